@@ -1,0 +1,1 @@
+"""A symbolic-plus-numeric theorem checker."""

@@ -1,0 +1,1 @@
+"""What can be stated: expressions, kinds of claim, verdicts and results."""

@@ -1,0 +1,38 @@
+"""The answers that a check can give."""
+
+from enum import StrEnum
+from typing import Literal
+
+
+class Verdict(StrEnum):
+    PROVED = "proved"
+    SUPPORTED = "supported"
+    REFUTED = "refuted"
+    REJECTED = "rejected"
+    VACUOUS = "vacuous"
+    UNDEFINED = "undefined"
+    UNDECIDED = "undecided"
+
+    @property
+    def status(self) -> Literal["PASS", "FAIL", "OPEN"]:
+        if self in (Verdict.PROVED, Verdict.SUPPORTED):
+            return "PASS"
+        return "OPEN" if self is Verdict.UNDECIDED else "FAIL"
+
+    def meets(self, expect: str | None) -> bool:
+        """Whether this is the expected verdict. Without an expectation, a claim is expected to hold."""
+        return expect == self.value or {"PASS": "holds", "FAIL": "fails"}.get(self.status) == (
+            expect or "holds"
+        )
+
+
+EXPECTATIONS = ("holds", "fails", *(verdict.value for verdict in Verdict))
+
+
+class Finding(StrEnum):
+    """What one data set shows. It cannot settle a claim, so these are not verdicts."""
+
+    HOLDS_HERE = "holds-here"
+    VIOLATED_HERE = "violated-here"
+    OUTSIDE = "outside"
+    SKIPPED = "skipped"
