@@ -1,0 +1,99 @@
+"""Gradient flow in log time, which reaches times that no run with a constant step can.
+
+The direction of w settles like 1/log t. In s = log(1 + t/t₀) the flow dα/dt = ℓ′ reads
+dα/ds = exp(s + log t₀ + log ℓ′), whose solution becomes a straight line, so an implicit method can take
+steps in proportion to s. Nothing here uses the max-margin solution.
+"""
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.special import expit, log_expit, wrightomega
+
+from vscheck.numerics.gram import Array, Gram
+from vscheck.numerics.loss import Loss
+
+NEWTON_STEPS = 12
+MAX_SETBACKS = 100
+
+
+class Stalled(ArithmeticError):
+    """The flow cannot be followed further in float64, as happens when the data cannot be separated."""
+
+
+def approach(gram: Gram, loss: Loss, horizon: float = 1e6, pace: float = 0.3) -> tuple[Array, Array]:
+    """Follow dw/dt = −∇L(w) from zero until log t is about `horizon`.
+
+    Returns log t, increasing, and a row of coefficients α for each; t stands for step size × steps.
+    `pace` is the relative length of a step in log time, and the error along the way goes as its square.
+    """
+    loss.check(gram.size)
+    if not (1 <= horizon < np.inf and 0 < pace <= 1):
+        raise ValueError("the horizon must be finite and at least 1, and the pace in (0, 1]")
+    matrix = gram.dense()
+    log_gradient, _ = _log_gradient(loss, np.zeros(gram.size))
+    # t₀: the time in which the fastest of the exponents moves by about one.
+    top = log_gradient.max()
+    log_unit = -top - np.log(np.max(loss.scale * (np.abs(matrix) @ np.exp(log_gradient - top))))
+
+    times, path = [0.0], [np.zeros(gram.size)]
+    log_speed = log_unit + log_gradient
+    step, setbacks = pace / 16, 0
+    while times[-1] < horizon:
+        # The second-order backward difference formula: α = base + reach·dα/ds, at the new time.
+        base, reach = path[-1], step
+        if len(times) > 1:
+            ratio = step / (times[-1] - times[-2])
+            base = base + ratio**2 / (1 + 2 * ratio) * (path[-1] - path[-2])
+            reach = step * (1 + ratio) / (1 + 2 * ratio)
+        solved = _implicit_step(matrix, loss, base, reach, times[-1] + step + log_unit, log_speed)
+        if solved is None:
+            step, setbacks = step / 4, setbacks + 1
+            if setbacks > MAX_SETBACKS:
+                raise Stalled(
+                    f"the flow stalls at log t = {times[-1] + log_unit:.3g}: is the data separable?"
+                )
+            continue
+        log_speed = solved
+        times.append(times[-1] + step)
+        path.append(base + reach * np.exp(log_speed))
+        step = min(2 * step, pace * max(1.0, times[-1]))
+    reached = np.array(times[1:])
+    return log_unit + reached + np.log(-np.expm1(-reached)), np.array(path[1:])
+
+
+def _log_gradient(loss: Loss, margins: Array) -> tuple[Array, Array]:
+    """log ℓ′, and the negative of its derivative in the margin."""
+    exponent = loss.shift - loss.scale * margins
+    factor = np.log(loss.scale) + np.log(loss.weight)
+    if loss.logistic:
+        return factor + log_expit(exponent), loss.scale * expit(-exponent)
+    return factor + exponent, loss.scale
+
+
+def _implicit_step(
+    matrix: Array, loss: Loss, base: Array, reach: float, log_time: float, guess: Array
+) -> Array | None:
+    """Solve u = log_time + log ℓ′(base + reach·eᵘ) by Newton's method; None if it does not converge."""
+    log_speed = guess
+    for _ in range(NEWTON_STEPS):
+        move = reach * np.exp(log_speed)
+        log_gradient, curvature = _log_gradient(loss, matrix @ (base + move))
+        residual = log_time + log_gradient - log_speed
+        curvature = np.maximum(curvature, 1e-100)
+        # (I + diag(curvature)·G·diag(move))·change = residual, made symmetric.
+        root = np.sqrt(move * curvature)
+        system = matrix * np.outer(root, root)
+        system.flat[:: len(system) + 1] += 1
+        _, scaled, failed = lapack.dposv(system.T, root * residual / curvature, lower=True, overwrite_a=True)
+        if failed:
+            return None
+        change = residual - curvature * (matrix @ (root * scaled))
+        # Step in u + a·eᵘ, in which an example's own equation is linear: a step in u would overshoot.
+        log_stiffness = np.log(reach * curvature * matrix.diagonal())
+        own = root**2 * matrix.diagonal()
+        level = log_speed + log_stiffness + own + (1 + own) * change
+        omega = wrightomega(level)
+        log_speed = np.where(level > 1, np.log(np.maximum(omega, 1)), level - omega) - log_stiffness
+        if np.max(np.abs(change) * np.minimum(1, np.maximum(own, omega))) < 1e-3:
+            return log_speed
+    return None
