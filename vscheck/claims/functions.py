@@ -32,6 +32,11 @@ class Q(sympy.Function):  # type: ignore[misc]
     def fdiff(self, argindex: int = 1) -> sympy.Expr:
         return -sympy.exp(-(self.args[0] ** 2) / 2) / sympy.sqrt(2 * sympy.pi)
 
+    def _mathml_presentation(self, printer: Any) -> Any:
+        row = printer._print_Function(self)
+        row.getElementsByTagName("mi")[0].firstChild.data = "Q"  # SymPy writes it in lower case.
+        return row
+
 
 class Lesssim(Boolean):  # type: ignore[misc]
     """`lhs <~ rhs`: both sides are positive, and lhs ≤ K·rhs for a constant K."""

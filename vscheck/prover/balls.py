@@ -7,9 +7,10 @@ import sympy
 from flint import arb, fmpq
 
 from vscheck.claims.errors import InputError
+from vscheck.claims.evaluate import Evaluation, NoValue, Number, TooCoarse
 from vscheck.claims.symbolic import from_sympy
 from vscheck.claims.terms import Term
-from vscheck.prover.evaluate import Evaluation, NoValue, Number, TooCoarse, outcome
+from vscheck.prover.points import outcome
 
 
 class _Point(dict[sympy.Symbol, Term | Number]):

@@ -1,7 +1,7 @@
 """Rigorous evaluation of syntax trees: in rationals while that is possible, and in Arb's balls after."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import reduce
@@ -14,7 +14,6 @@ from vscheck.claims.terms import Term
 Number = Any  # An exact `fmpq`, or an `arb` that contains the value.
 Point = Mapping[Any, Term | Number]
 
-PRECISIONS = (96, 384, 2048, 16384)
 LONGEST_RATIONAL = 400_000  # Bits. A longer power is enclosed, not computed.
 SIGNS = {"lt": (-1,), "le": (-1, 0), "gt": (1,), "ge": (0, 1), "eq": (0,), "ne": (-1, 1)}
 
@@ -57,11 +56,11 @@ def gaussian_tail(x: Number) -> Number:
 class Evaluation:
     """Values of terms at one point, at the current precision.
 
-    With `settle_ties`, a comparison that balls cannot make is tried by algebra, as in log(exp(1)) == 1.
+    A tie that balls cannot settle, as in log(exp(1)) == 1, goes to `is_zero` as a term without variables.
     """
 
-    def __init__(self, point: Point, settle_ties: bool = False) -> None:
-        self.point, self.settle_ties = point, settle_ties
+    def __init__(self, point: Point, is_zero: Callable[[Term], bool] | None = None) -> None:
+        self.point, self.is_zero = point, is_zero
         self._values: dict[Term, Number] = {}
 
     def value(self, term: Term) -> Number:
@@ -149,15 +148,13 @@ class Evaluation:
         return value
 
     def _vanishes(self, term: Term) -> bool:
-        if not self.settle_ties:
+        if self.is_zero is None:
             return False
-        from vscheck.prover.exact import vanishes
-
         values = {name: self.point[name] for name in term.names}
         if any(isinstance(value, arb) for value in values.values()):
             return False
         closed = {k: v if isinstance(v, Term) else Term("num", value=fraction(v)) for k, v in values.items()}
-        return vanishes(term.substitute(closed))
+        return self.is_zero(term.substitute(closed))
 
     def sign(self, term: Term) -> int:
         value = self.value(term)
@@ -230,32 +227,3 @@ def _whole_power(base: Number, exponent: int) -> Number:
         top = arb(base).abs_upper() ** exponent
         return top.union(-top if exponent % 2 else arb(0))
     return arb(base) ** exponent if exponent else fmpq(1)
-
-
-def outcome(formula: Term, point: Point) -> bool | Term | None:
-    """The formula's truth value; or the subterm that leaves it undefined; or None if no precision tells."""
-    for bits in PRECISIONS:
-        with precision(bits):
-            try:
-                return Evaluation(point, settle_ties=bits == PRECISIONS[1]).holds(formula)
-            except NoValue as error:
-                return error.term
-            except TooCoarse:
-                continue
-    return None
-
-
-def enclose(term: Term, point: Point, bits: int = 64) -> Number | None:
-    """The value, to about `bits` bits if any precision gives as many. None if it has none that is finite."""
-    value = None
-    for working in PRECISIONS[:-1]:
-        with precision(working + bits - 64):
-            try:
-                value = Evaluation(point, settle_ties=working > PRECISIONS[0]).value(term)
-            except NoValue:
-                return None
-            except TooCoarse:
-                continue
-        if isinstance(value, fmpq) or value.rel_accuracy_bits() >= bits:
-            break
-    return None if isinstance(value, arb) and not value.is_finite() else value

@@ -1,0 +1,181 @@
+"""A scalar claim with its hypotheses."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from vscheck.claims.errors import InputError
+from vscheck.claims.evaluate import Evaluation, NoValue, TooCoarse, precision
+from vscheck.claims.parser import check_size, parse_formula, parse_term
+from vscheck.claims.terms import RELATIONS, Term, apply, join, number, variable
+from vscheck.claims.tokens import canonical_name, is_name
+
+if TYPE_CHECKING:
+    from sympy.logic.boolalg import Boolean
+
+# What each operator takes: t is a term, f a formula, and a closing + repeats the letter before it.
+_SIGNATURES = (
+    dict.fromkeys(("pi", "true", "false"), "")
+    | dict.fromkeys(("neg", "exp", "log", "abs", "Q", "floor", "ceiling"), "t")
+    | dict.fromkeys(("div", "pow", *RELATIONS), "tt")
+    | dict.fromkeys(("add", "mul", "min", "max"), "t+")
+    | {"and": "f+", "or": "f+", "not": "f", "implies": "ff", "iff": "ff", "if": "ftt"}
+)
+
+
+@dataclass(frozen=True)
+class Statement:
+    """For all real values of the variables (whole ones for `integers`), the hypotheses imply the goal."""
+
+    goal: Term
+    hypotheses: tuple[Term, ...] = ()
+    integers: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for formula in (self.goal, *self.hypotheses):
+            check_size(formula)
+            _check_kinds(formula)
+        premises, conclusion = self.as_implication()
+        for link in join("and", [*premises, conclusion]).parts("and"):
+            if any(part.op == "lesssim" and part is not link for part in link.walk()):
+                raise InputError(f"`<~` can be joined by `and`, but not by `or`, `not` or `<=>`: {link}")
+
+    @classmethod
+    def of(cls, claim: Any, given: Iterable[Any] = (), integers: Iterable[Any] = ()) -> "Statement":
+        """From text or SymPy. A Symbol's own assumptions, such as `positive=True`, become hypotheses."""
+        symbols: dict[str, Any] = {}
+        goal, *hypotheses = (_read(formula, symbols) for formula in (claim, *_listed(given)))
+        whole = [canonical_name(str(name).strip()) for name in _listed(integers)]
+        for name, symbol in symbols.items():
+            from vscheck.claims.symbolic import assumptions
+
+            facts = (fact.substitute({symbol: variable(name)}) for fact in assumptions(symbol))
+            hypotheses += [fact for fact in facts if fact not in hypotheses]
+            whole += [name] if symbol.is_integer else []
+        names = join("and", [goal, *hypotheses]).names
+        for name in whole:
+            if name not in names and (not is_name(name) or name.lower() in map(str.lower, names)):
+                raise InputError(f"the integer {name!r} is not one of the variables: {', '.join(names)}")
+        return cls(goal, tuple(hypotheses), tuple(name for name in names if name in whole))
+
+    @property
+    def claim(self) -> "Boolean":
+        """The goal in SymPy, as it was written."""
+        from vscheck.claims.symbolic import to_sympy
+
+        return to_sympy(self.goal)
+
+    @property
+    def given(self) -> tuple["Boolean", ...]:
+        from vscheck.claims.symbolic import to_sympy
+
+        return tuple(map(to_sympy, self.hypotheses))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return join("and", [*self.hypotheses, self.goal]).names
+
+    def as_implication(self) -> tuple[list[Term], Term]:
+        """The hypotheses and the goal, with the premise of a goal `A => B` counted as a hypothesis."""
+        premises, conclusion = list(self.hypotheses), self.goal
+        while conclusion.op == "implies":
+            premises.append(conclusion.args[0])
+            conclusion = conclusion.args[1]
+        return premises, conclusion
+
+    def pinned(self, values: Mapping[str, Any]) -> "Statement":
+        """The statement with exact values in place of some variables. Names that it lacks are passed over."""
+        terms = {canonical_name(name): value for name, value in values.items()}
+        terms = {name: exact_value(name, terms[name]) for name in self.names if name in terms}
+        for name in self.integers:
+            if name in terms and not _is_whole(terms[name]):
+                raise InputError(f"{name} is an integer, so it cannot be {terms[name]}")
+        goal, *hypotheses = (formula.substitute(terms) for formula in (self.goal, *self.hypotheses))
+        return Statement(goal, tuple(hypotheses), tuple(n for n in self.integers if n not in terms))
+
+    def to_json(self) -> dict[str, Any]:
+        """Each formula as nested lists, `[operator, argument, ...]`."""
+        given = [_dump(hypothesis) for hypothesis in self.hypotheses]
+        return {"claim": _dump(self.goal), "given": given, "integers": list(self.integers)}
+
+    @classmethod
+    def from_json(cls, data: Any) -> "Statement":
+        try:
+            return cls(
+                _load(data["claim"]), tuple(map(_load, data["given"])), tuple(map(str, data["integers"]))
+            )
+        except (LookupError, TypeError, ValueError, ZeroDivisionError, RecursionError) as error:
+            raise InputError(f"the saved statement is damaged: {error}") from None
+
+
+def exact_value(name: str, value: Any) -> Term:
+    """A variable's value, given as text, a Python number or a SymPy number."""
+    if isinstance(value, str):
+        term = parse_term(value)
+    elif isinstance(value, Term | Fraction | int):
+        term = value if isinstance(value, Term) else number(value)
+    else:
+        from vscheck.claims.symbolic import from_sympy
+
+        term = from_sympy(value)
+    if term.names or term.is_formula:
+        raise InputError(f"the value of {name} is not a number: {term}")
+    return term
+
+
+def _is_whole(term: Term) -> bool:
+    with precision(2048):
+        try:
+            return Evaluation({}).holds(apply("eq", apply("floor", term), term))
+        except (NoValue, TooCoarse):
+            return False
+
+
+def _listed(items: Any) -> list[Any]:
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+
+
+def _read(formula: Any, symbols: dict[str, Any]) -> Term:
+    if isinstance(formula, str):
+        return parse_formula(formula)
+    if isinstance(formula, bool):
+        raise InputError(f"got Python's {formula}, not a formula: write an equation as Eq(a, b), or as text")
+    from vscheck.claims.symbolic import from_sympy
+
+    term = from_sympy(formula)
+    check_size(term)
+    names = {symbol: canonical_name(symbol.name) for symbol in term.names}
+    for symbol, name in names.items():
+        if symbols.setdefault(name, symbol) != symbol:
+            raise InputError(f"two different Symbols are named {name}; give them the same assumptions")
+    return term.substitute({symbol: variable(name) for symbol, name in names.items()})
+
+
+def _check_kinds(formula: Term) -> None:
+    if not formula.is_formula:
+        raise InputError(f"{formula} is a number, where a condition such as x >= 0 is needed")
+    for part in formula.walk():
+        wanted = _SIGNATURES.get(part.op, "")
+        if wanted.endswith("+"):
+            wanted = wanted[0] * max(len(part.args), 1)
+        if "".join("f" if a.is_formula else "t" for a in part.args) != wanted:
+            raise InputError(f"`{part.op}` is applied to the wrong number or kind of arguments")
+
+
+def _dump(term: Term) -> list[Any]:
+    if term.op == "num":
+        return ["num", *(repr(number(part)) for part in term.value.as_integer_ratio())]
+    return ["var", term.value] if term.op == "var" else [term.op, *map(_dump, term.args)]
+
+
+def _load(tree: Any) -> Term:
+    op, *args = tree
+    if op == "num":
+        top, bottom = (parse_term(part).value for part in args)
+        return number(top / bottom)
+    if op == "var":
+        return variable(str(*args))
+    if op not in _SIGNATURES:
+        raise ValueError(f"unknown operator {op!r}")
+    return Term(op, tuple(map(_load, args)))

@@ -1,0 +1,84 @@
+"""Reads a TOML file of scalar claims."""
+
+import difflib
+import tomllib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vscheck.claims.errors import InputError
+from vscheck.claims.statement import Statement
+from vscheck.claims.verdicts import EXPECTATIONS
+
+LARGEST_FILE = 10_000_000  # Bytes.
+_KEYS = ("id", "source", "integers", "given", "claim", "expect")
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    source: str  # Empty if the file names none.
+    statement: Statement
+    expect: str | None
+
+
+def read_claims(path: str | Path) -> list[Entry]:
+    try:
+        return _entries(_document(Path(path)))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _document(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise InputError(f"the file is larger than {LARGEST_FILE:,} bytes")
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(error.strerror) from None
+    except UnicodeDecodeError:
+        raise InputError("the file is not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"not valid TOML: {error}") from None
+    except RecursionError:
+        raise InputError("the file is nested too deeply") from None
+
+
+def _entries(document: dict[str, Any]) -> list[Entry]:
+    _check_words("table", document, ["claim"])
+    tables = document.get("claim")
+    if not tables or not isinstance(tables, list) or not all(isinstance(t, dict) for t in tables):
+        raise InputError("found no claims; each begins with a line [[claim]]")
+    entries: dict[str, Entry] = {}
+    for position, table in enumerate(tables, start=1):
+        try:
+            entry = _entry(table)
+        except InputError as error:
+            raise InputError(f"claim {table.get('id', position)!r}: {error}") from None
+        if entries.setdefault(entry.id, entry) is not entry:
+            raise InputError(f"the id {entry.id!r} is used twice")
+    return list(entries.values())
+
+
+def _entry(table: dict[str, Any]) -> Entry:
+    _check_words("key", table, _KEYS)
+    for key, value in table.items():
+        listed = key in ("given", "integers") and isinstance(value, list)
+        if not all(isinstance(item, str) for item in (value if listed else [value])):
+            raise InputError(f"`{key}` takes text in quotes")
+    for key in ("id", "claim"):
+        if not table.get(key, "").strip():
+            raise InputError(f"`{key}` is missing")
+    expect = table["expect"].strip().lower() if "expect" in table else None
+    _check_words("expectation", [] if expect is None else [expect], EXPECTATIONS)
+    statement = Statement.of(table["claim"], table.get("given", ()), table.get("integers", ()))
+    return Entry(table["id"].strip(), table.get("source", ""), statement, expect)
+
+
+def _check_words(kind: str, words: Iterable[str], allowed: Sequence[str]) -> None:
+    for word in words:
+        if word not in allowed:
+            close = difflib.get_close_matches(word.lower(), allowed, n=1)
+            hint = f"did you mean {close[0]!r}?" if close else f"expected {', '.join(allowed)}"
+            raise InputError(f"unknown {kind} {word!r}; {hint}")
