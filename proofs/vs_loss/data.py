@@ -1,0 +1,84 @@
+"""Training sets of the Gaussian mixture (2), drawn in Gram form or made from explicit arrays."""
+
+import os
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vscheck import InputError
+from vscheck.numerics.gram import MAX_DIMENSION, Array, Gram, sample_gram
+
+GROUPS = (1, -1)
+Signs = NDArray[np.int64]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """All that descent can see of z₁ … zₙ. `projection` is ⟨zᵢ, ν₊⟩ and ⟨zᵢ, ν₋⟩, if the means are known."""
+
+    gram: Gram
+    group: Signs
+    projection: Array | None
+    core_gram: Gram | None = None
+
+
+def group_labels(n: int, n_minus: int) -> Signs:
+    """The majority first, then the minority."""
+    return np.repeat(GROUPS, (n - n_minus, n_minus))
+
+
+def group_means(r_plus: float, r_minus: float) -> Array:
+    """ν₊ and ν₋ as rows, in the basis of the directions of μ_c and μ_s."""
+    core, spurious = np.sqrt([(r_plus + r_minus) / 2, (r_plus - r_minus) / 2])
+    return np.array([[core, spurious], [core, -spurious]])
+
+
+def require_memory(n: int) -> None:
+    """Refuse a size whose Gram matrix, with one working copy, would not fit."""
+    needed, present = 16 * n**2, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if needed > present:
+        raise InputError(
+            f"n = {n} is too large for memory: it needs {needed / 2**30:,.0f} GiB of {present / 2**30:.0f}"
+        )
+
+
+def draw(
+    rng: np.random.Generator,
+    group: Signs,
+    d: float,
+    means: Array,
+    *,
+    flipped: NDArray[np.bool_] | None = None,
+    core_dimension: int | None = None,
+) -> Dataset:
+    """Draw zᵢ = ν_{bᵢ} + qᵢ, negated where the label is flipped. `group` stays that of the clean labels.
+
+    With `core_dimension`, the core and spurious blocks are drawn apart and the core's Gram matrix is kept.
+    """
+    require_memory(len(group))
+    if not 2 <= d <= MAX_DIMENSION:
+        raise InputError(f"d must be from 2 to {MAX_DIMENSION:g}, not {d:g}")
+    centres = means[(group == -1).astype(int)]
+    if flipped is not None:
+        centres = np.where(flipped[:, None], -centres, centres)  # −q is distributed as q.
+    if core_dimension is None:
+        core = None
+        gram, noise = sample_gram(rng, centres, d)
+    else:
+        core, core_noise = sample_gram(rng, centres[:, :1], core_dimension)
+        spurious, spurious_noise = sample_gram(rng, centres[:, 1:], d - core_dimension)
+        gram, noise = core + spurious, np.hstack([core_noise, spurious_noise])
+    return Dataset(gram, group, (centres + noise) @ means.T, core)
+
+
+def from_arrays(
+    x: Array, y: Signs, a: Signs, mu_c: Array | None = None, mu_s: Array | None = None
+) -> Dataset:
+    """Explicit examples, with labels and attributes in ±1. The core block comes first."""
+    require_memory(len(x))
+    z = y[:, None] * x
+    if mu_c is None or mu_s is None:
+        return Dataset(Gram.of(z), y * a, None)
+    means = np.array([np.concatenate([mu_c, sign * mu_s]) for sign in GROUPS])
+    return Dataset(Gram.of(z), y * a, z @ means.T)

@@ -1,0 +1,153 @@
+"""The paper's model: one data set, a run of descent for each tuning, and the observables of both."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from vscheck import Extremes, Instance, Model, Observed, Point
+from vscheck.numerics.descent import Block, Descent, Start, descend
+from vscheck.numerics.flow import approach
+from vscheck.numerics.gram import Array
+from vscheck.numerics.loss import Loss
+from vscheck.numerics.svm import NotSeparable, max_margin
+
+from .data import GROUPS, Dataset, draw, group_labels, group_means
+
+DATA = frozenset({"group", "gram", "projection", "start_margin", "start_correlation"})
+FLOW_HORIZON = 1e9
+FLOW = f"the limit is gradient flow followed in log time to log t = {FLOW_HORIZON:g}"
+
+
+def loss_of(point: Point, data: Dataset) -> Loss:
+    scale, weight, shift = (
+        np.where(data.group == 1, float(point[f"{name}_plus"]), float(point[f"{name}_minus"]))
+        for name in ("Delta", "omega", "iota")
+    )
+    return Loss(scale, weight, shift, logistic=bool(point["logistic"]))
+
+
+def start_of(point: Point, data: Dataset) -> Array:
+    """The coefficients of w⁰: along z₁ − zₙ, which pulls those two examples' gradients apart."""
+    coefficients = np.zeros(data.gram.size)
+    if point["start_norm"] != 0:
+        coefficients[[0, -1]] = 1, -1
+        coefficients *= float(point["start_norm"]) / np.sqrt(coefficients @ (data.gram @ coefficients))
+    return coefficients
+
+
+class Mixture(Model):
+    """The Gaussian mixture of Section II-A. Descent's limit is taken to be the SVM, as (14) says."""
+
+    def drawn_from(self, point: Point) -> Point:
+        return {name: point[name] for name in ("n", "n_minus", "d", "R_plus", "R_minus")}
+
+    def dataset(self, rng: np.random.Generator, point: Point) -> Dataset:
+        means = group_means(float(point["R_plus"]), float(point["R_minus"]))
+        return draw(rng, group_labels(int(point["n"]), int(point["n_minus"])), float(point["d"]), means)
+
+    def instances(
+        self, rng: np.random.Generator, points: Sequence[Point], horizons: Sequence[int]
+    ) -> list[Instance]:
+        return self.on(self.dataset(rng, points[0]), points, horizons)
+
+    def on(self, data: Dataset, points: Sequence[Point], horizons: Sequence[int]) -> list[Instance]:
+        """The instances of one data set. Runs with the same horizon share their passes over the Gram matrix."""
+        svm = cache(lambda plus, minus: max_margin(data.gram, np.where(data.group == 1, plus, minus)))
+        blocks: dict[int, Iterator[Observed]] = {}
+        for horizon in set(horizons):
+            runs = [run for run, its in enumerate(horizons) if its == horizon]
+            passes = itertools.tee(_descend(data, [points[run] for run in runs], horizon), len(runs))
+            blocks |= {run: _pick(passes[place], place) for place, run in enumerate(runs)}
+        return [
+            Instance(self.observe(data, point, svm), blocks[run], DATA) for run, point in enumerate(points)
+        ]
+
+    def observe(self, data: Dataset, point: Point, svm: Any) -> Observed:
+        """What does not depend on t. The costly observables are functions, computed if a claim asks."""
+        gram, projection = data.gram, data.projection
+
+        def separator() -> Any:
+            return svm(float(point["Delta_plus"]), float(point["Delta_minus"]))
+
+        def best_margin() -> float:
+            try:
+                return float(1 / svm(1.0, 1.0).norm)
+            except NotSeparable:
+                return 0.0
+
+        @cache
+        def direction() -> Array:
+            coefficients = self.limit(data, point, separator)
+            return coefficients / float(np.sqrt(coefficients @ (gram @ coefficients)))
+
+        values = {
+            "group": data.group,
+            "gram": lambda i, j: gram.excess[i, j] + gram.shift * (i == j),
+            "start_margin": lambda i: (gram @ start_of(point, data))[i],
+            "dual": lambda i: separator().coefficients[i],
+            "svm_margin": lambda i: separator().margins[i],
+            "svm_norm": lambda: separator().norm,
+            "best_margin": best_margin,
+            "limit_margin": lambda i: (gram @ direction())[i],
+        }
+        if projection is None:
+            return values
+        return values | {
+            "projection": projection,
+            "start_correlation": lambda b: (start_of(point, data) @ projection)[b],
+            "limit_correlation": lambda b: (direction() @ projection)[b],
+        }
+
+    def limit(self, data: Dataset, point: Point, separator: Any) -> Array:
+        """Coefficients of the direction that descent tends to."""
+        coefficients: Array = separator().coefficients
+        return coefficients
+
+
+class Followed(Mixture):
+    """The same mixture, with the limit found by following gradient flow in log time and not from the SVM."""
+
+    def limit(self, data: Dataset, point: Point, separator: Any) -> Array:
+        coefficients: Array = approach(data.gram, loss_of(point, data), FLOW_HORIZON)[1][-1]
+        return coefficients
+
+
+def _pick(passes: Iterator[list[Observed]], place: int) -> Iterator[Observed]:
+    return (blocks[place] for blocks in passes)
+
+
+def _descend(data: Dataset, points: Sequence[Point], horizon: int) -> Iterator[list[Observed]]:
+    starts = [start_of(point, data) for point in points]
+    runs = [
+        Descent(
+            loss_of(point, data),
+            float(point["eta"]),
+            Start(data.gram @ start, float(point["start_norm"])) if start.any() else None,
+        )
+        for point, start in zip(points, starts, strict=True)
+    ]
+    probes = np.array([data.group == b for b in GROUPS], dtype=float)
+    if data.projection is not None:
+        probes = np.vstack([probes, data.projection.T])
+    for blocks in descend(data.gram, runs, horizon, probes, (data.group == -1).astype(int)):
+        yield [_observed(block, probes[2:] @ start) for block, start in zip(blocks, starts, strict=True)]
+
+
+def _observed(block: Block, start_correlation: Array) -> Observed:
+    values = {
+        "norm": block.norm,
+        "loss": block.loss,
+        "gradient_norm": block.gradient_norm,
+        "group_gradient": block.gradient_sums,
+        "group_weight": block.coefficient_sums[:2],
+        "gradient": Extremes("group", GROUPS, block.lowest, block.highest),
+    }
+    if len(start_correlation):
+        values["correlation"] = start_correlation[:, None] + block.coefficient_sums[2:]
+    return values
+
+
+mixture, followed = Mixture(), Followed()

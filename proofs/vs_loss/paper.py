@@ -1,0 +1,20 @@
+"""The paper as a whole: how it is read, and the order in which its claims are reported."""
+
+from vscheck import Paper
+
+paper = Paper(
+    title="On how to avoid exacerbating spurious correlations when models are overparameterized",
+    citation="Tina Behnia, Ke Wang and Christos Thrampoulidis",
+    main_results=["theorem-1", "theorem-2"],
+    readings=[
+        "Assumption 2 is read as holding for some C ≥ C₀, with δ ≤ ½ and neither group empty.",
+        "Theorem 2 and Lemma 11 inherit R₋ ≥ 0 from Theorem 1, and Lemma 11 inherits the tuning (5).",
+        "The gradient ℓ′ of step t is taken at wᵗ, where the appendix prints wᵗ⁺¹.",
+        "The sums in (9) stop at t − 1, and (9) uses the repaired Lemma 8.",
+        "Like the repaired (35), (36) starts from ρ at t₁. (37) is read for every i and j.",
+        "The loss is the sum over the examples, as in (3), where Section II prints a mean.",
+        "In Corollary 1 the test labels and test groups are free of noise.",
+        "Figure 2's caption says τ = 50 and Section V says τ = 30, so both are drawn.",
+    ],
+    order=["theorem-*", "lemma-*", "eq-*", "sharp.*", "extension.*", "figure-*", "fact-*"],
+)

@@ -1,0 +1,75 @@
+"""The public names, which `vscheck` re-exports."""
+
+from vscheck.claims.claim import Claim, Constant, Control, Exhibit, Named, Paper, instead, replace
+from vscheck.claims.errors import InputError
+from vscheck.claims.experiments import Growth, Profile, Sample, Search
+from vscheck.claims.functions import Lesssim, Q
+from vscheck.claims.language import (
+    at,
+    at_every_step,
+    eventually,
+    examples,
+    for_all,
+    for_pairs,
+    integers,
+    iterates,
+    limit,
+    milestone,
+    observable,
+    one_of,
+    reals,
+    t,
+    total,
+)
+from vscheck.claims.model import Extremes, Instance, Model, Observed, Point, exact, grid
+from vscheck.claims.results import Chart, ClaimResult, Erratum, Heatmap, Region, Report, Series, Table
+from vscheck.claims.verdicts import Verdict
+
+__all__ = [
+    "Chart",
+    "Claim",
+    "ClaimResult",
+    "Constant",
+    "Control",
+    "Erratum",
+    "Exhibit",
+    "Extremes",
+    "Growth",
+    "Heatmap",
+    "InputError",
+    "Instance",
+    "Lesssim",
+    "Model",
+    "Named",
+    "Observed",
+    "Paper",
+    "Point",
+    "Profile",
+    "Q",
+    "Region",
+    "Report",
+    "Sample",
+    "Search",
+    "Series",
+    "Table",
+    "Verdict",
+    "at",
+    "at_every_step",
+    "eventually",
+    "exact",
+    "examples",
+    "for_all",
+    "for_pairs",
+    "grid",
+    "instead",
+    "integers",
+    "iterates",
+    "limit",
+    "milestone",
+    "observable",
+    "one_of",
+    "reals",
+    "replace",
+    "t",
+    "total",
+]

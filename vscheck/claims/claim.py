@@ -1,0 +1,224 @@
+"""A claim: constants, hypotheses, an optional failure probability, and a conclusion."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from sympy import Basic, Expr, Symbol
+from sympy.logic.boolalg import Boolean
+
+from vscheck.claims.errors import InputError
+from vscheck.claims.experiments import Experiment, Profile, Sample, Search
+from vscheck.claims.language import Binder, as_formula, observables_in, substitute
+from vscheck.claims.model import Model, Point, exact
+from vscheck.claims.results import Chart, Erratum
+from vscheck.claims.statement import Statement
+from vscheck.claims.verdicts import EXPECTATIONS
+
+
+@dataclass(frozen=True)
+class Named:
+    """A hypothesis, or one part of a conclusion, with the name that the paper gives it."""
+
+    name: str
+    formula: Boolean
+
+
+@dataclass(frozen=True, init=False)
+class Constant:
+    """A constant's value, and the parameters that it may depend on. A bare value is an absolute constant."""
+
+    value: Expr
+    depends_on: tuple[Symbol, ...]
+
+    def __init__(self, value: Any, depends_on: Iterable[Symbol] = ()) -> None:
+        object.__setattr__(self, "value", exact(value))
+        object.__setattr__(self, "depends_on", tuple(depends_on))
+
+
+@dataclass(frozen=True)
+class Control:
+    """A false variant of a conclusion. A run that does not catch it cannot support the claim."""
+
+    name: str
+    change: Callable[[Boolean], Boolean]
+
+
+def replace(old: Expr, new: Any) -> Control:
+    """The control that puts `new` in place of a term or constant of the conclusion."""
+    return Control(f"{new} in place of {old}", lambda formula: formula.subs(old, exact(new)))
+
+
+def instead(name: str, formula: Boolean) -> Control:
+    """The control that is a false conclusion of its own."""
+    return Control(name, lambda _: as_formula(formula))
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A chart for the report, computed from the profile and the seed."""
+
+    draw: Callable[[Profile, int], Chart | Sequence[Chart]]
+    profiles: tuple[str, ...] = ("quick", "default", "deep")
+
+
+@dataclass(frozen=True)
+class Paper:
+    """What a report says of a set of claims as a whole. `order` holds globs that sort the claims."""
+
+    title: str
+    citation: str = ""
+    main_results: Sequence[str] = ()
+    readings: Sequence[str] = ()
+    order: Sequence[str] = ()
+    exhibits: Sequence[Exhibit] = ()
+
+
+class Claim:
+    """One statement to check. The reference page describes each argument.
+
+    Without a model or a proof it is a scalar claim, which the prover decides, and may be given as text.
+    """
+
+    def __init__(
+        self,
+        id: str,
+        *,
+        holds: Any,
+        given: Any = (),
+        title: str = "",
+        source: str = "",
+        constants: Mapping[Symbol, Any] | None = None,
+        fails_with_probability: Any = None,
+        integers: Sequence[str] = (),
+        proof: Callable[..., Any] | None = None,
+        cited: str = "",
+        model: Model | None = None,
+        evidence: Sequence[Experiment] = (Sample(), Search()),
+        controls: Sequence[Control] = (),
+        fit: Symbol | None = None,
+        estimate: str = "",
+        tolerance: float = 0.0,
+        erratum: Erratum | None = None,
+        exhibits: Sequence[Exhibit] = (),
+        note: str = "",
+        expect: str | None = None,
+    ) -> None:
+        if not isinstance(id, str) or not id.strip():
+            raise InputError(f"a claim's id must be some text, not {id!r}")
+        if expect is not None and expect not in EXPECTATIONS:
+            raise InputError(f"{id}: expect must be one of {', '.join(EXPECTATIONS)}, not {expect!r}")
+        self.id, self.title, self.source, self.note, self.expect = id, title, source, note, expect
+        self.proof, self.cited, self.erratum, self.exhibits = proof, cited, erratum, tuple(exhibits)
+        self.model, self.controls, self.fit = model, tuple(controls), fit
+        self.estimate, self.tolerance = estimate, tolerance
+        self.evidence = tuple(evidence) if model else ()
+        self.failure = None if fails_with_probability is None else exact(fails_with_probability)
+        self.constants = {
+            symbol: value if isinstance(value, Constant) else Constant(value)
+            for symbol, value in (constants or {}).items()
+        }
+        self.statement: Statement | None = None
+        try:
+            self._state(holds, given, integers)
+            self._validate()
+        except InputError as error:
+            raise InputError(f"{id}: {error}") from error
+
+    def _state(self, holds: Any, given: Any, integers: Sequence[str]) -> None:
+        parts, hypotheses = list(_flatten(holds)), list(_flatten(given))
+        if not parts:
+            raise InputError("there is no conclusion")
+        if isinstance(holds, Statement):
+            self.statement = holds
+        elif self.model is None and self.proof is None and not self.cited:
+            formulas = [part.formula for part in parts]
+            if any(isinstance(f, Basic) and (f.has(Binder) or list(observables_in(f))) for f in formulas):
+                raise InputError("a claim about observables needs a model or a proof")
+            conclusion = formulas[0] if len(parts) == 1 else sympy.And(*map(as_formula, formulas))
+            self.statement = Statement.of(conclusion, [each.formula for each in hypotheses], integers)
+        if self.statement is not None:
+            parts, hypotheses = [Named("", self.statement.claim)], list(_flatten(self.statement.given))
+        else:
+            parts, hypotheses = ([_exactly(each) for each in group] for group in (parts, hypotheses))
+        self.parts, self.given = tuple(parts), tuple(dict.fromkeys(hypotheses))
+
+    def _validate(self) -> None:
+        earlier: set[Symbol] = set()
+        for symbol, constant in self.constants.items():
+            if not isinstance(symbol, Symbol):
+                raise InputError(f"constants are keyed by their symbols, and {symbol!r} is not one")
+            if undeclared := constant.value.free_symbols - earlier - set(constant.depends_on):
+                raise InputError(
+                    f"the constant {symbol} depends on {undeclared.pop()}, which it does not declare"
+                )
+            earlier.add(symbol)
+        if self.fit is not None and self.fit not in self.constants:
+            raise InputError(f"fit names {self.fit}, which is not one of the claim's constants")
+        if self.statement is not None and self.failure is not None:
+            raise InputError("a claim that may fail with some probability needs a model or a proof")
+        if self.tolerance and not (self.estimate and 0 < self.tolerance < 1):
+            raise InputError(
+                "a tolerance lies between 0 and 1, and needs `estimate` to say what is approximated"
+            )
+        for control in self.controls:
+            if control.change(self.conclusion) == self.conclusion:
+                raise InputError(f"the control '{control.name}' leaves the conclusion as it is")
+
+    @property
+    def conclusion(self) -> Boolean:
+        formulas = [part.formula for part in self.parts]
+        return formulas[0] if len(formulas) == 1 else sympy.And(*formulas)
+
+    @property
+    def values(self) -> dict[Symbol, Expr]:
+        """Each constant's value, with the constants that it mentions filled in."""
+        values: dict[Symbol, Expr] = {}
+        for symbol, constant in self.constants.items():
+            values[symbol] = substitute(constant.value, values)
+        return values
+
+    @property
+    def settable(self) -> set[str]:
+        """The names that `--set` may pin: constants and, in a scalar claim, any variable."""
+        return {symbol.name for symbol in self.constants} | set(
+            self.statement.names if self.statement else ()
+        )
+
+    def pinned(self, pins: Point) -> Claim:
+        """This claim with other values for some constants."""
+        names = self.settable & set(pins)
+        if not names:
+            return self
+        claim = copy.copy(self)
+        known = {symbol.name: symbol for symbol in self.constants}
+        claim.constants = self.constants | {
+            known.get(name, Symbol(name)): Constant(pins[name]) for name in sorted(names)
+        }
+        return claim
+
+    def __repr__(self) -> str:
+        return f"Claim({self.id!r})"
+
+
+def _flatten(items: Any) -> Iterator[Named]:
+    if isinstance(items, Named):
+        yield items
+    elif isinstance(items, Mapping):
+        yield from (Named(name, formula) for name, formula in items.items())
+    elif isinstance(items, list | tuple):
+        for item in items:
+            yield from _flatten(item)
+    else:
+        yield Named("", items)
+
+
+def _exactly(named: Named) -> Named:
+    formula = as_formula(named.formula)
+    return Named(
+        named.name, formula.xreplace({number: exact(number) for number in formula.atoms(sympy.Float)})
+    )

@@ -1,0 +1,79 @@
+"""The ways in which a claim about random data is put to the test, and how hard each profile tries."""
+
+from dataclasses import dataclass, field
+
+from sympy import Expr, Symbol
+
+from vscheck.claims.model import Model, Settings, Strategy
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    draws: int
+    """Draws a setting, where the verdict rests on them."""
+    cross_checks: int
+    """Draws a setting, for a claim that is proved."""
+    steps: int
+    search_examples: int
+    confirm: bool
+    """Whether the second solver re-checks each proof."""
+
+
+PROFILES = {
+    profile.name: profile
+    for profile in (
+        Profile("quick", draws=30, cross_checks=2, steps=200, search_examples=8, confirm=False),
+        Profile("default", draws=30, cross_checks=12, steps=1000, search_examples=40, confirm=False),
+        Profile("deep", draws=200, cross_checks=60, steps=5000, search_examples=300, confirm=True),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Experiment:
+    model: Model | None = field(default=None, kw_only=True)
+    """In place of the claim's model."""
+    steps: int | None = field(default=None, kw_only=True)
+    """The horizon, in place of the profile's."""
+    profiles: tuple[str, ...] = field(default=tuple(PROFILES), kw_only=True)
+
+
+@dataclass(frozen=True)
+class Sample(Experiment):
+    """Independent draws at fixed settings (by default, the model's).
+
+    If the model plants a rare event in every draw, `planted` is that event's exact probability.
+    Such draws bound the failure rate from below only.
+    """
+
+    settings: Settings | None = None
+    draws: int | None = None
+    planted: Expr | None = None
+
+
+@dataclass(frozen=True)
+class Search(Experiment):
+    """Hypothesis looks for a setting that breaks the claim, and shrinks it.
+
+    The default strategy is the model's, or else the box that its settings span. `examples` is the least
+    number of settings to try. With `climb`, the search also follows the slack downhill.
+    """
+
+    strategy: Strategy | None = None
+    examples: int = 0
+    climb: bool = False
+
+
+@dataclass(frozen=True)
+class Growth(Experiment):
+    """Does a supposedly absolute constant hold up as `along` grows through the settings?
+
+    The claim is rejected if the value that it needs worsens faster than along^effect over the last decade.
+    """
+
+    constant: Symbol
+    along: Expr
+    settings: Settings | None = None
+    effect: float = 0.25
+    draws: int | None = None

@@ -1,0 +1,219 @@
+"""What a run found: the content of `report.json`, and all that a report is built from."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from vscheck.claims.verdicts import Finding, Verdict
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(defer_build=True, populate_by_name=True, serialize_by_alias=True)
+
+
+class Formula(Record):
+    text: str
+    mathml: str
+    name: str = ""
+
+
+class Series(Record):
+    label: str
+    x: list[float]
+    y: list[float]
+    low: list[float] | None = None
+    """With `high`, a confidence band."""
+    high: list[float] | None = None
+    style: Literal["line", "dashed", "points"] = "line"
+
+
+class Heatmap(Record):
+    label: str
+    x: list[float]
+    y: list[float]
+    values: list[list[float]]
+    """One row for each y."""
+
+
+class Region(Record):
+    """A shaded range of x."""
+
+    label: str
+    start: float
+    end: float
+
+
+class Table(Record):
+    columns: list[str]
+    rows: list[list[str]]
+
+
+class Chart(Record):
+    """A plot, a table, or both."""
+
+    title: str
+    caption: str = ""
+    x_label: str = ""
+    y_label: str = ""
+    log_x: bool = False
+    log_y: bool = False
+    series: list[Series] = []
+    heatmap: Heatmap | None = None
+    regions: list[Region] = []
+    table: Table | None = None
+
+
+class Erratum(Record):
+    """Marks a claim as a printed statement that fails. Its repair is the claim `ID.repaired`."""
+
+    kind: Literal["slip", "gap", "false", "conjecture"]
+    why: str
+    repair: str
+    corrects: list[str] = []
+    """The claims whose printed statement or proof contains it. What leans on those is read from the proofs."""
+
+
+class Step(Record):
+    """A named step of a proof."""
+
+    formula: Formula
+    rule: str
+
+
+class ProofRecord(Record):
+    complete: bool
+    reason: str = ""
+    """Where an incomplete proof broke."""
+    steps: list[Step] = []
+    uses: list[str] = []
+    """The proved claims that it uses directly."""
+    cites: list[str] = []
+    """The cited facts that it rests on, directly or through those claims."""
+    cites_directly: list[str] = []
+    hypotheses_used: list[str] = []
+    obligations: list[str] = []
+    """SMT-LIB problems, each of which must be unsatisfiable."""
+    confirmed: int | None = None
+    """How many of them the second solver confirmed, if it was asked."""
+
+
+class Tightest(Record):
+    """Where an inequality came closest to failing, or failed."""
+
+    slack: float
+    """(bound − value)/max(|bound|, |value|); negative in a violation."""
+    value: float | None
+    bound: float | None
+    part: str = ""
+    at: dict[str, str] = {}
+
+
+class Part(Record):
+    name: str
+    violations: int
+    tightest: Tightest | None
+
+
+class SettingRecord(Record):
+    parameters: dict[str, str]
+    count: int
+    violations: int
+    outside: int
+    """Draws that did not meet the hypotheses."""
+    allowed: float | None = None
+    """The failure probability that the claim allows here."""
+    lower_bound: float | None = None
+    upper_bound: float | None = None
+    planted: float | None = None
+
+
+class Trials(Record):
+    count: int
+    violations: int
+    outside: int = 0
+    outside_violations: int = 0
+    within_rounding: int = 0
+    searched: int = 0
+    """Further settings inside the hypotheses that Hypothesis tried."""
+    horizon: int | None = None
+    upper_bound: float | None = None
+    """The 99% bound on the failure rate, at the setting where it is closest to what is allowed."""
+    allowed: float | None = None
+    tightest: Tightest | None = None
+    parts: list[Part] = []
+    settings: list[SettingRecord] = []
+    starts: dict[str, int] = {}
+    """For an "eventually", the latest start that any run needed."""
+
+
+class ControlRecord(Record):
+    name: str
+    caught: bool
+
+
+class Controls(Record):
+    total: int
+    caught: int
+    each: list[ControlRecord] = []
+
+
+class GrowthRecord(Record):
+    constant: str
+    along: str
+    slope: float
+    lower_bound: float
+    effect: float
+
+
+class ClaimResult(Record):
+    id: str
+    verdict: Verdict | Finding
+    ok: bool
+    depends_on: list[str] = []
+    constants: dict[str, str] = {}
+    witness: dict[str, str] | None = None
+    trials: Trials | None = None
+    controls: Controls | None = None
+
+    reason: str = ""
+    title: str = ""
+    source: str = ""
+    note: str = ""
+    expect: str | None = None
+    statement: list[Formula] = []
+    hypotheses: list[Formula] = []
+    definitions: list[Formula] = []
+    failure_probability: Formula | None = None
+    constants_depend_on: dict[str, list[str]] = {}
+    observed_constants: dict[str, float] = {}
+    """The best value that every draw would have allowed: tightness, never used for the verdict."""
+    cited: str = ""
+    """For a fact that proofs take on trust, where it is from."""
+    cites: list[str] = []
+    proof: ProofRecord | None = None
+    sides: list[str] = []
+    """The value of each side at the witness."""
+    growth: list[GrowthRecord] = []
+    erratum: Erratum | None = None
+    charts: list[Chart] = []
+    command: str = ""
+    origin: str | None = None
+    """The claims file; null for the paper."""
+    scalar: dict[str, Any] | None = None
+    """A scalar claim's statement, as `replay` reads it."""
+
+
+class Report(Record):
+    format: Literal[1] = Field(default=1, alias="schema")
+    seed: int = 0
+    profile: str = "default"
+    claims: list[ClaimResult]
+
+    title: str = ""
+    citation: str = ""
+    main_results: list[str] = []
+    readings: list[str] = []
+    pins: dict[str, str] = {}
+    strict: bool = False
+    charts: list[Chart] = []
+    version: str = ""
