@@ -1,9 +1,69 @@
 """Whether a term without variables is exactly zero."""
 
+from functools import lru_cache
+from math import log2, prod
+
+from flint import arb
+
+from vscheck.claims.evaluate import Evaluation, NoValue, TooCoarse, precision
 from vscheck.claims.terms import Term
+from vscheck.prover.algebra import Algebra
+from vscheck.prover.logic import rational_value
+from vscheck.prover.polynomials import Poly
+from vscheck.prover.ranges import Ranges
+
+MOST_BITS = 200_000
 
 
+@lru_cache(maxsize=1024)
 def vanishes(term: Term) -> bool:
-    from vscheck.claims.symbolic import to_sympy
+    """True only if the term, which must be defined, is zero."""
+    with precision(256):
+        algebra = Algebra(Ranges())
+        poly = numerator(algebra, algebra.lower(term))
+        return not poly or _below_separation_bound(algebra.term(poly))
 
-    return bool(to_sympy(term, evaluate=True).expand() == 0)
+
+def numerator(algebra: Algebra, poly: Poly) -> Poly:
+    """A polynomial of the same sign, over a common denominator that is then dropped."""
+    for _ in range(4):
+        poly, before = algebra.expand(poly.cleared()), poly
+        if poly == before:
+            break
+    return poly
+
+
+def _below_separation_bound(term: Term) -> bool:
+    """The zero test for radicals of Burnikel, Funke, Mehlhorn, Schirra and Schmitt.
+
+    Write the term as U/L for algebraic integers of degree at most D, whose conjugates are at most u and l.
+    The norm of U is an integer, so the term is zero or at least 1/(l·u^(D - 1)) in size.
+    """
+    sizes: dict[Term, tuple[float, float]] = {}  # Upper bounds on log2 u and log2 l.
+    degrees = []
+    for part in term.walk():
+        args = [sizes[argument] for argument in part.args]
+        power = rational_value(part.args[1]) if part.op == "pow" else None
+        if part.op == "num":
+            sizes[part] = abs(part.value.numerator).bit_length(), part.value.denominator.bit_length()
+        elif part.op in ("neg", "mul"):
+            sizes[part] = sum(u for u, _ in args), sum(low for _, low in args)
+        elif part.op == "div":
+            sizes[part] = args[0][0] + args[1][1], args[0][1] + args[1][0]
+        elif part.op == "add":
+            common = sum(low for _, low in args)
+            sizes[part] = max(u - low for u, low in args) + common + log2(len(args)), common
+        elif power is not None and 0 < power < 1000 and power.q < 1000:
+            (u, low), top, degree = args[0], int(power.p), int(power.q)
+            sizes[part] = top * (u + (degree - 1) * low) / degree, top * low
+            degrees.append(degree)
+        else:
+            return False
+    u, low = sizes[term]
+    if prod(degrees) > MOST_BITS or (bits := int((prod(degrees) - 1) * u + low) + 8) > MOST_BITS:
+        return False
+    with precision(bits + 2 * int(u) + 256):
+        try:
+            return bool(abs(arb(Evaluation({}).value(term))) < arb(2) ** -bits)
+        except (NoValue, TooCoarse):
+            return False

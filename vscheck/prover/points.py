@@ -9,9 +9,9 @@ from vscheck.prover.exact import vanishes
 PRECISIONS = (96, 384, 2048, 16384)
 
 
-def outcome(formula: Term, point: Point) -> bool | Term | None:
+def outcome(formula: Term, point: Point, precisions: tuple[int, ...] = PRECISIONS) -> bool | Term | None:
     """The formula's truth value; or the subterm that leaves it undefined; or None if no precision tells."""
-    for bits in PRECISIONS:
+    for bits in precisions:
         with precision(bits):
             try:
                 return Evaluation(point, vanishes if bits > PRECISIONS[0] else None).holds(formula)

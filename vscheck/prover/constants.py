@@ -1,0 +1,106 @@
+"""Finds how large or small a constant must be, by bisection between proved and refuted values."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from itertools import pairwise
+from math import floor, log10
+
+from vscheck.claims.errors import InputError
+from vscheck.claims.statement import Statement
+from vscheck.claims.terms import number
+from vscheck.claims.tokens import canonical_name
+from vscheck.claims.verdicts import Verdict
+from vscheck.prover.results import Bracket, Decision
+
+TOLERANCE = Fraction(1, 10_000)  # Relative.
+_SIZES = [
+    Fraction(size) for size in ("1", "2", "1/2", "10", "1/10", "1e3", "1e-3", "1e6", "1e-6", "1e18", "1e-18")
+]
+_PROBES = [
+    *_SIZES[:7],
+    Fraction(0),
+    Fraction(-1),
+    *_SIZES[7:],
+    *(-size for size in _SIZES[1:]),
+    Fraction(10**100),
+]
+
+
+def bracket(statement: Statement, name: str, decide: Callable[[Statement], Decision]) -> Bracket:
+    name = canonical_name(name)
+    if name not in statement.names:
+        raise InputError(f"{name} is not one of the variables: {', '.join(statement.names)}")
+    is_integer = name in statement.integers
+    verdicts: dict[Fraction, Verdict] = {}
+
+    def verdict(value: Fraction) -> Verdict:
+        if value not in verdicts:
+            try:
+                verdicts[value] = decide(statement.pinned({name: value})).verdict
+            except InputError:  # The value makes a constant too large, or is no integer.
+                verdicts[value] = Verdict.VACUOUS
+        return verdicts[value]
+
+    def having(wanted: Verdict) -> list[Fraction]:
+        return [value for value, found in verdicts.items() if found is wanted]
+
+    for probe in _PROBES:
+        verdict(probe)
+        if (having(Verdict.PROVED) and having(Verdict.REFUTED)) or len(having(Verdict.UNDECIDED)) > 5:
+            break
+    for _ in range(8):  # The hypotheses may confine the constant, so look at the edges of what they allow.
+        for a, b in pairwise(sorted(verdicts)):
+            is_edge = (verdicts[a] in _OUTSIDE) != (verdicts[b] in _OUTSIDE)
+            if is_edge and not (having(Verdict.PROVED) and having(Verdict.REFUTED)):
+                verdict(_between(a, b, is_integer) or a)
+    proved, refuted = having(Verdict.PROVED), having(Verdict.REFUTED)
+    if not proved or not refuted:
+        values = sorted(proved or refuted)
+        span = f"{name} = {number(values[0])} to {number(values[-1])}" if values else ""
+        reason = f"No value of {name} was {'refuted' if proved else 'proved'}"
+        reason += (
+            f"; values from {span} were {'proved' if proved else 'refuted'}." if values else " or refuted."
+        )
+        first = str(number((proved or refuted)[0])) if values else None
+        return Bracket(name, first if proved else None, first if refuted else None, None, reason)
+
+    good, bad = min(((p, r) for p in proved for r in refuted), key=lambda pair: abs(pair[0] - pair[1]))
+    for _ in range(80):
+        # Each end closes in on the undecided values between them, if there are any.
+        inside = sorted(
+            (v for v in verdicts if min(good, bad) < v < max(good, bad)), key=lambda v: abs(v - good)
+        )
+        gaps = [(good, inside[0]), (inside[-1], bad)] if inside else [(good, bad)]
+        middles = [m for a, b in gaps if (m := _between(a, b, is_integer)) is not None]
+        if not middles or len(inside) > 4:
+            break
+        middle = middles[len(verdicts) % len(middles)]
+        good = middle if verdict(middle) is Verdict.PROVED else good
+        bad = middle if verdict(middle) is Verdict.REFUTED else bad
+    reason = f"The claim is proved at {name} = {number(good)}, and refuted at {name} = {number(bad)}."
+    if any(min(good, bad) < value < max(good, bad) for value in verdicts):
+        reason += " Some values between them were tried and not decided."
+    return Bracket(name, str(number(good)), str(number(bad)), "at least" if good > bad else "at most", reason)
+
+
+_OUTSIDE = (Verdict.VACUOUS, Verdict.UNDEFINED)
+
+
+def _between(a: Fraction, b: Fraction, is_integer: bool) -> Fraction | None:
+    """A short number near the middle, so that a best value such as 1/4 is met exactly. None if they are close."""
+    low, high = sorted((a, b))
+    if high <= 0:
+        mirrored = _between(-high, -low, is_integer)
+        return None if mirrored is None else -mirrored
+    if low < 0:
+        return Fraction(0)
+    if high - low <= (1 if is_integer else max(high * TOLERANCE, Fraction(1, 10**18))):
+        return None
+    if high > 100 * max(low, is_integer):
+        return Fraction(10) ** round((log10(max(low, is_integer) or high / 10**6) + log10(high)) / 2)
+    middle, margin = (low + high) / 2, (high - low) / 8
+    scale = floor(log10(high))
+    decimals = (round(middle / Fraction(10) ** k) * Fraction(10) ** k for k in range(scale, scale - 110, -1))
+    fractions = [] if is_integer else [middle.limit_denominator(k) for k in (1, 2, 4, 12, 40)]
+    simple = next((value for value in fractions if low < value < high and high - low < 1), None)
+    return simple or next(value for value in decimals if low + margin < value < high - margin)

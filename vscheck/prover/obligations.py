@@ -1,0 +1,45 @@
+"""Re-checks a proof's scripts, with the solver that found the proof or with the other one."""
+
+import re
+from typing import Literal
+
+from vscheck.claims.errors import InputError, InternalError
+from vscheck.prover.results import Obligation
+from vscheck.prover.solvers import RefusedQuery, Status, ask
+
+Z3_METHODS = ("smt", "nlsat", "nlsat1", "nlsat2", "default")
+_CVC5_METHODS = ("", "nl-cov=true nl-ext=none", "nl-cov=false nl-ext=full nl-ext-tplanes=true")
+_ATTEMPTS = {
+    "z3": [(method, work) for work in (100_000, 2_000_000, 20_000_000) for method in Z3_METHODS],
+    "cvc5": [(method, work) for work in (50_000, 500_000) for method in _CVC5_METHODS],
+}
+_WORD = re.compile(
+    r"set-logic|QF_[LN]I?RA|declare-const|Real|Int|assert|check-sat|[vn]\d+|\d+\.0"
+    r"|and|or|not|true|false|distinct|to_real|[-+*/=]|[<>]=?"
+)
+
+
+def recheck(smtlib: str, solver: Literal["z3", "cvc5"] = "z3") -> Status:
+    """Solve a saved script again. "unknown" means that the solver ran out of work or time."""
+    if solver not in _ATTEMPTS:
+        raise InputError(f"unknown solver {solver!r}; expected z3 or cvc5")
+    for word in re.findall(r"[^\s()]+", smtlib):  # SMT-LIB has commands that read and write files.
+        if not _WORD.fullmatch(word):
+            raise InputError(f"the script has {word[:40]!r}, which no proof obligation has")
+    for method, work in _ATTEMPTS[solver]:
+        try:
+            status = ask(solver, smtlib, method, work, seconds=4 if solver == "cvc5" else 20).status
+        except RefusedQuery as error:
+            raise InputError(str(error)) from None
+        if status != "unknown":
+            return status
+    return "unknown"
+
+
+def second_opinion(obligations: tuple[Obligation, ...]) -> Literal["confirmed", "timeout"] | None:
+    """cvc5's answer on scripts that z3 found to have no solution."""
+    statuses = [recheck(obligation.smtlib, "cvc5") for obligation in obligations]
+    if "sat" in statuses:
+        label = obligations[statuses.index("sat")].label
+        raise InternalError(f"the solvers disagree: z3 proved the step {label!r}, and cvc5 refutes it")
+    return "timeout" if "unknown" in statuses else "confirmed" if statuses else None

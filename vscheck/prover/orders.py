@@ -1,0 +1,268 @@
+"""Decides statements with `<~`: by naming a constant, or by a family along which no constant will do."""
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from itertools import count
+from typing import Any
+
+from flint import arb, fmpq
+
+from vscheck.claims.evaluate import Evaluation, NoValue, TooCoarse, precision
+from vscheck.claims.statement import Statement
+from vscheck.claims.terms import HALF, ONE, Term, apply, join, number, variable
+from vscheck.claims.verdicts import Verdict
+from vscheck.prover.algebra import Algebra
+from vscheck.prover.logic import Problem, compare, is_whole
+from vscheck.prover.plain import decide_plain, region
+from vscheck.prover.proofs import Budget
+from vscheck.prover.ranges import Ranges
+from vscheck.prover.results import Decision
+from vscheck.prover.sampling import Recipe, Sampler, may_hold
+from vscheck.prover.search import Search
+from vscheck.prover.witnesses import judge, spell
+
+_FAMILY_CHECK = 1500  # Units of work.
+_SMALL, _LARGE = 2**12, 2**40  # Values of t at which a family is tried before it is proved.
+
+
+def has_orders(statement: Statement) -> bool:
+    return any(part.op == "lesssim" for f in (statement.goal, *statement.hypotheses) for part in f.walk())
+
+
+class Orders:
+    """The statement with one more variable, K ≥ 1, for the constant of each `<~` among the hypotheses.
+
+    One K serves them all, since a larger one only weakens a hypothesis.
+    """
+
+    def __init__(self, statement: Statement) -> None:
+        self.statement = statement
+        self.k, self.t = (variable(_unused(name, statement)) for name in ("K", "t"))
+        premises, self.goal = statement.as_implication()
+        links = [link for premise in premises for link in premise.parts("and")]
+        self.has_constant = any(link.op == "lesssim" for link in links)
+        self.hypotheses = (*map(self._spelt_out, premises), *[compare("ge", self.k, ONE)] * self.has_constant)
+        self.links = [link for link in self.goal.parts("and") if link.op == "lesssim"]
+
+    def _spelt_out(self, premise: Term) -> Term:
+        links = (link for link in premise.parts("and") if link.op == "lesssim")
+        return premise.replace(
+            {
+                link: join(
+                    "and", [compare("gt", link.args[0]), compare("le", link.args[0], self.k * link.args[1])]
+                )
+                for link in links
+            }
+        )
+
+    def claiming(self, goal: Term) -> Statement:
+        return Statement(goal, self.hypotheses, self.statement.integers)
+
+    def without_orders(self) -> Statement:
+        """The claim's other links, and that the sides of its `<~` are defined."""
+        defined = {link: join("and", [apply("eq", side, side) for side in link.args]) for link in self.links}
+        return self.claiming(self.goal.replace(defined))
+
+    def decide(self, budget: Budget) -> Decision:
+        rest = decide_plain(self.without_orders(), budget)
+        if rest.verdict in (Verdict.UNDEFINED, Verdict.VACUOUS, Verdict.REFUTED) or not self.links:
+            return rest
+        decisions = []
+        for link in self.links:
+            decisions.append(self._decide_link(link, budget.share(1 if link is self.links[-1] else 0.6)))
+            if decisions[-1].verdict is Verdict.REFUTED:
+                return decisions[-1]
+        for decision in (rest, *decisions):
+            if decision.verdict is not Verdict.PROVED:
+                return decision
+        constants = list(dict.fromkeys(str(decision.constant) for decision in decisions))
+        return Decision(
+            Verdict.PROVED,
+            " ".join(decision.reason for decision in decisions),
+            constant=constants[0] if len(constants) == 1 else f"max({', '.join(constants)})",
+            obligations=tuple(step for decision in (rest, *decisions) for step in decision.obligations),
+        )
+
+    def _decide_link(self, link: Term, budget: Budget) -> Decision:
+        left, right = link.args
+        if refuted := self._refute(link, budget.share(0.4), 120):
+            return refuted
+        signs = decide_plain(
+            self.claiming(join("and", [compare("ge", left), compare("ge", right)])), budget.share(0.3)
+        )
+        for constant in self._constants(link, budget) if signs.verdict is Verdict.PROVED else ():
+            bound = decide_plain(self.claiming(compare("le", left, constant * right)), budget.share(0.35))
+            if bound.verdict is Verdict.PROVED:
+                meaning = f", where {self.k} ≥ 1 is the constant of the hypotheses" * bool(constant.names)
+                reason = f"{link} holds with the constant {constant}{meaning}."
+                obligations = signs.obligations + bound.obligations
+                return Decision(Verdict.PROVED, reason, constant=str(constant), obligations=obligations)
+        if refuted := self._refute(link, budget, 1500):
+            return refuted
+        if signs.verdict is not Verdict.PROVED:
+            found = f"one is negative at {spell(signs.witness)}" if signs.witness else "that was not shown"
+            reason = f"`<~` compares positive sides, and in {link} {found}. Add a hypothesis, or use abs."
+        else:
+            reason = (
+                f"For {link}, no constant was proved and no unbounded family was found. "
+                "State the bound with an explicit constant, in a chain of smaller steps."
+            )
+        return Decision(Verdict.UNDECIDED, reason)
+
+    def _constants(self, link: Term, budget: Budget) -> Iterator[Term]:
+        """Rising candidates that a short search does not break."""
+        growth = [ONE] + [self.k, self.k**2, self.k**3, self.k**4, self.k**8, self.k**16] * self.has_constant
+        growth += [apply("exp", self.k), apply("exp", self.k**2)] * self.has_constant
+        allowed = region(self.hypotheses, self.statement)
+
+        def survives(constant: Term) -> bool:
+            search = Search(allowed.plus(compare("gt", link.args[0], constant * link.args[1])), budget)
+            return search.sample(60) is None and search.descend(3, 40) is None
+
+        def scaled(size: int, factor: Term) -> Term:
+            return join("mul", [part for part in (number(size), factor) if part != ONE])
+
+        sizes = [1, 2, 3, 5, 10, 20, 50, 100, *(10**k for k in (3, 4, 6, 9, 12, 20, 50, 100, 1000))]
+        for factor in growth:
+            if budget and survives(scaled(sizes[-5 if self.has_constant else -1], factor)):
+                first = next((i for i, size in enumerate(sizes) if survives(scaled(size, factor))), 0)
+                for index in dict.fromkeys(min(first + jump, len(sizes) - 1) for jump in (0, 2, 5, 9)):
+                    if budget:
+                        yield scaled(sizes[index], factor)
+
+    def _refute(self, link: Term, budget: Budget, draws: int) -> Decision | None:
+        for family in self._families(link, budget, draws):
+            if budget and (decision := self.check_family(link, family, budget.share(0.4))):
+                return decision
+        return None
+
+    def _families(self, link: Term, budget: Budget, draws: int) -> list[Recipe]:
+        """The shortest families along which the ratio of the sides seems to grow."""
+        allowed = region(self.hypotheses, self.statement)
+        problem = allowed.plus(*(compare("gt", side) for side in link.args))
+        sampler, found = _FamilySampler(problem, self.t, self.k.value, draws), {}
+        with precision(256):
+            for _ in range(draws):
+                budget.spend(0.5)
+                recipe = sampler.draw(problem.facts)
+                if recipe is not None and self._seems_unbounded(link, problem, recipe):
+                    family = _in_terms_of(self.t, recipe)
+                    if self.k.value not in family or not family[self.k.value].names:
+                        found[spell(dict(sorted(family.items())))] = family
+                if len(found) >= 12:
+                    break
+        return [found[text] for text in sorted(found, key=len)[:4]]
+
+    def _seems_unbounded(self, link: Term, problem: Problem, recipe: Recipe) -> bool:
+        ratios = []
+        for t in (2**4, _SMALL, _LARGE):
+            at = Evaluation(recipe | {self.t.value: fmpq(t)})
+            if t > 2**4 and not all(may_hold(fact, at) for fact in problem.facts):
+                return False
+            try:
+                ratios.append(arb(at.value(link.args[0] / link.args[1])))
+            except (NoValue, TooCoarse):
+                ratios.append(arb.nan())
+        return bool(ratios[2] > ratios[1] * 1.25 and not ratios[2] - ratios[1] < (ratios[1] - ratios[0]) / 4)
+
+    def check_family(self, link: Term, family: Recipe, budget: Budget) -> Decision | None:
+        """Prove that from some t on the hypotheses hold, and the ratio is above a term that has no bound."""
+        t, integers = self.t, frozenset([self.t.value])
+        family = dict.fromkeys(self.claiming(link).names, ONE) | family
+        if not all(is_whole(family[name], integers) for name in self.statement.integers):
+            return None
+        if self.has_constant and family[self.k.value].names:
+            return None
+        left, right = (side.substitute(family) for side in link.args)
+        facts = [hypothesis.substitute(family) for hypothesis in self.hypotheses]
+        facts += [apply("eq", value, value) for value in family.values()] + [compare("gt", right)]
+        log = apply("log", t)
+        rates = [t, t**HALF, t ** Fraction(1, 8), log, log**HALF, apply("log", log)]
+        for rate, size, start in _guesses(left / right, rates, t):
+            bound = rate if size == 1 else rate / size
+            goal = join("and", [*facts, compare("ge", left, bound * right)])
+            proof = decide_plain(
+                Statement(goal, (compare("ge", t, number(start)),), (t.value,)), budget.share(0.5)
+            )
+            if proof.verdict is Verdict.PROVED:
+                shown = {name: str(family[name]) for name in self.claiming(link).names}
+                reason = (
+                    f"No constant will do for {link}: at {spell(shown)}, for each whole {t} ≥ {number(start)}, "
+                    f"the hypotheses hold and the ratio of the sides is at least {bound}."
+                )
+                sides = {
+                    str(side): str(_tidy(value, t))
+                    for side, value in zip(link.args, (left, right), strict=True)
+                }
+                return Decision(
+                    Verdict.REFUTED, reason, shown, sides, family=shown, obligations=proof.obligations
+                )
+            if not budget:
+                break
+        return None
+
+    def recheck(self, values: Mapping[str, Term]) -> Verdict | None:
+        if not any(value.names for value in values.values()):
+            decision = judge(self.without_orders(), dict(values))
+            return decision.verdict if decision else None
+        refuted = any(self.check_family(link, dict(values), Budget(4 * _FAMILY_CHECK)) for link in self.links)
+        return Verdict.REFUTED if refuted else None
+
+
+def _guesses(ratio: Term, rates: list[Term], t: Term) -> Iterator[tuple[Term, int, int]]:
+    """A rate, a divisor and a first t, such that ratio ≥ rate/divisor at a few values of t."""
+    for rate in rates:
+        for start in (2, 16, _SMALL):
+            with precision(256):
+                try:
+                    gaps = [
+                        arb(Evaluation({t.value: fmpq(at)}).value(rate / ratio))
+                        for at in (start, 4 * start, 64 * start, _LARGE, _LARGE**2)
+                    ]
+                except (NoValue, TooCoarse):
+                    continue
+                sizes = (s for s in (1, 2, 10, 100, 10**4, 10**8, 10**30) if not any(gap > s for gap in gaps))
+                size = None if gaps[-1] > gaps[-2] * 1.01 else next(sizes, None)
+            if size:
+                yield rate, size if start == 2 else 10 * size, start
+
+
+class _FamilySampler(Sampler):
+    """Draws recipes in which every step is a power or an exponential of t."""
+
+    def __init__(self, problem: Problem, t: Term, constant: Any, seed: int) -> None:
+        super().__init__(Problem(problem.facts, problem.integers | {t.value}), seed)
+        self.given, self._constant = {t.value: fmpq(_SMALL)}, constant
+        self._large = [t, t, t, t, t**2, t**2, t**3, t**4, t**8, t**HALF, apply("exp", t), number(2) ** t]
+
+    def magnitude(self) -> Term:
+        large = self.random.choice(self._large)
+        return self.random.choice((large, large, large, ONE / large, ONE / large, ONE, number(2)))
+
+    def share(self) -> Term:
+        return HALF
+
+    def propose(self, name: Any, earlier: set[Any]) -> Term:
+        if name == self._constant:
+            return number(self.random.choice((1, 1, 2, 2, 10, 1000)))
+        luck = self.random.random()
+        is_forced = any(forced and needs <= earlier for _, needs, forced in self.boundaries[name])
+        return self.magnitude() if luck < 0.35 and not is_forced else super().propose(name, earlier)
+
+
+def _in_terms_of(t: Term, recipe: Recipe) -> Recipe:
+    family: Recipe = {}
+    for name, term in recipe.items():
+        family[name] = _tidy(term.substitute(family), t)
+    return family
+
+
+def _tidy(term: Term, t: Term) -> Term:
+    with precision(96):
+        integers = frozenset([t.value])
+        algebra = Algebra(Ranges.under(Problem((compare("ge", t, number(2)),))), integers)
+        return min(algebra.term(algebra.lower(term)), term, key=lambda form: len(str(form)))
+
+
+def _unused(name: str, statement: Statement) -> str:
+    return next(new for k in count() if (new := f"{name}{k or ''}") not in statement.names)

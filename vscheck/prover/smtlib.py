@@ -1,0 +1,185 @@
+"""Writes polynomial formulas as SMT-LIB, and reads the solver's model back."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from math import floor, gcd
+from typing import Any
+
+from flint import arb, fmpq
+
+from vscheck.claims.evaluate import SIGNS, Number, rational
+from vscheck.prover.points import enclose
+from vscheck.prover.polynomials import Atom, Exponent, Formula, Monomial, Poly
+
+HIGHEST_DEGREE = 40  # A higher power becomes a variable of its own.
+FINEST_ROOT = 16
+_SIGNS = {">": SIGNS["gt"], ">=": SIGNS["ge"], "=": SIGNS["eq"], "distinct": SIGNS["ne"]}
+
+Unknown = tuple[Atom, Exponent]  # A solver's variable stands for this power of this atom.
+
+
+class Script:
+    """Formulas, with the definitions of their atoms. No text of the user's goes into it."""
+
+    def __init__(self) -> None:
+        self.formulas: dict[Formula, None] = {}
+        self.exponents: dict[Atom, dict[Exponent, None]] = {}
+        self.unknowns: dict[Unknown, str] = {}
+        self._cleared: dict[Poly, Poly] = {}
+        self._spelling: dict[Unknown, list[Unknown]] = {}
+        self._nonlinear = False
+
+    def add(self, formula: Formula) -> bool:
+        """Whether the formula is new."""
+        if formula in self.formulas:
+            return False
+        self.formulas[formula] = None
+        for comparison in formula.comparisons():
+            if comparison.poly not in self._cleared:
+                cleared = self._cleared[comparison.poly] = comparison.poly.cleared()
+                for atom in comparison.poly.atoms:
+                    self._declare(atom)
+                for key, _ in cleared:
+                    for atom, exponent in key:
+                        self.exponents[atom][exponent] = None
+        return True
+
+    def _declare(self, atom: Atom) -> None:
+        if atom not in self.exponents:
+            self.exponents[atom] = {1: None}
+            for fact in atom.facts:
+                self.add(fact)
+
+    def choose_unknowns(self) -> None:
+        """Write each atom's powers as whole powers of one root of it, as far as the degree stays low."""
+        self.unknowns, self._spelling = {}, {}
+        for atom, exponents in self.exponents.items():
+            parts, highest, apart = 1, Fraction(1), []
+            for e in sorted(exponents, key=lambda e: (e.denominator, e)):
+                finer = parts * e.denominator // gcd(parts, e.denominator)
+                if finer <= FINEST_ROOT and max(highest, e) * finer <= HIGHEST_DEGREE:
+                    parts, highest = finer, max(highest, Fraction(e))
+                else:
+                    apart.append(e)
+            root = (atom, 1 if parts == 1 else Fraction(1, parts))
+            self.unknowns[root] = f"v{len(self.unknowns)}"
+            for e in exponents:
+                whole = e if e not in apart else floor(e) if e * parts <= HIGHEST_DEGREE else 0
+                self._spelling[atom, e] = [root] * int(whole * parts)
+                if e != whole:
+                    self.unknowns.setdefault((atom, e - whole), f"v{len(self.unknowns)}")
+                    self._spelling[atom, e].append((atom, e - whole))
+
+    def is_root(self, atom: Atom, exponent: Exponent) -> bool:
+        """Whether the solver knows the atom itself as a power of this unknown."""
+        return self._spelling[atom, 1][0] == (atom, exponent)
+
+    def text(self, integers: bool = False, bounds: dict[Unknown, tuple[Any, Any]] | None = None) -> str:
+        """With `integers`, whole atoms are declared so; otherwise they range over the reals."""
+        self._nonlinear = False
+        lines = []
+        for (atom, exponent), name in self.unknowns.items():
+            lines.append(f"(declare-const {name} Real)")
+            if atom.nonnegative or exponent % 2 == 0:
+                lines.append(f"(assert ({'>' if atom.nonzero else '>='} {name} 0.0))")
+            elif atom.nonzero:
+                lines.append(f"(assert (distinct {name} 0.0))")
+            for op, bound in zip((">=", "<="), (bounds or {}).get((atom, exponent), ()), strict=False):
+                lines += [f"(assert ({op} {name} {_numeral(bound)}))"] if bound is not None else []
+        whole = [atom for atom in self.exponents if integers and atom.whole]
+        for atom in whole:
+            value = self._product(((atom, 1),), fmpq(1))
+            lines.append(f"(declare-const n{int(atom)} Int)\n(assert (= {value} (to_real n{int(atom)})))")
+        lines += [f"(assert {self._formula(formula)})" for formula in self.formulas]
+        logic = f"QF_{'N' if self._nonlinear else 'L'}{'I' if whole else ''}RA"
+        return "\n".join([f"(set-logic {logic})", *lines, "(check-sat)\n"])
+
+    def _formula(self, formula: Formula) -> str:
+        if formula.op in ("and", "or"):
+            empty = "true" if formula.op == "and" else "false"
+            return _nary(formula.op, [self._formula(part) for part in formula.parts], empty)
+        poly = self._cleared[formula.poly]
+        left = [self._product(key, c) for key, c in poly if c > 0]
+        right = [self._product(key, -c) for key, c in poly if c < 0]
+        return f"({formula.op} {_nary('+', left, '0.0')} {_nary('+', right, '0.0')})"
+
+    def _product(self, key: Monomial, coefficient: fmpq) -> str:
+        factors = [self.unknowns[unknown] for power in key for unknown in self._spelling[power]]
+        self._nonlinear |= len(factors) > 1
+        return _nary("*", [_numeral(coefficient)] * (coefficient != 1) + factors, "1.0")
+
+
+def _nary(op: str, parts: list[str], empty: str) -> str:
+    return f"({op} {' '.join(parts)})" if len(parts) > 1 else parts[0] if parts else empty
+
+
+def _numeral(value: fmpq) -> str:
+    if value < 0:
+        return f"(- {_numeral(-value)})"
+    return f"{value.p}.0" if value.q == 1 else f"(/ {value.p}.0 {value.q}.0)"
+
+
+def write_boxes(whole: list[tuple[Any, Any]], parts: list[list[tuple[Any, Any]]]) -> str:
+    """A script that has no solution if the parts cover the whole. A side that is None is unbounded."""
+
+    def inside(box: list[tuple[Any, Any]]) -> str:
+        sides = (
+            (i, op, end) for i, ends in enumerate(box) for op, end in zip((">=", "<="), ends, strict=True)
+        )
+        return _nary(
+            "and", [f"({op} v{i} {_numeral(end)})" for i, op, end in sides if end is not None], "true"
+        )
+
+    lines = [f"(declare-const v{i} Real)" for i in range(len(whole))]
+    lines += [f"(assert {inside(whole)})", *(f"(assert (not {inside(part)}))" for part in parts)]
+    return "\n".join(["(set-logic QF_LRA)", *lines, "(check-sat)\n"])
+
+
+class Model:
+    """The solver's values. They guide the search for axioms and witnesses, and prove nothing."""
+
+    def __init__(self, script: Script, values: Mapping[str, str]) -> None:
+        self._powers: dict[Unknown, Number] = {
+            u: fmpq(values.get(n, "1")) for u, n in script.unknowns.items()
+        }
+        self._roots: dict[Atom, Exponent] = {}
+        for atom, exponent in script.unknowns:
+            self._roots.setdefault(atom, exponent)
+
+    def power(self, atom: Atom, exponent: Exponent) -> Number:
+        if (atom, exponent) not in self._powers:
+            root = self._roots.get(atom)
+            base, times = self._powers.get((atom, root or 1), arb.nan()), Fraction(exponent) / (root or 1)
+            is_exact = times.denominator == 1 and abs(times) < 100 and base != 0
+            self._powers[atom, exponent] = (
+                base ** int(times) if is_exact else arb(base) ** arb(rational(times))
+            )
+        return self._powers[atom, exponent]
+
+    def complete(self, formula: Formula) -> None:
+        """Give their true values to the formula's constants and exponentials that the solver has not met."""
+        for comparison in formula.comparisons():
+            for atom in comparison.poly.atoms:
+                if atom not in self._roots and (atom, 1) not in self._powers:
+                    is_exp = atom.kind == "exp"
+                    value = (
+                        arb(self.value(atom.argument)).exp()
+                        if is_exp
+                        else atom.constant and enclose(atom.term, {})
+                    )
+                    self._powers[atom, 1] = value or arb.nan()
+
+    def value(self, poly: Poly) -> Number:
+        total = fmpq(0)
+        for key, product in poly:
+            for atom, exponent in key:
+                product = product * self.power(atom, exponent)
+            total = total + product
+        return total
+
+    def violates(self, formula: Formula) -> bool:
+        if formula.op in ("and", "or"):
+            return (any if formula.op == "and" else all)(map(self.violates, formula.parts))
+        value = self.value(formula.poly)
+        sign = 1 if value > 0 else -1 if value < 0 else 0 if value == 0 else None
+        return sign is not None and sign not in _SIGNS[formula.op]
