@@ -8,7 +8,14 @@ from vscheck.claims.verdicts import Finding, Verdict
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(defer_build=True, populate_by_name=True, serialize_by_alias=True)
+    # JSON has no infinity, and null in its place could not be read back.
+    model_config = ConfigDict(
+        defer_build=True, populate_by_name=True, serialize_by_alias=True, ser_json_inf_nan="strings"
+    )
+
+
+LINE_BREAK = '<mspace linebreak="goodbreak"/>'
+"""Marks the places, directly inside a formula's <math>, where a page may start a new line."""
 
 
 class Formula(Record):
@@ -193,6 +200,8 @@ class ClaimResult(Record):
     proof: ProofRecord | None = None
     sides: list[str] = []
     """The value of each side at the witness."""
+    experiment: int | None = None
+    """Which of the claim's experiments the witness comes from."""
     growth: list[GrowthRecord] = []
     erratum: Erratum | None = None
     charts: list[Chart] = []

@@ -1,0 +1,178 @@
+"""Pieces of a formula, each laid out twice: as plain Unicode and as MathML Core."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from enum import IntEnum
+from html import escape
+from typing import NamedTuple
+
+from vscheck.claims.results import LINE_BREAK
+
+
+class Binding(IntEnum):
+    """How tightly a piece holds together, and so where it needs brackets."""
+
+    QUANTIFIER = 0
+    IMPLICATION = 1
+    OR = 2
+    AND = 3
+    RELATION = 4
+    SUM = 5
+    OPERATOR = 6  # Σ and lim, which reach to the end of a product.
+    QUOTIENT = 7
+    PRODUCT = 8
+    POWER = 9
+    ATOM = 10
+
+
+class Box(NamedTuple):
+    text: str
+    mathml: str
+    binding: Binding = Binding.ATOM
+    tall: bool = False
+    """Whether brackets around it must stretch."""
+
+    @property
+    def whole(self) -> str:
+        """Its MathML as one element, which no line break can split."""
+        return f"<mrow>{self.mathml.replace(LINE_BREAK, '')}</mrow>"
+
+
+GREEK = {
+    spell(name): unicodedata.lookup(f"GREEK {case} LETTER {name.replace('lambda', 'lamda')}")
+    for name in re.findall(
+        r"\w+",
+        "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi rho sigma tau upsilon "
+        "phi chi psi omega",
+    )
+    for case, spell in (("SMALL", str.lower), ("CAPITAL", str.title))
+    # Capitals that look like Latin letters keep their spelling.
+    if case == "SMALL" or name in ("gamma", "delta", "theta", "lambda", "xi", "sigma", "phi", "psi", "omega")
+}
+_LOWERED = dict(zip("0123456789+−ijkt", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₜ", strict=True))
+_RAISED = dict(zip("0123456789+−tn", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵗⁿ", strict=True))
+_NAME = re.compile(r"([^\W\d_]+)(?:_?([0-9]+)|_([^\W_]+))?(′*)")
+_TOKEN = re.compile(r"[_^]\{|[^\W\d_]+[0-9]*[\u0300-\u036f]*′*|[0-9]+(?:\.[0-9]+)?|\S")
+_OPENING, _CLOSING = "([{⟨⌊⌈", ")]}⟩⌋⌉"
+_ACCENTS = {"\u0302": "^", "\u0303": "~", "\u0304": "¯"}
+EMPTY = Box("", "")
+THIN = '<mspace width="0.17em"/>'
+
+
+def row(boxes: Iterable[Box], binding: Binding = Binding.ATOM, between: Box = EMPTY) -> Box:
+    pieces = list(boxes)
+    text, mathml = between.text.join(b.text for b in pieces), between.mathml.join(b.mathml for b in pieces)
+    return Box(text, mathml, binding, any(b.tall for b in pieces))
+
+
+def token(tag: str, text: str) -> Box:
+    return Box(text, f"<{tag}>{escape(text)}</{tag}>")
+
+
+def tight(sign: str) -> Box:
+    """A sign with no space around it, which never stretches."""
+    return Box(sign, f'<mo stretchy="false" lspace="0" rspace="0">{escape(sign)}</mo>')
+
+
+def infix(sign: str) -> Box:
+    """A sign between two terms. A long formula may break before it."""
+    return Box(f" {sign} ", f'{LINE_BREAK}<mo form="infix">{escape(sign)}</mo>')
+
+
+def words(text: str) -> Box:
+    """Words among symbols. MathML drops ordinary spaces at their ends."""
+    return Box(text, f"<mtext>{escape(text).replace(' ', '&#160;')}</mtext>{LINE_BREAK}")
+
+
+COMMA = Box(", ", f"<mo>,</mo>{LINE_BREAK}")
+
+
+def fenced(box: Box, left: str = "(", right: str = ")") -> Box:
+    if not box.tall:
+        return row([tight(left), box, tight(right)])
+    opening, closing = (f'<mo lspace="0" rspace="0">{sign}</mo>' for sign in (left, right))
+    return Box(f"{left}{box.text}{right}", f"<mrow>{opening}{box.whole}{closing}</mrow>", tall=True)
+
+
+def at_least(binding: Binding, box: Box) -> Box:
+    return box if box.binding >= binding else fenced(box)
+
+
+def text_at_least(binding: Binding, box: Box) -> str:
+    """For places where the layout groups a piece, and only plain text needs the brackets."""
+    return box.text if box.binding >= binding else f"({box.text})"
+
+
+def scripted(base: Box, below: Box | None = None, above: Box | None = None) -> Box:
+    text = base.text
+    for script, mark, small in ((below, "_", _LOWERED), (above, "^", _RAISED)):
+        if script is not None:
+            bare = script.text.replace(" ", "")
+            if all(character in small for character in bare):
+                text += "".join(small[character] for character in bare)
+            elif len(bare) == 1 or bare.replace(".", "").isdigit():
+                text += mark + bare
+            else:
+                text += f"_{{{bare}}}" if mark == "_" else f"^({bare})"
+    tag = "msubsup" if below and above else "msub" if below else "msup"
+    inner = "".join(box.whole for box in (base, below, above) if box)
+    return Box(text, f"<{tag}>{inner}</{tag}>", Binding.POWER if above else Binding.ATOM, base.tall)
+
+
+def identifier(name: str) -> Box:
+    """A name as a paper prints it: delta is δ, c1 is c₁ and R_plus is R₊. Any other is left as it is."""
+    match = _NAME.fullmatch(name)
+    if match is None or len(letter := GREEK.get(match[1], match[1])) > 1:
+        return token("mi", name)
+    digits, suffix, primes = match[2], match[3], match[4]
+    upright = ' mathvariant="normal"' if "Α" <= letter <= "Ω" else ""
+    base = Box(letter, f"<mi{upright}>{letter}</mi>")
+    if primes:
+        base = Box(letter + primes, f"<msup>{base.mathml}<mo>{primes}</mo></msup>")
+    if digits:
+        return scripted(base, token("mn", digits))
+    if suffix in ("plus", "minus"):
+        return scripted(base, tight("+" if suffix == "plus" else "−"))
+    return scripted(base, token("mi", GREEK.get(suffix, suffix))) if suffix else base
+
+
+def notation(shown: str, inline: Mapping[str, Box], in_scripts: Mapping[str, Box]) -> Box:
+    """An observable's notation, such as "ρ_{t,b}", with its arguments in place of its indices' names."""
+    tokens = _TOKEN.findall(shown)[::-1]
+
+    def read(script: bool) -> Box:
+        boxes: list[Box] = []
+        depth, binding = 0, Binding.ATOM
+        while tokens and not (script and tokens[-1] == "}"):
+            piece, arguments = tokens.pop(), in_scripts if script else inline
+            if piece in ("_{", "^{"):
+                scripts = {piece: read(script=True)}
+                if piece == "_{" and tokens[-1:] == ["^{"]:
+                    tokens.pop()
+                    scripts["^{"] = read(script=True)
+                boxes.append(scripted(boxes.pop() if boxes else EMPTY, scripts.get("_{"), scripts.get("^{")))
+            elif piece in arguments and tokens[-1:] != ["_{"]:  # In "b_{i} = b" only the last b is the index.
+                boxes.append(arguments[piece] if script else at_least(Binding.PRODUCT, arguments[piece]))
+            else:
+                depth += (piece in _OPENING) - (piece in _CLOSING)
+                if depth == 0 and piece in "+−-/":
+                    binding = Binding.SUM
+                boxes.append(_sign_or_name(piece))
+        del tokens[-1:]
+        return row(boxes, min(binding, Binding.POWER if boxes and boxes[-1].binding < 10 else Binding.ATOM))
+
+    box = read(script=False)
+    return box._replace(mathml=box.whole)
+
+
+def _sign_or_name(piece: str) -> Box:
+    if piece[0].isdigit():
+        return token("mn", piece)
+    if piece[-1] in _ACCENTS:
+        letter = identifier(piece[:-1])
+        accent = f'<mo stretchy="false">{_ACCENTS[piece[-1]]}</mo>'
+        return Box(letter.text + piece[-1], f'<mover accent="true">{letter.whole}{accent}</mover>')
+    if piece[0].isalpha():
+        return identifier(piece)
+    return COMMA if piece == "," else infix(piece) if piece in "=≠<>≤≥+−" else tight(piece)

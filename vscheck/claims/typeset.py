@@ -1,0 +1,370 @@
+"""SymPy expressions as a paper would print them. Nothing is simplified, so a claim reads as it was stated."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import lru_cache
+from itertools import groupby, pairwise
+from typing import Any
+
+import sympy
+from sympy import Basic, Expr, S
+
+from vscheck.claims.boxes import (
+    COMMA,
+    THIN,
+    Binding,
+    Box,
+    at_least,
+    fenced,
+    identifier,
+    infix,
+    notation,
+    row,
+    scripted,
+    text_at_least,
+    tight,
+    token,
+    words,
+)
+from vscheck.claims.language import Binder, ForAll, Index, is_observable
+from vscheck.claims.results import Formula
+
+_RELATIONS = {"<": "<", "<=": "≤", ">": ">", ">=": "≥", "==": "=", "!=": "≠", "<~": "≲"}
+_MIRRORED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤"}
+_FENCES = {"Abs": "||", "floor": "⌊⌋", "ceiling": "⌈⌉"}
+_CONSTANTS = {
+    S.Pi: token("mi", "π"),
+    S.Exp1: row([token("mi", "exp"), fenced(token("mn", "1"))]),  # A claim may have a variable named e.
+    S.Infinity: token("mi", "∞"),
+    S.ComplexInfinity: token("mi", "undefined"),
+    S.NaN: token("mi", "undefined"),
+    S.true: token("mi", "true"),
+    S.false: token("mi", "false"),
+}
+_MINUS = tight("−")
+
+
+def typeset(expr: Any, name: str = "") -> Formula:
+    """An expression or a formula, as plain text and as MathML."""
+    box = _layout(sympy.sympify(expr, strict=True))
+    return Formula(text=box.text, mathml=f'<math displaystyle="true">{box.mathml}</math>', name=name)
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _layout(expr: Basic) -> Box:
+    names = {symbol.name for symbol in expr.atoms(sympy.Symbol)}
+    looks = Counter(identifier(name).text for name in names)
+    return _Printer(frozenset(name for name in names if looks[identifier(name).text] > 1)).show(expr)
+
+
+class _Printer:
+    def __init__(self, literal: frozenset[str], small: bool = False) -> None:
+        self.literal = literal  # Names such as x1 and x_1, which would otherwise look the same.
+        self.small = small  # In a script, where a fraction is written with a slash.
+        self.script = self if small else _Printer(literal, small=True)
+
+    def show(self, node: Basic) -> Box:
+        if node.is_Atom and node in _CONSTANTS:
+            return _CONSTANTS[node]
+        if is_observable(node):
+            return self.observable(node)
+        if getattr(node, "rel_op", None) in _RELATIONS:
+            return self.chain([node.lhs, _RELATIONS[node.rel_op], node.rhs])
+        for kind in type(node).__mro__:
+            if method := getattr(self, f"show_{kind.__name__}", None):
+                box: Box = method(node)
+                return box
+        return self.call(type(node).__name__, node.args) if node.args else token("mi", str(node))
+
+    def call(self, name: str, arguments: Sequence[Basic]) -> Box:
+        if name in _FENCES:
+            return fenced(self.show(arguments[0]), *_FENCES[name])
+        if name == "log" and len(arguments) == 2:
+            head, arguments = scripted(token("mi", name), self.script.show(arguments[1])), arguments[:1]
+        else:
+            head = identifier(name.lower() if name in ("Min", "Max") else name)
+        # log(n/δ) keeps to one line, as it does in print.
+        flat = name == "log" and not arguments[0].has(sympy.Add, sympy.Function, Binder)
+        return row([head, fenced(row(map((self.script if flat else self).show, arguments), between=COMMA))])
+
+    def observable(self, node: Expr) -> Box:
+        meaning = node.meaning
+        if meaning.shown is None:
+            return self.call(meaning.name, node.args) if node.args else identifier(meaning.name)
+        inline, in_scripts, unshown = {}, {}, []
+        for index, value in zip(meaning.indices, node.args, strict=True):
+            inline[index.name], in_scripts[index.name] = self.show(value), self.script.show(value)
+            if set(index.choices) == {1, -1} and value in (1, -1):
+                in_scripts[index.name] = tight("+") if value == 1 else _MINUS
+            if not re.search(rf"(?<![^\W_]){re.escape(index.name)}(?![^\W_])", meaning.shown):
+                unshown.append(inline[index.name])
+        box = notation(meaning.shown, inline, in_scripts)
+        return row([at_least(Binding.POWER, box), fenced(row(unshown, between=COMMA))]) if unshown else box
+
+    # Terms.
+
+    def show_Symbol(self, node: Expr) -> Box:
+        return token("mi", node.name) if node.name in self.literal else identifier(node.name)
+
+    def show_Number(self, node: Expr) -> Box:
+        if node.is_negative:
+            return _negated(self.show(-node))
+        if node.is_Float:
+            return _decimal(Decimal(str(node)).normalize())
+        if node.is_Integer:
+            return _decimal(Decimal(node.p))
+        if _reads_as_decimal(node):
+            return _decimal(Decimal(f"{node.p * 10**12 // node.q}e-12").normalize())
+        return self.quotient(self.show(S(node.p)), self.show(S(node.q)))
+
+    def show_Add(self, node: Expr) -> Box:
+        terms = list(node.args)
+        if _sorted_by_sympy(terms):
+            counting = all(term.is_Symbol and term.is_integer for term in terms[1:])  # t + 1, but 1 + x
+            terms.sort(key=lambda term: (_is_negated(term), term.is_Number == counting, _weight(term)))
+        boxes = [self.show(terms[0])]
+        for term in terms[1:]:
+            if _is_negated(term):
+                boxes += [infix("−"), at_least(Binding.OPERATOR, self.product(_without_sign(term)))]
+            else:
+                box = self.show(term)
+                boxes += [infix("+"), fenced(box) if box.text.startswith("−") else box]
+        return row(boxes, Binding.SUM)
+
+    def show_Mul(self, node: Expr) -> Box:
+        return _negated(self.product(_without_sign(node))) if _is_negated(node) else self.product(node.args)
+
+    def product(self, factors: Sequence[Expr]) -> Box:
+        above, below = [], []
+        for factor in sorted(factors, key=_place) if _sorted_by_sympy(factors) else factors:
+            if factor.is_Rational and factor.q > 1 and len(factors) > 1 and not _reads_as_decimal(factor):
+                above += [S(factor.p)] * (factor.p != 1)
+                below.append(S(factor.q))
+            elif _is_reciprocal(factor):
+                power = -factor.exp
+                below.append(factor.base if power == 1 else sympy.Pow(factor.base, power, evaluate=False))
+            else:
+                above.append(factor)
+        top, bottom = [self.show(factor) for factor in above], [self.show(factor) for factor in below]
+        if not bottom:
+            return _juxtaposed(top)
+        # A large bracket or a sum reads better beside the fraction than on top of it.
+        beside = [box for box in top if box.tall and box.binding in (Binding.SUM, Binding.OPERATOR)]
+        fraction = self.quotient(_juxtaposed([box for box in top if box not in beside]), _juxtaposed(bottom))
+        return _juxtaposed([fraction, *beside])
+
+    def quotient(self, top: Box, bottom: Box) -> Box:
+        line = row([at_least(Binding.PRODUCT, top), tight("/"), at_least(Binding.POWER, bottom)])
+        if self.small:
+            return line._replace(binding=Binding.QUOTIENT)
+        return Box(line.text, f"<mfrac>{top.whole}{bottom.whole}</mfrac>", Binding.QUOTIENT, tall=True)
+
+    def show_Pow(self, node: Expr) -> Box:
+        if _is_reciprocal(node):
+            return self.product([node])
+        base = self.show(node.base)
+        if node.exp is S.Half:
+            text = "√" + text_at_least(Binding.ATOM, base)
+            return Box(text, f"<msqrt>{base.whole}</msqrt>", Binding.POWER, base.tall)
+        return scripted(at_least(Binding.ATOM, base), above=self.script.show(node.exp))
+
+    def show_Total(self, node: Binder) -> Box:
+        index = self.show(node.index)
+        sign = Box(scripted(token("mo", "Σ"), index).text + " ", f"<munder><mo>∑</mo>{index.whole}</munder>")
+        return row([sign._replace(tall=True), self.operand(node.body)], Binding.OPERATOR)
+
+    def show_Limit(self, node: Binder) -> Box:
+        towards = row([self.show(node.index), tight("→"), _CONSTANTS[S.Infinity]])
+        sign = Box(f"lim_{{{towards.text}}} ", f"<munder><mi>lim</mi>{towards.whole}</munder>{THIN}")
+        return row([sign._replace(tall=True), self.operand(node.body)], Binding.OPERATOR)
+
+    def operand(self, body: Basic) -> Box:
+        return at_least(Binding.OPERATOR, self.show(body))
+
+    def show_Piecewise(self, node: Expr) -> Box:
+        cases = [
+            (self.show(value), words("otherwise") if when is S.true else row([words("if "), self.show(when)]))
+            for value, when in node.args
+        ]
+        text = "; ".join(f"{value.text} {when.text}" for value, when in cases)
+        rows = "".join(f"<mtr><mtd>{value.whole}</mtd><mtd>{when.whole}</mtd></mtr>" for value, when in cases)
+        return Box(f"{{{text}}}", f"<mrow><mo>{{</mo><mtable>{rows}</mtable></mrow>", tall=True)
+
+    # Formulas.
+
+    def chain(self, links: Sequence[Any]) -> Box:
+        """Terms with a relation's sign between each two."""
+        boxes = (infix(link) if isinstance(link, str) else self.operand_of_relation(link) for link in links)
+        return row(boxes, Binding.RELATION)
+
+    def operand_of_relation(self, side: Basic) -> Box:
+        return at_least(Binding.SUM, self.show(side))
+
+    def show_And(self, node: Basic) -> Box:
+        chains, others = _chains(node.args)
+        boxes = [*map(self.chain, chains), *map(self.show, others)]
+        return boxes[0] if len(boxes) == 1 else _connected(boxes, "and", Binding.AND)
+
+    def show_Or(self, node: Basic) -> Box:
+        return _connected([self.show(each) for each in node.args], "or", Binding.OR)
+
+    def show_Not(self, node: Basic) -> Box:
+        return row([words("not "), fenced(self.show(node.args[0]))], Binding.RELATION)
+
+    def show_Implies(self, node: Basic, sign: str = "⇒") -> Box:
+        sides = (at_least(Binding.OR, self.show(side)) for side in node.args)
+        return row(sides, Binding.IMPLICATION, between=_spaced(sign))
+
+    def show_Equivalent(self, node: Basic) -> Box:
+        return self.show_Implies(node, "⇔")
+
+    def show_Binder(self, node: Binder) -> Box:
+        kind, indices, body = type(node), [], node
+        while isinstance(body, kind):
+            indices.append(body.index)
+            body = body.body
+        conditions: list[Basic] = []
+        if kind is ForAll and isinstance(body, sympy.Implies):
+            conditions, body = list(sympy.And.make_args(body.args[0])), body.args[1]
+        ranges = [(index, self.range_of(index, indices[k:], conditions)) for k, index in enumerate(indices)]
+        groups = (
+            row([row((self.show(index) for index, _ in group), between=COMMA), extent])
+            for extent, group in groupby(ranges, key=lambda pair: pair[1])
+        )
+        head = [words("for all " if kind is ForAll else "for some "), row(groups, between=words(", "))]
+        if conditions:
+            head += [words(" with "), self.show(sympy.And(*conditions, evaluate=False))]
+        colon = words(": ")
+        prefix = row([*head, colon._replace(mathml=THIN + colon.mathml)])
+        # The line breaks after the colon sooner than inside the quantifier.
+        prefix = prefix._replace(mathml=prefix.whole + words("").mathml) if len(prefix.text) < 42 else prefix
+        return row([prefix, self.show(body)], Binding.QUANTIFIER)
+
+    def range_of(self, index: Index, unbound: Sequence[Index], conditions: list[Basic]) -> Box:
+        """What an index ranges over. A step takes a condition such as t ≥ t₁ out of the list as its range."""
+        if index.role == "example":
+            return row([infix("∈"), fenced(self.show(index.size), "[", "]")])
+        if index.role == "choice":
+            both = set(index.choices) == {1, -1}
+            choices = [row([tight("±"), self.show(S.One)])] if both else map(self.show, map(S, index.choices))
+            return row([infix("∈"), fenced(row(choices, between=COMMA), "{", "}")])
+        for condition in conditions:
+            if isinstance(condition, sympy.Ge | sympy.Gt) and condition.lhs == index:
+                start = condition.rhs
+                if not start.has(*unbound) and (isinstance(start, Index) or start.is_nonnegative):
+                    conditions.remove(condition)
+                    return row([infix(_RELATIONS[condition.rel_op]), self.show(start)])
+        return row([infix("≥"), self.show(S.Zero)])
+
+
+def _spaced(sign: str) -> Box:
+    return words(f"  {sign}  ")._replace(text=f" {sign} ")
+
+
+def _connected(boxes: Sequence[Box], word: str, binding: Binding) -> Box:
+    """Mixed "and" and "or" always get brackets."""
+    return row((at_least(Binding.RELATION, box) for box in boxes), binding, between=_spaced(word))
+
+
+def _chains(formulas: Sequence[Basic]) -> tuple[list[list[Any]], list[Basic]]:
+    """A conjunction's inequalities, joined as in a ≤ x < b where they share a term, and its other parts."""
+    chains: list[list[Any]] = []
+    written: list[list[Any]] = []
+    others = []
+    for formula in formulas:
+        sign = _RELATIONS.get(getattr(formula, "rel_op", ""))
+        if sign not in _MIRRORED:
+            others.append(formula)
+            continue
+        written.append([formula.lhs, sign, formula.rhs])
+        chain = [formula.lts, sign if sign in "<≤" else _MIRRORED[sign], formula.gts]
+        if before := next((c for c in chains if c[-1] == chain[0] and not c[-1].is_number), None):
+            chains.remove(before)
+            chain = before + chain[1:]
+        if after := next((c for c in chains if c[0] == chain[-1] and not c[0].is_number), None):
+            chains.remove(after)
+            chain = chain + after[1:]
+        chains.append(chain)
+    for chain in chains:
+        if len(chain) == 3 and chain not in written:
+            chain[:] = [chain[2], _MIRRORED[chain[1]], chain[0]]
+    return chains, others
+
+
+def _decimal(value: Decimal) -> Box:
+    """Every digit is kept. A long run of zeros becomes a power of ten."""
+    digits = "".join(map(str, value.as_tuple().digits)).rstrip("0")
+    plain = f"{value:f}"
+    if len(plain) - len(digits) < 6:
+        return token("mn", plain)
+    power = scripted(token("mn", "10"), above=token("mn", str(value.adjusted()).replace("-", "−")))
+    mantissa = token("mn", f"{digits[0]}.{digits[1:]}".rstrip("."))
+    return power if digits == "1" else row([mantissa, tight("·"), power], Binding.PRODUCT)
+
+
+def _reads_as_decimal(number: Expr) -> bool:
+    """21/10 is 2.1, and 1/80 and 3/2 are themselves."""
+    return bool(
+        abs(number.p) > 1 and number.q % 10 == 0 and 10**12 % number.q == 0 and abs(number.p) < 10**15
+    )
+
+
+def _negated(box: Box) -> Box:
+    return row([_MINUS, at_least(Binding.OPERATOR, box)], Binding.SUM)
+
+
+def _juxtaposed(factors: Sequence[Box]) -> Box:
+    if len(factors) < 2:
+        return factors[0] if factors else token("mn", "1")
+    *first, last = factors
+    boxes = [*(at_least(Binding.QUOTIENT, box) for box in first), at_least(Binding.OPERATOR, last)]
+    # Only a stacked fraction needs no brackets in a product, and then only on the page.
+    for k, box in enumerate(boxes):
+        if box.binding is Binding.QUOTIENT:
+            boxes[k] = box._replace(text=f"({box.text})") if box.mathml.startswith("<mfrac") else fenced(box)
+    pieces = [boxes[0]]
+    for left, right in pairwise(boxes):
+        numeric = right.mathml.startswith(("<mn", "<msup><mrow><mn", "<mfrac"))
+        named = re.search(r"<mi>[^<]{2,}</mi>$", left.mathml)  # Or "rate (x + 1)" would read as a function.
+        glued = left.text.isdigit() and re.match(r"[^\W\d_eE](?![a-zA-Z])", right.text) and not numeric
+        pieces += [Box("" if glued else "·", "<mo>·</mo>" if numeric or named else THIN), right]
+    return row(pieces, Binding.OPERATOR if last.binding is Binding.OPERATOR else Binding.PRODUCT)
+
+
+def _is_reciprocal(factor: Expr) -> bool:
+    return bool(factor.is_Pow and factor.exp.is_Rational and factor.exp.p < 0)
+
+
+def _is_negated(term: Expr) -> bool:
+    lead = term.args[0] if term.is_Mul else term
+    return bool(lead.is_Number and lead.is_extended_negative)
+
+
+def _without_sign(term: Expr) -> list[Expr]:
+    lead, *rest = sympy.Mul.make_args(term)
+    return rest if lead is S.NegativeOne and rest else [-lead, *rest]
+
+
+def _sorted_by_sympy(args: Sequence[Expr]) -> bool:
+    """Whether the order is SymPy's own, which may be improved on, and not one that somebody typed."""
+    rest = args[1:] if args[0].is_Number else args
+    return not any(arg.is_Number for arg in rest) and all(a.compare(b) < 0 for a, b in pairwise(rest))
+
+
+def _weight(term: Expr) -> int:
+    """Short terms come first in a sum."""
+    return sum(1 for node in sympy.preorder_traversal(term) if node.is_Function or node.is_Add or node.is_Mul)
+
+
+def _place(factor: Expr) -> int:
+    """A product runs: numbers, constants, Greek letters, Latin ones, roots, brackets, functions, sums."""
+    base, power = (factor.base, factor.exp) if factor.is_Pow else (factor, S.One)
+    if base.is_Number:
+        return 0
+    if power.is_Rational and power.q == 2:
+        return 4
+    if base.is_Symbol:
+        return 1 if re.fullmatch(r"[cCK]\d*", base.name) else 3 if identifier(base.name).text[:1] < "Α" else 2
+    return 5 if base.is_Add else 8 if isinstance(base, Binder) else 6 if is_observable(base) else 7
