@@ -1,0 +1,1 @@
+"""Reports for the terminal, for scripts and for the browser, built from results alone."""

@@ -1,0 +1,65 @@
+"""The report as one page that needs no network."""
+
+from collections.abc import Sequence
+from functools import cache
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from vscheck.claims.results import LINE_BREAK, Chart, Formula, Report
+from vscheck.report import graph, plots, wording
+from vscheck.report.overview import Overview
+
+
+def report_page(report: Report) -> str:
+    overview = Overview(report)
+    paired = {each.id for fix in overview.corrections for each in (fix.printed, fix.repaired) if each}
+    return (
+        _templates()
+        .get_template("report.html")
+        .render(
+            title=report.title or "Checked claims",
+            report=report,
+            overview=overview,
+            graph=graph.Graph(overview),
+            others=[claim for claim in report.claims if claim.id not in paired],
+        )
+    )
+
+
+def chart_page(title: str, charts: Sequence[Chart]) -> str:
+    """A page of charts alone, in the report's style."""
+    return _templates().get_template("charts.html").render(title=title, charts=charts)
+
+
+def _math(formula: Formula) -> Markup:
+    """Browsers do not break a <math> across lines, so a formula is set as several.
+
+    `typeset` has escaped the names in it. This is the only markup that a result brings to the page.
+    """
+    return Markup(formula.mathml.replace(LINE_BREAK, '</math><wbr><math displaystyle="true">'))
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("vscheck.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "math": _math,
+        "anchor": lambda name: "#" + quote(name, safe=""),
+        "figure": wording.figure,
+        "outcome": wording.outcome,
+    }
+    environment.globals |= {
+        "wording": wording,
+        "plots": plots,
+        "BOX_HEIGHT": graph.BOX_HEIGHT,
+        "MARKS": {"proved": "✓", "supported": "≈", "failed": "✗", "open": "?"},
+    }
+    return environment

@@ -1,0 +1,119 @@
+"""The short answer: what stands, what fails, and what leans on what."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from vscheck.claims.results import ClaimResult, Erratum, Report
+from vscheck.report.wording import KINDS, OUTCOMES, count, listed, outcome
+
+
+@dataclass(frozen=True)
+class Correction:
+    """An erratum, with its repair and its reach."""
+
+    printed: ClaimResult
+    erratum: Erratum
+    repaired: ClaimResult | None
+    leaning: list[str]
+    """The claims whose proofs use one that it corrects."""
+    main: list[str]
+    """The main results that it corrects, or that lean on it."""
+
+
+class Overview:
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        self.claims = {claim.id: claim for claim in report.claims}
+        self.uses = {claim.id: _direct_uses(claim) for claim in report.claims}
+        self.used_by: dict[str, list[str]] = {}
+        for user, used in self.uses.items():
+            for name in used:
+                self.used_by.setdefault(name, []).append(user)
+        self.counts = {name: sum(outcome(claim) == name for claim in report.claims) for name in OUTCOMES}
+        self.main = [self.claims[name] for name in report.main_results if name in self.claims]
+        self.unexpected = [claim for claim in report.claims if not claim.ok]
+        self.corrections = sorted(
+            (self._correction(claim, claim.erratum) for claim in report.claims if claim.erratum),
+            key=lambda each: (list(KINDS).index(each.erratum.kind), not each.main),
+        )
+        self.confirmed = [each for each in self.corrections if outcome(each.printed) == "failed"]
+        """An erratum counts as an error only if this run found it to fail."""
+
+    def falls_with(self, *names: str) -> list[str]:
+        """The claims that lose their proof if any of these fails."""
+        return sorted(reachable(self.used_by, names) - set(names))
+
+    def _correction(self, claim: ClaimResult, erratum: Erratum) -> Correction:
+        repair = f"{claim.id}.repaired"
+        leaning = [name for name in self.falls_with(*erratum.corrects, repair) if name != claim.id]
+        main = [result.id for result in self.main if result.id in (*erratum.corrects, *leaning)]
+        return Correction(claim, erratum, self.claims.get(repair), leaning, main)
+
+    @property
+    def by_kind(self) -> dict[str, list[Correction]]:
+        """The errors that this run confirmed, under headings such as "2 gaps in proofs"."""
+        groups = {kind: [each for each in self.confirmed if each.erratum.kind == kind] for kind in KINDS}
+        return {count(len(group), *KINDS[kind]): group for kind, group in groups.items() if group}
+
+    @property
+    def headline(self) -> list[str]:
+        """A sentence on the main results, then one on every failure, whether it was expected or not."""
+        total, failed, undecided = len(self.claims), self.counts["failed"], self.counts["open"]
+        sentences = [self._main_sentence()] if self.main else []
+        printed = len(self.confirmed)
+        if printed:
+            sentences.append(f"{count(printed, 'statement fails', 'statements fail')} as printed.")
+        if failed > printed:
+            other = "other " if printed else ""
+            sentences.append(count(failed - printed, f"{other}claim fails.", f"{other}claims fail."))
+        if undecided:
+            sentences.append(count(undecided, "claim is open.", "claims are open."))
+        if not failed and not undecided:
+            state = "proved" if self.counts["proved"] == total else "supported"
+            state = "proved or supported" if 0 < self.counts["proved"] < total else state
+            subject = {0: "", 1: "The claim is", 2: "Both claims are"}.get(total, f"All {total:,} claims are")
+            sentences.append(f"{subject} {state}." if total else "No claims were checked.")
+        return sentences
+
+    def _main_sentence(self) -> str:
+        states = {"supported": "supported but not proved", "failed": "false as stated"}
+        groups = {name: [each.id for each in self.main if outcome(each) == name] for name in OUTCOMES}
+        groups = {states.get(name, name): ids for name, ids in groups.items() if ids}
+        if len(groups) == 1 and len(self.main) == len(self.report.main_results):
+            subject = {1: "The main result is", 2: "Both main results are"}
+            return f"{subject.get(len(self.main), f'All {len(self.main)} main results are')} {min(groups)}."
+        clauses = (f"{listed(ids)} {'are' if ids[1:] else 'is'} {state}" for state, ids in groups.items())
+        return f"Of the main results, {'; '.join(clauses)}."
+
+    @property
+    def expectation(self) -> str:
+        """Why the run exits as it does."""
+        if self.unexpected:
+            ending = "did not pass" if self.report.strict else "did not come out as expected"
+            return f"{count(len(self.unexpected), 'claim')} {ending}."
+        known = self.counts["failed"] + self.counts["open"]
+        return f"The {count(known, 'claim')} that did not pass had declared so beforehand." if known else ""
+
+    @property
+    def repairs(self) -> str:
+        """How the repairs of the confirmed errors fared."""
+        found = [outcome(each.repaired) if each.repaired else "not checked" for each in self.confirmed]
+        states = (f"{found.count(name)} {name}" for name in (*OUTCOMES, "not checked") if name in found)
+        return f"Repairs: {', '.join(states)}." if found else ""
+
+
+def reachable(edges: Mapping[str, Iterable[str]], starts: Iterable[str]) -> set[str]:
+    """What lies one edge or more from any of the starts."""
+    found: set[str] = set()
+    waiting = list(starts)
+    while waiting:
+        new = set(edges.get(waiting.pop(), ())) - found
+        found |= new
+        waiting += new
+    return found
+
+
+def _direct_uses(claim: ClaimResult) -> list[str]:
+    proof = claim.proof
+    names = [*claim.depends_on, *(proof.uses + proof.cites_directly if proof else []), *claim.cites]
+    return [name for name in dict.fromkeys(names) if name != claim.id]

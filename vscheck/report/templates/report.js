@@ -1,0 +1,110 @@
+"use strict";
+// The page is complete without this script, which adds the filters and the graph's highlighting.
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const claims = all(".claim");
+
+const filters = document.querySelector(".filters");
+const search = filters.querySelector("input");
+const buttons = all("button", filters);
+// NFKC lets "c1" find c₁.
+const fold = (text) => text.normalize("NFKC").toLowerCase().replaceAll("−", "-");
+const texts = new Map();
+let outcome = "";
+
+function searchable(claim) {
+  if (!texts.has(claim)) {
+    const story = claim.closest(".erratum")?.querySelector(".story > dd").textContent;
+    const own = all(".head, .title, :scope > dl > dd, .heading", claim).map((part) => part.textContent);
+    const formulas = all("[data-text]", claim).map((formula) => formula.dataset.text);
+    texts.set(claim, fold([story, ...own, ...formulas].join(" ")));
+  }
+  return texts.get(claim);
+}
+
+function filter() {
+  const words = fold(search.value).split(/\s+/).filter(Boolean);
+  for (const claim of claims) {
+    const wanted = !outcome || claim.dataset.outcome === outcome;
+    claim.hidden = !(wanted && words.every((word) => searchable(claim).includes(word)));
+  }
+  for (const group of all(".erratum, .results > section")) {
+    group.hidden = !group.querySelector(".claim:not([hidden])");
+  }
+  for (const button of buttons) button.setAttribute("aria-pressed", button.value === outcome);
+  const shown = claims.filter((claim) => !claim.hidden).length;
+  filters.querySelector("output").value = `${shown} of ${claims.length} shown`;
+}
+
+function choose(wanted, query) {
+  [outcome, search.value] = [wanted, query];
+  filter();
+  const results = filters.parentElement;
+  if (results.getBoundingClientRect().top < 0) results.scrollIntoView();
+}
+
+// A link always reaches its claim, even one that the filters hide.
+function reveal(hash) {
+  const target = document.getElementById(new URLSearchParams("id=" + hash.slice(1)).get("id"));
+  if (target?.hidden) choose("", "");
+  if (!target?.matches(".claim")) return;
+  target.querySelector(".more")?.setAttribute("open", "");
+  (target.closest(".pair > :first-child")?.closest(".erratum") ?? target).scrollIntoView();
+  target.focus({ preventScroll: true });
+}
+
+filters.hidden = false;
+search.addEventListener("input", () => choose(outcome, search.value));
+for (const button of buttons) button.addEventListener("click", () => choose(button.value, search.value));
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href]");
+  if (link?.dataset.show) choose(link.dataset.show, "");
+  else if (link) setTimeout(reveal, 0, link.getAttribute("href"));
+});
+document.addEventListener("keydown", (event) => {
+  if (event.key === "/" && !event.target.matches("input, select")) {
+    event.preventDefault();
+    search.focus();
+  }
+});
+addEventListener("hashchange", () => reveal(location.hash));
+addEventListener("load", () => reveal(location.hash));
+filter();
+
+// Paper cannot be clicked open.
+let openedForPrint = [];
+addEventListener("beforeprint", () => {
+  openedForPrint = all(".more:not([open])");
+  for (const details of openedForPrint) details.open = true;
+});
+addEventListener("afterprint", () => {
+  for (const details of openedForPrint) details.open = false;
+});
+
+const graph = document.querySelector(".graph");
+if (graph) {
+  const whatIf = document.querySelector(".what-if");
+  const select = whatIf.querySelector("select");
+  const edges = all(".edge", graph);
+  const nodes = all(".node", graph);
+
+  const highlight = (id) => {
+    const reached = new Set(id ? [id] : []);
+    for (const name of reached) {
+      for (const edge of edges) if (edge.dataset.source === name) reached.add(edge.dataset.target);
+    }
+    graph.classList.toggle("tracing", Boolean(id));
+    for (const node of nodes) node.classList.toggle("falls", reached.has(node.dataset.id));
+    for (const edge of edges) edge.classList.toggle("falls", reached.has(edge.dataset.source));
+    const names = [...reached].slice(1).sort().join(", ");
+    const erratum = edges.some((edge) => edge.dataset.source === id && edge.matches(".corrects"));
+    const lead = erratum ? `These need the repair of ${id}` : `Without ${id}, these lose their proof`;
+    whatIf.querySelector("output").value = !id ? "" : names ? `${lead}: ${names}.` : `No proof uses ${id}.`;
+  };
+
+  whatIf.hidden = false;
+  select.addEventListener("change", () => highlight(select.value));
+  for (const node of nodes) {
+    for (const type of ["mouseenter", "focus"]) node.addEventListener(type, () => highlight(node.dataset.id));
+    for (const type of ["mouseleave", "blur"]) node.addEventListener(type, () => highlight(select.value));
+  }
+}

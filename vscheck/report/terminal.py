@@ -1,0 +1,171 @@
+"""Results on a terminal: coloured there, and plain when piped."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from vscheck.claims.results import ClaimResult, Formula, Report, Table
+from vscheck.report import wording
+from vscheck.report.overview import Correction, Overview
+from vscheck.report.wording import label, outcome
+
+FEW = 3
+"""Up to this many claims are shown in full."""
+_STYLES = {"proved": "bold green", "supported": "bold cyan", "failed": "bold red", "open": "bold yellow"}
+_LABEL_WIDTH = len("PASS supported") + 2
+_PIPED_WIDTH = 120
+# Control characters, lone surrogates, and the marks that reorder or break a line.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class _Screen:
+    def __init__(self) -> None:
+        self.console = Console(soft_wrap=True)
+        self.width = max(self.console.width, 40) if self.console.is_terminal else _PIPED_WIDTH
+
+    def line(self, text: str = "", style: str = "") -> None:
+        self.console.print(Text(_plain(text), style))
+
+    def hanging(self, head: str, text: str, style: str = "dim", indent: int = _LABEL_WIDTH) -> None:
+        """A label and its text. Piped text keeps to one line, so that grep finds all of it."""
+        lines = [_plain(text)]
+        if self.console.is_terminal:
+            lines = textwrap.wrap(lines[0], self.width - indent, break_on_hyphens=False)
+        self.console.print(Text.assemble((head.ljust(indent), style), ("\n" + " " * indent).join(lines)))
+
+    def verdict(self, result: ClaimResult, text: str) -> None:
+        self.hanging(label(result.verdict), text, _STYLES[outcome(result)])
+
+    def claim(self, result: ClaimResult, only: Sequence[str] = ()) -> None:
+        title = f": {result.title}" if result.title else ""
+        remarks = "; ".join(filter(None, [result.source, wording.surprise(result)]))
+        self.verdict(result, f"{result.id}{title}" + (f" ({remarks})" if remarks else ""))
+        for heading, lines in _details(result):
+            if not only or heading in only:
+                for k, text in enumerate(filter(None, lines)):
+                    self.hanging(f"  {heading}" if k == 0 else "", text)
+
+    def roll(self, results: Sequence[ClaimResult]) -> None:
+        """Many ids to a line, each line led by their verdict."""
+        for verdict in sorted({result.verdict for result in results}):
+            group = [result for result in results if result.verdict == verdict]
+            lines = [group[0].id]
+            for result in group[1:]:
+                if len(lines[-1]) + len(result.id) + 2 > self.width - _LABEL_WIDTH:
+                    lines.append(result.id)
+                else:
+                    lines[-1] += f"  {result.id}"
+            for text in lines:
+                self.verdict(group[0], text)
+
+    def erratum(self, correction: Correction, id_width: int) -> None:
+        printed = correction.printed
+        reach = f", reaches {', '.join(correction.main)}" if correction.main else ""
+        head = f"{printed.id:{id_width}}  {correction.erratum.kind}{reach}"
+        where = wording.assignments(wording.instance(printed))
+        room = self.width - _LABEL_WIDTH - len(head) - 2
+        evidence = textwrap.shorten(
+            f"at {where}" if where else printed.reason, max(room, 30), placeholder=" …"
+        )
+        self.verdict(printed, f"{head}: {evidence}" if evidence else head)
+
+
+def show_report(report: Report, out: Path | None = None) -> None:
+    """Every claim's verdict, then the answer, which comes last so that it stays on the screen."""
+    screen, overview = _Screen(), Overview(report)
+    if len(report.claims) <= FEW:
+        for result in report.claims:
+            screen.claim(result)
+            screen.line()
+    else:
+        _show_many(screen, overview)
+        screen.line()
+    if report.pins:
+        screen.line(f"With constants pinned: {wording.assignments(report.pins)}.", "bold")
+    screen.line(" ".join(overview.headline), "bold")
+    if overview.confirmed:
+        screen.line(f"{wording.listed(overview.by_kind)}. {overview.repairs}")
+    tally = ", ".join(f"{number} {name}" for name, number in overview.counts.items())
+    screen.line(f"{wording.count(len(report.claims), 'claim')}: {tally}. {overview.expectation}".strip())
+    if out is not None:
+        screen.line(f"Report: {out / 'report.html'}")
+
+
+def _show_many(screen: _Screen, overview: Overview) -> None:
+    errata = {each.printed.id for each in overview.confirmed}
+    others = [result for result in overview.report.claims if result.id not in errata]
+    main = [result for result in overview.main if result.id not in errata]
+    troubled = [result for result in others if not result.ok or outcome(result) in ("failed", "open")]
+    apart = {result.id for result in (*main, *troubled)}
+    for result in main:
+        if result not in troubled:
+            values = f" ({wording.assignments(result.constants)})" if result.constants else ""
+            screen.verdict(result, f"{result.id}{': ' * bool(result.title)}{result.title}{values}")
+    screen.roll([result for result in others if result.id not in apart])
+    for correction in overview.confirmed:
+        screen.erratum(correction, max(map(len, errata)))
+    for result in troubled:
+        screen.claim(result, only=("why", "witness", "sides", "worst"))
+
+
+def show_claim(result: ClaimResult) -> None:
+    """One claim in full."""
+    _Screen().claim(result)
+
+
+def show_list(results: Iterable[ClaimResult]) -> None:
+    rows = [[result.id, result.source, result.title] for result in results]
+    show_table(Table(columns=["id", "source", "title"], rows=rows))
+
+
+def show_table(table: Table) -> None:
+    screen = _Screen()
+    rows = [[_plain(cell) for cell in row] for row in (table.columns, *table.rows)]
+    widths = [max(cell_len(row[k]) for row in rows if k < len(row)) for k in range(max(map(len, rows)))]
+    for k, row in enumerate(rows):
+        cells = (cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=False))
+        screen.line("  ".join(cells).rstrip(), "" if k else "bold")
+
+
+def _details(result: ClaimResult) -> Iterator[tuple[str, Iterable[str]]]:
+    yield "claim", map(_named, result.statement)
+    if result.failure_probability:
+        yield "", [f"except with probability {result.failure_probability.text}"]
+    yield "given", map(_named, result.hypotheses)
+    yield "where", map(_named, result.definitions)
+    yield "constants", [", ".join(wording.constants(result))]
+    yield "uses", [", ".join(result.depends_on)]
+    yield "cites", [", ".join(result.cites)]
+    yield "cited from", [result.cited]
+    if erratum := result.erratum:
+        yield "erratum", [f"{wording.KINDS[erratum.kind][0].capitalize()}. {erratum.why}"]
+        yield "repair", [erratum.repair]
+    yield "note", [result.note]
+    yield "why", [result.reason]
+    yield "witness", [wording.assignments(result.witness or {})]
+    yield "sides", result.sides
+    if result.proof:
+        yield "proof", [wording.proof_summary(result.proof)]
+    if trials := result.trials:
+        yield "trials", [" ".join(wording.trials_summary(trials))]
+        if trials.tightest:
+            yield "worst" if trials.violations else "tightest", [wording.closest_call(trials.tightest)]
+    yield "growth", map(wording.growth_summary, result.growth)
+    if controls := result.controls:
+        missed = "".join(f"; missed: {each.name}" for each in controls.each if not each.caught)
+        yield "controls", [f"{controls.caught} of {controls.total} false variants caught{missed}"]
+    yield "reproduce", [result.command]
+
+
+def _named(formula: Formula) -> str:
+    return f"{formula.text}   [{formula.name}]" if formula.name else formula.text
+
+
+def _plain(text: str) -> str:
+    """Text that cannot move the cursor or forge a line."""
+    return _UNPRINTABLE.sub(lambda found: " " if found[0] in "\n\t" else ascii(found[0])[1:-1], text)

@@ -1,0 +1,139 @@
+"""The phrases that the page and the terminal share, so that they cannot disagree."""
+
+from collections.abc import Iterable, Mapping
+
+from vscheck.claims.results import ClaimResult, GrowthRecord, ProofRecord, Tightest, Trials
+from vscheck.claims.verdicts import Finding, Verdict
+
+MEANINGS = {
+    Verdict.PROVED: "Machine-checked for all parameters, from the hypotheses and cited facts listed.",
+    Verdict.SUPPORTED: "Held in every test, at constants fixed beforehand, over the range shown. Not a proof.",
+    Verdict.REFUTED: "False: a witness was re-checked in exact or ball arithmetic, or a family proved unbounded.",
+    Verdict.REJECTED: "False on statistical evidence, at 99.9% confidence.",
+    Verdict.VACUOUS: "The hypotheses have no solution.",
+    Verdict.UNDEFINED: "A term has no value at a point that the hypotheses allow.",
+    Verdict.UNDECIDED: "Neither established nor broken. Never a pass.",
+}
+# The kinds of erratum, gravest first: one, and several.
+KINDS = {
+    "false": ("false statement", "false statements"),
+    "gap": ("gap in a proof", "gaps in proofs"),
+    "slip": ("slip of the pen", "slips of the pen"),
+    "conjecture": ("contradicted conjecture", "contradicted conjectures"),
+}
+OUTCOMES = ("proved", "supported", "failed", "open")
+OUTCOME = dict.fromkeys([*Verdict, *Finding], "failed") | {
+    Verdict.PROVED: "proved",
+    Verdict.SUPPORTED: "supported",
+    Verdict.UNDECIDED: "open",
+    Finding.HOLDS_HERE: "supported",
+    Finding.OUTSIDE: "open",
+    Finding.SKIPPED: "open",
+}
+
+
+def outcome(result: ClaimResult) -> str:
+    """One of OUTCOMES. Every way of failing counts as failed, expected or not."""
+    return OUTCOME[result.verdict]
+
+
+def label(verdict: Verdict | Finding) -> str:
+    """As in "PASS proved". What one data set shows is neither a pass nor a fail."""
+    return f"{verdict.status} {verdict}" if isinstance(verdict, Verdict) else str(verdict)
+
+
+def surprise(result: ClaimResult) -> str:
+    """How the verdict stands to a declared expectation, if there is one."""
+    if result.expect is None or isinstance(result.verdict, Finding):
+        return ""
+    wanted = {"holds": "to hold", "fails": "to fail"}.get(result.expect, f"to be {result.expect}")
+    if not result.verdict.meets(result.expect):
+        return f"expected {wanted}"
+    return "" if result.verdict.status == "PASS" else "as expected"
+
+
+def count(number: int, one: str, several: str = "") -> str:
+    return f"{number:,} {one if number == 1 else several or one + 's'}"
+
+
+def listed(items: Iterable[str]) -> str:
+    *first, last = list(items) or [""]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def figure(value: float | None) -> str:
+    if value is None:
+        return "–"
+    mantissa, _, exponent = f"{value:.4g}".partition("e")
+    return (f"{mantissa}e{int(exponent)}" if exponent else mantissa).replace("-", "−").replace("inf", "∞")
+
+
+def assignments(values: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in values.items())
+
+
+def instance(result: ClaimResult) -> dict[str, str]:
+    """Where a claim failed: its witness, or else its worst draw."""
+    tightest = result.trials and result.trials.tightest
+    return result.witness or (tightest.at if tightest and outcome(result) == "failed" else {})
+
+
+def constants(result: ClaimResult) -> list[str]:
+    phrases = []
+    for name, value in result.constants.items():
+        remarks = []
+        if depends := result.constants_depend_on.get(name):
+            remarks.append(f"depends on {', '.join(depends)}")
+        if name in result.observed_constants:
+            remarks.append(f"the draws allow {figure(result.observed_constants[name])}")
+        phrases.append(f"{name} = {value}" + (f" ({'; '.join(remarks)})" if remarks else ""))
+    return phrases
+
+
+def proof_summary(proof: ProofRecord) -> str:
+    if not proof.complete:
+        return f"Incomplete: {proof.reason}" if proof.reason else "Incomplete."
+    sizes = [count(len(proof.steps), "named step")] * bool(proof.steps)
+    sizes += [count(len(proof.obligations), "solver obligation")] * bool(proof.obligations)
+    second = "" if proof.confirmed is None else f" A second solver confirmed {proof.confirmed:,}."
+    return f"Complete{': ' * bool(sizes)}{listed(sizes)}.{second}"
+
+
+def trials_summary(trials: Trials) -> list[str]:
+    where = f" at {count(len(trials.settings), 'setting')}" if trials.settings else ""
+    horizon = "" if trials.horizon is None else f", up to step {trials.horizon:,}"
+    sentences = [
+        f"{count(trials.violations, 'violation')} in {count(trials.count, 'trial')}{where}{horizon}."
+    ]
+    if trials.upper_bound is not None:
+        allowed = "" if trials.allowed is None else f"; the claim allows {figure(trials.allowed)}"
+        sentences.append(f"The 99% upper bound on the failure rate is {figure(trials.upper_bound)}{allowed}.")
+    if trials.searched:
+        sentences.append(f"A search tried {count(trials.searched, 'further setting')}.")
+    if trials.outside:
+        sentences.append(
+            f"{count(trials.outside, 'draw')} fell outside the hypotheses, "
+            f"with {count(trials.outside_violations, 'violation')} among them."
+        )
+    if trials.within_rounding:
+        sentences.append(f"{count(trials.within_rounding, 'trial')} came within rounding error of the bound.")
+    if trials.starts:
+        starts = assignments({name: f"{step:,}" for name, step in trials.starts.items()})
+        sentences.append(f"The latest start that a run needed was {starts}.")
+    return sentences
+
+
+def closest_call(tightest: Tightest) -> str:
+    part = f"{tightest.part}: " if tightest.part else ""
+    sides = ""
+    if tightest.value is not None and tightest.bound is not None:
+        sides = f"{figure(tightest.value)} against a bound of {figure(tightest.bound)}, "
+    where = f", at {assignments(tightest.at)}" if tightest.at else ""
+    return f"{part}{sides}relative slack {figure(tightest.slack)}{where}"
+
+
+def growth_summary(growth: GrowthRecord) -> str:
+    return (
+        f"The {growth.constant} needed has log-log slope {figure(growth.slope)} along {growth.along} "
+        f"(99.9% lower bound {figure(growth.lower_bound)}; above {figure(growth.effect)} counts as growth)."
+    )
