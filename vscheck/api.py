@@ -13,6 +13,7 @@ from vscheck.claims.language import (
     for_pairs,
     integers,
     iterates,
+    levels,
     limit,
     milestone,
     observable,
@@ -24,6 +25,13 @@ from vscheck.claims.language import (
 from vscheck.claims.model import Extremes, Instance, Model, Observed, Point, exact, grid
 from vscheck.claims.results import Chart, ClaimResult, Erratum, Heatmap, Region, Report, Series, Table
 from vscheck.claims.verdicts import Verdict
+from vscheck.evidence.interpreter import evaluate
+from vscheck.evidence.statistics import mean_interval, share_interval
+from vscheck.prover.kernel import Fact, Proof, passing_to_the_limit
+from vscheck.runner.checking import check
+from vscheck.runner.replay import read_report, replay
+from vscheck.runner.scalar import prove, solve
+from vscheck.runner.testing import as_tests
 
 __all__ = [
     "Chart",
@@ -34,6 +42,7 @@ __all__ = [
     "Erratum",
     "Exhibit",
     "Extremes",
+    "Fact",
     "Growth",
     "Heatmap",
     "InputError",
@@ -45,6 +54,7 @@ __all__ = [
     "Paper",
     "Point",
     "Profile",
+    "Proof",
     "Q",
     "Region",
     "Report",
@@ -53,8 +63,11 @@ __all__ = [
     "Series",
     "Table",
     "Verdict",
+    "as_tests",
     "at",
     "at_every_step",
+    "check",
+    "evaluate",
     "eventually",
     "exact",
     "examples",
@@ -64,12 +77,20 @@ __all__ = [
     "instead",
     "integers",
     "iterates",
+    "levels",
     "limit",
+    "mean_interval",
     "milestone",
     "observable",
     "one_of",
+    "passing_to_the_limit",
+    "prove",
+    "read_report",
     "reals",
     "replace",
+    "replay",
+    "share_interval",
+    "solve",
     "t",
     "total",
 ]

@@ -87,6 +87,7 @@ class Mixture(Model):
             "group": data.group,
             "gram": lambda i, j: gram.excess[i, j] + gram.shift * (i == j),
             "start_margin": lambda i: (gram @ start_of(point, data))[i],
+            "separator": separator,
             "dual": lambda i: separator().coefficients[i],
             "svm_margin": lambda i: separator().margins[i],
             "svm_norm": lambda: separator().norm,

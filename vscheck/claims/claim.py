@@ -13,7 +13,7 @@ from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.errors import InputError
 from vscheck.claims.experiments import Experiment, Profile, Sample, Search
-from vscheck.claims.language import Binder, as_formula, observables_in, substitute
+from vscheck.claims.language import Binder, Index, as_formula, observables_in, substitute
 from vscheck.claims.model import Model, Point, exact
 from vscheck.claims.results import Chart, Erratum
 from vscheck.claims.statement import Statement
@@ -173,6 +173,10 @@ class Claim:
     def conclusion(self) -> Boolean:
         formulas = [part.formula for part in self.parts]
         return formulas[0] if len(formulas) == 1 else sympy.And(*formulas)
+
+    @property
+    def bound_indices(self) -> set[Index]:
+        return {binder.index for part in self.parts for binder in part.formula.atoms(Binder)}
 
     @property
     def values(self) -> dict[Symbol, Expr]:

@@ -18,6 +18,8 @@ class Profile:
     search_examples: int
     confirm: bool
     """Whether the second solver re-checks each proof."""
+    effort: int = 1
+    """How much work the prover may spend on a scalar claim."""
 
 
 PROFILES = {
@@ -25,7 +27,7 @@ PROFILES = {
     for profile in (
         Profile("quick", draws=30, cross_checks=2, steps=200, search_examples=8, confirm=False),
         Profile("default", draws=30, cross_checks=12, steps=1000, search_examples=40, confirm=False),
-        Profile("deep", draws=200, cross_checks=60, steps=5000, search_examples=300, confirm=True),
+        Profile("deep", draws=200, cross_checks=60, steps=5000, search_examples=300, confirm=True, effort=5),
     )
 }
 

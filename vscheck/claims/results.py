@@ -208,6 +208,8 @@ class ClaimResult(Record):
     command: str = ""
     origin: str | None = None
     """The claims file; null for the paper."""
+    solution: dict[str, str | None] | None = None
+    """What `prove --solve` found: the constant's name, a proved value, a refuted value and the direction."""
     scalar: dict[str, Any] | None = None
     """A scalar claim's statement, as `replay` reads it."""
 

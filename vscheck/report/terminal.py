@@ -14,6 +14,7 @@ from vscheck.report import wording
 from vscheck.report.overview import Correction, Overview
 from vscheck.report.wording import label, outcome
 
+Detail = tuple[str, Iterable[str]]
 FEW = 3
 """Up to this many claims are shown in full."""
 _STYLES = {"proved": "bold green", "supported": "bold cyan", "failed": "bold red", "open": "bold yellow"}
@@ -45,7 +46,10 @@ class _Screen:
         title = f": {result.title}" if result.title else ""
         remarks = "; ".join(filter(None, [result.source, wording.surprise(result)]))
         self.verdict(result, f"{result.id}{title}" + (f" ({remarks})" if remarks else ""))
-        for heading, lines in _details(result):
+        self.details(result, only=only)
+
+    def details(self, result: ClaimResult, first: Sequence[Detail] = (), only: Sequence[str] = ()) -> None:
+        for heading, lines in (*first, *_details(result)):
             if not only or heading in only:
                 for k, text in enumerate(filter(None, lines)):
                     self.hanging(f"  {heading}" if k == 0 else "", text)
@@ -118,6 +122,13 @@ def show_claim(result: ClaimResult) -> None:
     _Screen().claim(result)
 
 
+def show_statement(result: ClaimResult) -> None:
+    """One claim that has not been checked, and so has no verdict to show."""
+    screen = _Screen()
+    screen.line(": ".join(filter(None, [result.id, result.title])), "bold")
+    screen.details(result.model_copy(update={"proof": None}), [("source", [result.source])])
+
+
 def show_list(results: Iterable[ClaimResult]) -> None:
     rows = [[result.id, result.source, result.title] for result in results]
     show_table(Table(columns=["id", "source", "title"], rows=rows))
@@ -132,7 +143,7 @@ def show_table(table: Table) -> None:
         screen.line("  ".join(cells).rstrip(), "" if k else "bold")
 
 
-def _details(result: ClaimResult) -> Iterator[tuple[str, Iterable[str]]]:
+def _details(result: ClaimResult) -> Iterator[Detail]:
     yield "claim", map(_named, result.statement)
     if result.failure_probability:
         yield "", [f"except with probability {result.failure_probability.text}"]

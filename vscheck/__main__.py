@@ -1,0 +1,3 @@
+from vscheck.cli import main
+
+main()

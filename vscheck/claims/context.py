@@ -1,0 +1,19 @@
+"""What every piece of work in a run may read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from vscheck.claims.claim import Claim, Exhibit
+from vscheck.claims.experiments import Profile
+from vscheck.claims.model import Point
+
+
+@dataclass(frozen=True)
+class Context:
+    claims: Mapping[str, Claim]
+    """By id, with the pins applied."""
+    exhibits: Sequence[Exhibit]
+    """Those of the papers as a whole."""
+    pins: Point
+    profile: Profile
+    seed: int

@@ -1,0 +1,51 @@
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import sys
+import traceback
+from typing import NoReturn
+
+import typer
+
+from vscheck.claims.errors import InputError, InternalError
+from vscheck.cli import claims, model, scalar
+
+app = typer.Typer(
+    help="Check the VS-loss paper, or your own lemmas: by proof where it can be done, and by sampling.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command("all")(claims.check_all)
+app.command("check")(claims.check)
+app.command("list")(claims.list_claims)
+app.command("show")(claims.show)
+# A claim may begin with a minus sign.
+app.command("prove", context_settings={"ignore_unknown_options": True})(scalar.prove)
+app.command("instance")(model.instance)
+app.command("sweep")(model.sweep)
+app.command("replay")(claims.replay)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="vscheck")
+    except InputError as error:
+        _leave(2, f"error: {error}")
+    except OSError as error:
+        _leave(2, f"error: {error.filename or 'the system refused'}: {error.strerror or error}")
+    except MemoryError:
+        _leave(2, "error: the job is too large for this machine's memory")
+    except InternalError as error:
+        _leave(3, f"internal error: {error}")
+    except Exception as error:
+        traceback.print_exc()
+        _leave(3, f"internal error: {error!r}")
+
+
+def _leave(code: int, message: str) -> NoReturn:
+    line = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in message)
+    print(line, file=sys.stderr)
+    sys.exit(code)

@@ -1,0 +1,43 @@
+"""The prove command."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Option
+
+from vscheck.cli.claims import finish
+from vscheck.cli.options import Confirm, Json, SaveSmt
+
+
+def prove(
+    claim: Annotated[str, Argument(metavar="CLAIM", help='Such as "exp(-x) <= 1 - x + x^2".')],
+    given: Annotated[list[str] | None, Option(metavar="HYPOTHESIS", help="Repeatable.")] = None,
+    integer: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A whole-number variable. Repeatable.")
+    ] = None,
+    solve: Annotated[str | None, Option(metavar="NAME", help="Find this constant's best value.")] = None,
+    confirm: Confirm = False,
+    save_smt: SaveSmt = None,
+    as_json: Json = False,
+) -> None:
+    """Decide one scalar claim: a proof, a counterexample, or "undecided"."""
+    from vscheck.claims.claim import Claim
+    from vscheck.claims.statement import Statement
+    from vscheck.prover import solve_constant
+    from vscheck.report.terminal import show_claim
+    from vscheck.runner.checking import check
+
+    statement = Statement.of(claim, given or (), integer or ())
+    bracket = None if solve is None else solve_constant(statement, solve)
+    # With --solve, the claim is shown at the best value that was proved.
+    pins = {} if bracket is None or bracket.proved is None else {bracket.name: bracket.proved}
+    report = check(Claim("claim", holds=statement), confirm=confirm, pins=pins)
+    (result,) = report.claims
+    if bracket is not None:
+        result.solution = asdict(bracket)
+        result.reason = (
+            bracket.reason if pins else f"{bracket.reason} With {solve} left free: {result.reason}"
+        )
+    if not as_json:
+        show_claim(result)
+    finish(report, as_json, save_smt)

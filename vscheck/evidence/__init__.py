@@ -1,0 +1,1 @@
+"""Evidence from data: evaluating claims on instances, and what repeated trials establish."""

@@ -1,0 +1,166 @@
+"""A formula in the form that is evaluated: for all indices, where a guard holds, one relation does."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import sympy
+from sympy import Basic, Expr
+from sympy.logic.boolalg import Boolean
+
+from vscheck.claims.functions import Q
+from vscheck.claims.language import (
+    Binder,
+    Exists,
+    ForAll,
+    Index,
+    is_observable,
+    observables_in,
+    substitute,
+    unfold,
+)
+from vscheck.evidence.interpreter import Unevaluable
+
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+def steps_of(term: Expr) -> list[Expr]:
+    """An observable's arguments that are times."""
+    return [value for index, value in zip(term.meaning.indices, term.args, strict=True) if index.counts_steps]
+
+
+@dataclass(frozen=True)
+class Clause:
+    indices: tuple[Index, ...]
+    guard: Boolean
+    left: Expr
+    relation: str
+    right: Expr
+
+    @cached_property
+    def observed(self) -> list[Expr]:
+        """Every occurrence of an observable."""
+        return [term for part in (self.guard, self.left, self.right) for term in observables_in(part)]
+
+    @cached_property
+    def step(self) -> Index | None:
+        """The index that takes every step of the run. Any other time takes the milestones only."""
+        times = [index for index in self.indices if index.counts_steps]
+        return min(times, key=lambda index: index.role != "step", default=None)
+
+    @cached_property
+    def times(self) -> list[tuple[Index | None, Expr]]:
+        """Each step that the clause reads, as an index (or none) plus a fixed offset."""
+        steps = {step for term in self.observed for step in steps_of(term)}
+        times = []
+        for step in steps:
+            index = next((s for s in step.free_symbols if isinstance(s, Index)), None)
+            offset = step - (index or 0)
+            if offset.has(Index) or (index is not None and not offset.is_Integer):
+                raise Unevaluable(f"a step must be a time plus a whole number, as in t + 1, and not {step}")
+            times.append((index, offset))
+        return times
+
+    @cached_property
+    def reach(self) -> int:
+        return max((abs(int(offset)) for index, offset in self.times if index is not None), default=0)
+
+    def lead(self, time: Index) -> int:
+        """How far past this time the clause reads."""
+        return max([0, *(int(offset) for index, offset in self.times if index == time)])
+
+    @cached_property
+    def terms(self) -> list[Expr]:
+        """What the two sides add up, whose sizes set the scale of rounding."""
+        return [term for side in (self.left, self.right) for term in _terms(side)]
+
+
+@dataclass(frozen=True)
+class Alternatives:
+    """For some value of the index, all the clauses hold."""
+
+    index: Index
+    clauses: tuple[Clause, ...]
+
+
+@cache
+def normal_form(formula: Boolean, supplied: frozenset[str]) -> tuple[Clause | Alternatives, ...]:
+    """Clauses that together say the formula, in terms of the supplied observables."""
+    return tuple(_split(unfold(formula, supplied), (), sympy.true))
+
+
+def _split(formula: Boolean, indices: tuple[Index, ...], guard: Boolean) -> Iterator[Clause | Alternatives]:
+    if formula == sympy.true:
+        return
+    if formula == sympy.false:
+        yield Clause(indices, guard, sympy.S.One, "<=", sympy.S.Zero)
+    elif isinstance(formula, sympy.Rel):
+        left, relation, right = formula.lhs, formula.rel_op, formula.rhs
+        if isinstance(left, Q) and isinstance(right, Q):  # Q is decreasing, and underflows.
+            left, relation, right = left.args[0], MIRRORED.get(relation, relation), right.args[0]
+        yield Clause(indices, guard, left, relation, right)
+    elif isinstance(formula, sympy.And):
+        for part in formula.args:
+            yield from _split(part, indices, guard)
+    elif isinstance(formula, sympy.Implies):
+        yield from _split(formula.args[1], indices, guard & formula.args[0])
+    elif isinstance(formula, sympy.Or):
+        *others, last = sorted(formula.args, key=lambda part: part.has(Binder))
+        yield from _split(last, indices, guard & ~sympy.Or(*others))
+    elif isinstance(formula, ForAll):
+        index = formula.index
+        if index.role == "choice" and formula.has(Exists):
+            for choice in index.choices:
+                yield from _split(substitute(formula.body, {index: sympy.Integer(choice)}), indices, guard)
+        else:
+            while index in indices or index in guard.free_symbols:
+                index = index.renamed(index.name + "′")
+            yield from _split(substitute(formula.body, {formula.index: index}), (*indices, index), guard)
+    elif isinstance(formula, Exists):
+        clauses = tuple(_split(formula.body, (), guard))
+        if indices or not all(isinstance(clause, Clause) for clause in clauses):
+            raise Unevaluable("'eventually' can be tested only as the outermost binder")
+        yield Alternatives(formula.index, tuple(clause for clause in clauses if isinstance(clause, Clause)))
+    elif (plain := sympy.to_nnf(formula, simplify=False)) != formula:
+        yield from _split(plain, indices, guard)
+    else:
+        raise Unevaluable(f"cannot test {formula} on data")
+
+
+def _terms(side: Expr) -> Iterator[Expr]:
+    for term in sympy.Add.make_args(side):
+        yield from _terms(term.args[0]) if isinstance(term, sympy.Abs) else [term]
+
+
+@cache
+def require_monotone(clause: Clause, reduced: frozenset[str], label: str) -> None:
+    """Check that the clause is at its worst on each class's extremes of the reduced observables.
+
+    That is so if each example enters through its class and one such observable, once and monotonically.
+    """
+    whole = sympy.Tuple(clause.guard, clause.left, clause.right)
+    names = ", ".join(sorted(reduced))
+    refusal = Unevaluable(
+        f"the run keeps only each class's extremes of {names}, which do not settle this claim"
+    )
+    terms = [term for term in clause.observed if term.meaning.name in reduced]
+    labels = {term for term in clause.observed if term.meaning.name == label}
+    if len({term.args[0] for term in terms}) < len(terms) or clause.guard.has(*terms):
+        raise refusal
+    if not all(term.args[0] in clause.indices and _monotone(whole, term) for term in terms):
+        raise refusal
+    rest = whole.xreplace({term: sympy.Dummy(integer=True) for term in (*terms, *labels)})
+    if any(index.role == "example" for index in rest.atoms(Index)):
+        raise refusal
+
+
+def _monotone(node: Basic, term: Expr) -> bool:
+    if node == term:
+        return True
+    if isinstance(node, sympy.Pow):  # Reduced observables are not negative.
+        return bool(node.base == term)
+    if is_observable(node) or not isinstance(
+        node, sympy.Tuple | sympy.Add | sympy.Mul | sympy.exp | sympy.log
+    ):
+        return False
+    return all(_monotone(argument, term) for argument in node.args if argument.has(term))

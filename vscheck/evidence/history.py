@@ -1,0 +1,56 @@
+"""The part of a run that is kept in memory: the latest block of steps, and a few earlier ones."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from vscheck.claims.model import Extremes, Observed
+
+
+def milestones(horizon: int) -> list[int]:
+    """The values that a second time takes."""
+    return [0, *(2**power for power in range(max(horizon, 0).bit_length()))]
+
+
+class History:
+    """Of earlier blocks it keeps the steps within `reach` of a landmark or of the current block."""
+
+    def __init__(self, landmarks: Collection[int] = ()) -> None:
+        self.values: dict[str, Any] = {}
+        self.extremes: dict[str, Extremes] = {}
+        self.last = -1
+        self._steps = np.empty(0, dtype=np.int64)
+        self._landmarks, self._reach = list(landmarks), 0
+
+    def keep(self, landmarks: Collection[int], reach: int) -> None:
+        self._landmarks += landmarks
+        self._reach = reach
+
+    def extend(self, block: Observed) -> None:
+        arrays = {}
+        for name, value in block.items():
+            if isinstance(value, Extremes):
+                self.extremes[name] = value
+                value = np.stack([value.lowest, value.highest], axis=1).reshape(2 * len(value.classes), -1)
+            arrays[name] = np.asarray(value)
+        length = next(iter(arrays.values())).shape[-1]
+        steps = np.arange(self.last + 1, self.last + 1 + length)
+        if self.values:
+            wanted = np.add.outer(self._landmarks, np.arange(-self._reach, self._reach + 1))
+            kept = np.isin(self._steps, wanted) | (self._steps >= self.last - 2 * self._reach)
+            steps = np.concatenate([self._steps[kept], steps])
+            arrays = {
+                name: np.concatenate([old[..., kept], arrays[name]], -1) for name, old in self.values.items()
+            }
+        self.values, self._steps, self.last = arrays, steps, self.last + length
+
+    def at(self, name: str, places: list[Any]) -> Any:
+        """An observable's values, with the step as the last of its places. NaN at a step that is not kept."""
+        array = self.values[name]
+        if array.ndim != len(places) or array.dtype.kind not in "biuf":
+            raise TypeError(f"at each step, '{name}' must be real numbers with {len(places) - 1} axes")
+        *others, step = places
+        column = np.minimum(np.searchsorted(self._steps, step), len(self._steps) - 1)
+        values, found = array[(*others, column)], self._steps[column] == step
+        return values if found.all() else np.where(found, values, np.nan)

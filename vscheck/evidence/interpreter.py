@@ -1,0 +1,266 @@
+"""Evaluates a claim's own SymPy expressions on arrays. Each bound index has an axis of its own."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, reduce
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy import Basic, Expr
+from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
+
+from vscheck.claims.evaluate import precision
+from vscheck.claims.language import Index, Meaning, Total, is_observable, unfold
+from vscheck.claims.model import Extremes, Instance, Observed, Point
+from vscheck.evidence.arithmetic import FLOATS, Arithmetic
+from vscheck.evidence.history import History
+from vscheck.prover.balls import ball, truth
+
+BITS = 256
+Axes = Mapping[Index, Any]
+Compiled = Callable[["Frame", Axes], Any]
+
+
+class Unevaluable(Exception):
+    """The claim cannot be evaluated on what the model supplies."""
+
+
+class Missing(Unevaluable):
+    """The model does not supply an observable."""
+
+
+class TooCostly(Exception):
+    """Evaluating from the definitions would pass the allowance."""
+
+
+class Parameters:
+    """Exact values of the parameters and constants, and of every expression in them alone."""
+
+    def __init__(self, point: Point) -> None:
+        self.point = point
+        self._known: dict[tuple[Basic, Arithmetic], Any] = {}
+
+    def value(self, node: Basic, arithmetic: Arithmetic = FLOATS) -> Any:
+        known = self._known.get((node, arithmetic))
+        if known is None:
+            if missing := sorted(s.name for s in node.free_symbols if s.name not in self.point):
+                raise Missing(f"no setting gives a value to {', '.join(missing)}")
+            point = {symbol: self.point[symbol.name] for symbol in node.free_symbols}
+            if isinstance(node, Expr):
+                with precision(BITS):
+                    known = arithmetic.from_ball(ball(node, point))
+            elif (known := truth(node, point)) is None:
+                raise Unevaluable(f"cannot decide {node}")
+            self._known[node, arithmetic] = known
+        return known
+
+
+@dataclass
+class Frame:
+    """What an expression is evaluated on: one instance, and as much of its run as is at hand."""
+
+    parameters: Parameters
+    instance: Instance
+    history: History = field(default_factory=History)
+    arithmetic: Arithmetic = FLOATS
+    on_extremes: Extremes | None = None
+    """If set, example indices range over each class's least and greatest example, in that order."""
+    allowance: float = np.inf
+    """How many more terms may be summed."""
+    _iterates: dict[Meaning, list[Any]] = field(default_factory=dict)
+
+    @property
+    def supplied(self) -> frozenset[str]:
+        return frozenset((*self.instance.values, *self.history.values))
+
+    def range_of(self, index: Index) -> Any:
+        if index.role == "choice":
+            return np.array(index.choices)
+        if self.on_extremes:
+            return np.arange(2 * len(self.on_extremes.classes))
+        return np.arange(int(self.parameters.value(index.size)))
+
+    def observe(self, meaning: Meaning, indices: list[Any]) -> Any:
+        name = meaning.name
+        places = [_place(index, value) for index, value in zip(meaning.indices, indices, strict=True)]
+        if self.on_extremes and name == self.on_extremes.label:
+            values = np.repeat(self.on_extremes.classes, 2)[places[0]]
+        elif name in self.history.values:
+            ordered = sorted(zip(meaning.indices, places, strict=True), key=lambda pair: pair[0].counts_steps)
+            values = self.history.at(name, [place for _, place in ordered])
+        elif name in self.instance.values:
+            values = self._supplied(meaning, places)
+        elif meaning.recurrence is not None:
+            return self._iterate(meaning, places)
+        else:
+            offered = ", ".join(sorted(self.supplied)) or "nothing"
+            raise Missing(f"the model does not supply the observable '{name}' (it supplies {offered})")
+        return self.arithmetic.lift(values, name in self.instance.data)
+
+    def _supplied(self, meaning: Meaning, places: list[Any]) -> Any:
+        supplied = self.instance.values[meaning.name]
+        if callable(supplied):
+            return supplied(*places)
+        array = np.asarray(supplied)
+        if array.dtype.kind not in "biuf":
+            raise Unevaluable(
+                f"the observable '{meaning.name}' is not made of real numbers: {supplied!r:.60}"
+            )
+        if any(index.counts_steps for index in meaning.indices):
+            raise Unevaluable(f"'{meaning.name}' depends on the step, so `iterate` must yield it")
+        wanted = tuple(
+            len(index.choices) or int(self.parameters.value(index.size)) for index in meaning.indices
+        )
+        if array.shape != wanted:
+            raise Unevaluable(f"the observable '{meaning.name}' has shape {array.shape}, not {wanted}")
+        return array[tuple(places)]
+
+    def _iterate(self, meaning: Meaning, places: list[Any]) -> Any:
+        """An observable's recurrence, followed step by step."""
+        assert meaning.recurrence is not None
+        *others, step = meaning.indices
+        grids = np.meshgrid(*map(self.range_of, others), indexing="ij", sparse=True)
+        axes = dict(zip(others, grids, strict=True))
+        shape = np.broadcast_shapes(*(grid.shape for grid in grids))
+        first, following = (compiled(unfolded(each, self.supplied)) for each in meaning.recurrence)
+        table = self._iterates.setdefault(meaning, [])
+        while len(table) <= np.max(places[-1]):
+            value = following(self, axes | {step: np.array(len(table) - 1)}) if table else first(self, axes)
+            table.append(np.broadcast_to(value, shape))
+        if np.min(places[-1]) < 0:
+            raise Unevaluable(f"'{meaning.name}' has no value before step 0")
+        if np.size(places[-1]) == 1:
+            return table[np.ravel(places[-1])[0]][tuple(places[:-1])]
+        return np.stack(table, axis=-1)[tuple(places)]
+
+    def with_parameter(self, name: str, value: Expr) -> Frame:
+        return replace(self, parameters=Parameters({**self.parameters.point, name: value}), _iterates={})
+
+
+def _place(index: Index, values: Any) -> Any:
+    """Where a value of the index stands in an array."""
+    if index.role != "choice":
+        return values
+    matches = np.equal.outer(values, index.choices)
+    if not matches.any(axis=-1).all():
+        raise Unevaluable(f"an index takes a value outside {index.choices}")
+    return matches.argmax(axis=-1)
+
+
+unfolded = cache(unfold)
+
+
+@cache
+def is_fixed(node: Basic) -> bool:
+    """Whether the parameters alone determine it."""
+    return not node.has(AppliedUndef, Index)
+
+
+@cache
+def compiled(node: Basic) -> Compiled:
+    """The function that evaluates an expression, or a formula without binders."""
+    if is_fixed(node):
+        return lambda frame, _: frame.parameters.value(node, frame.arithmetic)
+    if isinstance(node, Index):
+        position = compiled_index(node)
+        return lambda frame, axes: frame.arithmetic.lift(position(frame, axes), True)
+    if is_observable(node):
+        indices = [compiled_index(argument) for argument in node.args]
+        return lambda frame, axes: frame.observe(node.meaning, [each(frame, axes) for each in indices])
+    if isinstance(node, Total):
+        return _total(node.index, compiled(node.body))
+    if isinstance(node, sympy.Piecewise):
+        return _piecewise([(compiled(value), compiled(condition)) for value, condition in node.args])
+    if isinstance(node, sympy.Add | sympy.Mul):
+        fixed = [argument for argument in node.args if is_fixed(argument)]
+        rest = [argument for argument in node.args if not is_fixed(argument)]
+        combine = operator.add if node.is_Add else operator.mul
+        return _folded(combine, [node.func(*fixed), *rest] if fixed else rest)
+    if isinstance(node, Boolean):
+        return _condition(node)
+    if node.func not in FLOATS.functions:
+        raise Unevaluable(f"{node.func.__name__} of an observable cannot be evaluated")
+    parts = [compiled(argument) for argument in node.args]
+
+    def apply(frame: Frame, axes: Axes) -> Any:
+        function, values = frame.arithmetic.functions[node.func], [part(frame, axes) for part in parts]
+        return function(*values) if len(values) == 1 else reduce(function, values)
+
+    return apply
+
+
+@cache
+def compiled_index(node: Expr) -> Compiled:
+    """The function that evaluates an expression in an index's place, to integers."""
+    if isinstance(node, Index):
+        return lambda frame, axes: axes[node] if node in axes else int(frame.parameters.value(node))
+    value = compiled(node)
+
+    def evaluate(frame: Frame, axes: Axes) -> Any:
+        floats = frame if frame.arithmetic is FLOATS else replace(frame, arithmetic=FLOATS, _iterates={})
+        return np.rint(value(floats, axes)).astype(np.int64)
+
+    return evaluate
+
+
+def _folded(combine: Callable[[Any, Any], Any], nodes: list[Basic]) -> Compiled:
+    parts = [compiled(node) for node in nodes]
+    return lambda frame, axes: reduce(combine, [part(frame, axes) for part in parts])
+
+
+def _total(index: Index, body: Compiled) -> Compiled:
+    def evaluate(frame: Frame, axes: Axes) -> Any:
+        depth = max((np.ndim(axis) for axis in axes.values()), default=0)
+        values = frame.range_of(index).reshape((-1,) + (1,) * depth)
+        terms = body(frame, {**axes, index: values})
+        terms = np.broadcast_to(terms, np.broadcast_shapes(np.shape(terms), values.shape))
+        frame.allowance -= terms.size
+        if frame.allowance < 0:
+            raise TooCostly
+        return terms.sum(axis=0)
+
+    return evaluate
+
+
+def _piecewise(branches: list[tuple[Compiled, Compiled]]) -> Compiled:
+    def evaluate(frame: Frame, axes: Axes, first: int = 0) -> Any:
+        if first == len(branches):
+            return frame.arithmetic.lift(np.nan, True)
+        value, condition = branches[first]
+        chosen = condition(frame, axes)
+        if np.all(chosen):
+            return value(frame, axes)
+        otherwise = evaluate(frame, axes, first + 1)
+        return np.where(chosen, value(frame, axes), otherwise) if np.any(chosen) else otherwise
+
+    return evaluate
+
+
+def _condition(node: Boolean) -> Compiled:
+    if isinstance(node, sympy.Rel):
+        left, right = compiled(node.lhs), compiled(node.rhs)
+
+        def compare(frame: Frame, axes: Axes) -> Any:
+            sides = left(frame, axes), right(frame, axes)
+            if frame.arithmetic is FLOATS and any(np.isnan(side).any() for side in sides):
+                raise Unevaluable(f"the condition {node} meets a NaN")
+            return frame.arithmetic.compare(node.rel_op, *sides)
+
+        return compare
+    if isinstance(node, sympy.And | sympy.Or):
+        return _folded(np.logical_and if isinstance(node, sympy.And) else np.logical_or, list(node.args))
+    plain = sympy.to_nnf(node, simplify=False)
+    if plain == node:
+        raise Unevaluable(f"a condition with a binder inside cannot be evaluated: {node}")
+    return compiled(plain)
+
+
+def evaluate(expression: Expr, observed: Observed, point: Point | None = None) -> float:
+    """The value of an expression, given observables that do not depend on the step, and the parameters."""
+    frame = Frame(Parameters(point or {}), Instance(observed))
+    return float(compiled(unfolded(expression, frame.supplied))(frame, {}))

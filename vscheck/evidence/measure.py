@@ -1,0 +1,177 @@
+"""How one clause fares on a range of steps, in floating point: its tightest slack, or its first violation."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+import sympy
+
+from vscheck.claims.functions import Q
+from vscheck.claims.language import Index
+from vscheck.claims.model import Extremes
+from vscheck.evidence.arithmetic import ROUNDING
+from vscheck.evidence.clauses import Clause, require_monotone
+from vscheck.evidence.history import milestones
+from vscheck.evidence.interpreter import Axes, Frame, Unevaluable, compiled
+
+CHUNK = 2**16  # Array elements at a time, so that pairs of examples stay in the cache.
+NOISE_FLOOR = 1e-13  # A quantity that decays along a run keeps the rounding error of its largest value.
+
+
+class State(IntEnum):
+    HOLDS = 0
+    TIE = 1
+    """The two sides are equal to within rounding, which the relation allows."""
+    UNSURE = 2
+    """It failed, in a way that shows nothing: a tie in a strict relation, or an "eventually" not yet seen."""
+    VIOLATED = 3
+
+
+@dataclass(frozen=True)
+class Outcome:
+    state: State
+    slack: float
+    value: float
+    bound: float
+    clause: Clause
+    at: Mapping[Index, int]
+    close: bool = False
+    """Whether the sides are within rounding of each other."""
+    extremes: Extremes | None = None
+    """Set if the examples in `at` are class extremes."""
+    start: Mapping[str, int] = field(default_factory=dict)
+
+
+def worse(first: Outcome | None, second: Outcome | None) -> Outcome | None:
+    """The one that is nearer to failing; of two violations, the first."""
+    if first is None or second is None:
+        return first or second
+    if first.state is State.VIOLATED:
+        return first
+    return second if (second.state, -second.slack) > (first.state, -first.slack) else first
+
+
+class Measure:
+    """One clause on one instance. `fixed` gives values to indices that the clause does not bind."""
+
+    def __init__(self, clause: Clause, frame: Frame, tolerance: float, fixed: Axes | None = None) -> None:
+        self.clause, self.tolerance, self.fixed = clause, tolerance, dict(fixed or {})
+        self.frame, self.peak = frame, 0.0
+        history = frame.history
+        reduced = frozenset(
+            term.meaning.name for term in clause.observed if term.meaning.name in history.extremes
+        )
+        if reduced:
+            extremes = history.extremes[min(reduced)]
+            require_monotone(clause, reduced, extremes.label)
+            self.frame = replace(frame, on_extremes=extremes)
+
+    def ranges(self, steps: Any) -> dict[Index, Any]:
+        """The values of each index, with the step last."""
+        clause, last = self.clause, self.frame.history.last
+        ranges = {
+            index: np.array(milestones(last - clause.lead(index)))
+            if index.counts_steps
+            else self.frame.range_of(index)
+            for index in clause.indices
+            if index != clause.step
+        }
+        return ranges | ({clause.step: steps} if clause.step is not None else {})
+
+    def over(self, steps: Any = None) -> Outcome | None:
+        """None if the guard holds nowhere."""
+        outcome = None
+        for ranges in _chunks(self.ranges(steps)):
+            outcome = worse(outcome, self.on(ranges))
+        return outcome
+
+    def sides(self, ranges: Mapping[Index, Any]) -> tuple[Axes, Any, Any, Any]:
+        """The axes, the two sides, and their relative slack, which is infinite where the guard is false."""
+        clause, frame = self.clause, self.frame
+        axes = self.fixed | {
+            index: values.reshape((-1,) + (1,) * (len(ranges) - 1 - place))
+            for place, (index, values) in enumerate(ranges.items())
+        }
+        left, right = compiled(clause.left)(frame, axes), compiled(clause.right)(frame, axes)
+        gap = left - right if clause.relation in (">", ">=") else right - left
+        if clause.relation in ("==", "!="):
+            gap = np.abs(gap) if clause.relation == "!=" else -np.abs(gap)
+        slack = gap / np.maximum(np.maximum(np.abs(left), np.abs(right)), np.finfo(float).tiny)
+        if np.isnan(slack).any():  # One infinite side still decides the relation.
+            slack = np.where(np.isinf(gap), np.sign(gap), slack)
+        if self.tolerance:
+            slack = slack + self.tolerance
+        if clause.guard != sympy.true:
+            slack = np.where(compiled(clause.guard)(frame, axes), slack, np.inf)
+        return axes, left, right, np.broadcast_to(slack, tuple(map(len, ranges.values())))
+
+    def on(self, ranges: Mapping[Index, Any]) -> Outcome | None:
+        if not all(map(len, ranges.values())):
+            return None
+        clause = self.clause
+        axes, left, right, slack = self.sides(ranges)
+        spot = np.unravel_index(np.argmin(slack), slack.shape)  # argmin finds a NaN first.
+        least, state, close = float(slack[spot]), State.HOLDS, False
+        if least == np.inf:
+            return None
+        size = np.maximum(np.abs(left), np.abs(right)) if clause.step is not None or not least > 0 else 0
+        if clause.step is not None:
+            self.peak = max(self.peak, float(np.max(size, where=np.isfinite(size), initial=0)))
+        if not least > 0:
+            scale = sum(np.abs(compiled(term)(self.frame, axes)) for term in clause.terms)
+            noise = ROUNDING * np.where(np.isfinite(scale), scale, 0) + NOISE_FLOOR * self.peak
+            clear = np.broadcast_to(slack * size < -noise, slack.shape)
+            if clear.any():
+                state, spot = State.VIOLATED, self._earliest(np.where(clear, slack, np.inf))
+                least = float(slack[spot])
+            elif np.isnan(least):
+                where = "".join(
+                    f", {index} = {values[k]}"
+                    for (index, values), k in zip(ranges.items(), spot, strict=True)
+                )
+                raise Unevaluable(f"a side of the claim is NaN{where}")
+            else:
+                strict = clause.relation in ("<", ">", "!=")
+                underflow = not np.any(size) and (clause.left - clause.right).has(Q, sympy.exp)
+                close = strict or underflow or least < 0
+                state, least = State.UNSURE if strict else State.TIE if close else State.HOLDS, 0.0
+        at = {index: int(values[k]) for (index, values), k in zip(ranges.items(), spot, strict=True)}
+        value, bound = (float(np.broadcast_to(side, slack.shape)[spot]) for side in (left, right))
+        fixed = {index: int(value) for index, value in self.fixed.items()}
+        return Outcome(state, least, value, bound, clause, fixed | at, close, self.frame.on_extremes)
+
+    def _earliest(self, slack: Any) -> tuple[Any, ...]:
+        """The worst violation at the first step that has one, which is the cheapest to re-check."""
+        if self.clause.step is None:
+            return np.unravel_index(np.argmin(slack), slack.shape)
+        step = np.argmax(np.isfinite(slack).reshape(-1, slack.shape[-1]).any(axis=0))
+        return (*np.unravel_index(np.argmin(slack[..., step]), slack.shape[:-1]), step)
+
+    def trace(self, steps: Any) -> Iterator[tuple[int, float, float]]:
+        """The two sides at each of the steps, where they are closest, with any other time at 0."""
+        ranges = {
+            index: values[:1] if index.counts_steps and index != self.clause.step else values
+            for index, values in self.ranges(steps).items()
+        }
+        _, left, right, slack = self.sides(ranges)
+        left, right, slack = (
+            np.broadcast_to(each, slack.shape).reshape(-1, len(steps)) for each in (left, right, slack)
+        )
+        for column, row in enumerate(np.argmin(slack, axis=0)):
+            if np.isfinite([slack[row, column], left[row, column], right[row, column]]).all():
+                yield int(steps[column]), float(left[row, column]), float(right[row, column])
+
+
+def _chunks(ranges: dict[Index, Any]) -> Iterator[dict[Index, Any]]:
+    """Pieces of the ranges, cut along the step if there is one, and else along the longest."""
+    if not ranges:
+        yield ranges
+        return
+    last = next(reversed(ranges))
+    cut = last if last.counts_steps else max(ranges, key=lambda index: len(ranges[index]))
+    others = int(np.prod([len(values) for index, values in ranges.items() if index != cut]))
+    length = max(CHUNK // max(others, 1), 1)
+    for start in range(0, len(ranges[cut]), length):
+        yield ranges | {cut: ranges[cut][start : start + length]}

@@ -1,0 +1,78 @@
+"""Re-evaluates one place of one clause in ball arithmetic, from the observables' definitions where it can."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+from sympy import Basic, Tuple
+
+from vscheck.claims.evaluate import TooCoarse, precision
+from vscheck.claims.language import Index, Meaning, observables_in
+from vscheck.evidence.arithmetic import BALLS
+from vscheck.evidence.clauses import Clause
+from vscheck.evidence.history import History
+from vscheck.evidence.interpreter import BITS, Frame, TooCostly, compiled, unfolded
+
+
+@dataclass(frozen=True)
+class Recheck:
+    holds: bool | None
+    """None if the balls overlap, or the evaluation would be too long."""
+    sides: tuple[str, ...] = ()
+    from_data: bool = False
+    """Whether nothing that was computed in floating point went in."""
+
+
+@cache
+def _leaves(node: Basic, supplied: frozenset[str]) -> frozenset[str]:
+    """The observables that an expression comes down to, through definitions and recurrences."""
+    leaves, seen, pending = set(), set[Meaning](), [node]
+    while pending:
+        for term in observables_in(unfolded(pending.pop(), supplied)):
+            meaning = term.meaning
+            if meaning.name in supplied or meaning.recurrence is None:
+                leaves.add(meaning.name)
+            elif meaning not in seen:
+                seen.add(meaning)
+                pending += meaning.recurrence
+    return frozenset(leaves)
+
+
+def follows_from_data(clause: Clause, frame: Frame) -> bool:
+    data = frame.instance.data.intersection(frame.instance.values)
+    return _leaves(Tuple(clause.guard, clause.left, clause.right), data) <= data
+
+
+def recheck(clause: Clause, frame: Frame, at: Mapping[Index, int], allowance: float) -> Recheck:
+    """Whether the clause holds at the given indices, and for all values of any of its own that are left out."""
+    from_data = follows_from_data(clause, frame)
+    frame = replace(frame, arithmetic=BALLS, allowance=allowance, _iterates={})
+    if from_data:
+        values = {name: value for name, value in frame.instance.values.items() if name in frame.instance.data}
+        frame = replace(
+            frame, instance=replace(frame.instance, values=values), history=History(), on_extremes=None
+        )
+    free = [index for index in clause.indices if index not in at]
+    grids = np.meshgrid(*map(frame.range_of, free), indexing="ij", sparse=True)
+    axes = {index: np.array(value) for index, value in at.items()} | dict(zip(free, grids, strict=True))
+    shape = np.broadcast_shapes(*(grid.shape for grid in grids))
+    try:
+        with precision(BITS):
+            guard, left, right = (
+                np.broadcast_to(compiled(unfolded(part, frame.supplied))(frame, axes), shape).ravel()
+                for part in (clause.guard, clause.left, clause.right)
+            )
+            left, right = left[guard], right[guard]
+            holds = BALLS.compare(clause.relation, left, right)
+    except (TooCoarse, TooCostly):
+        return Recheck(None)
+    if holds.all():
+        return Recheck(True, from_data=from_data)
+    worst = int(np.argmin(holds))
+    return Recheck(False, (left[worst].str(12, radius=False), right[worst].str(12, radius=False)), from_data)
+
+
+def without_examples(at: Mapping[Index, int]) -> dict[Index, int]:
+    """A place found on class extremes names no real example, so its re-check covers them all."""
+    return {index: value for index, value in at.items() if index.role != "example"}

@@ -1,0 +1,96 @@
+"""Evaluates claims on the runs of one data set. That settles no claim, so it gives findings, not verdicts."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from vscheck.claims.claim import Claim
+from vscheck.claims.model import Instance, Point
+from vscheck.claims.results import ClaimResult, Part, Trials
+from vscheck.claims.verdicts import Finding
+from vscheck.evidence.interpreter import Missing
+from vscheck.evidence.measure import State
+from vscheck.evidence.regime import parameters_of, unmet
+from vscheck.evidence.trials import Trial, describe_error, tightest
+from vscheck.evidence.watch import Watch, follow_all
+
+PRIORITY = (Finding.VIOLATED_HERE, Finding.HOLDS_HERE, Finding.OUTSIDE, Finding.SKIPPED)
+
+
+def examine(
+    claims: Sequence[Claim],
+    results: Sequence[ClaimResult],
+    runs: Mapping[str, tuple[Point, Instance]],
+    horizon: int,
+) -> None:
+    """Fill in each result from the run that says most: a violation first, then one inside the hypotheses."""
+    watches: dict[str, dict[Any, Watch]] = {name: {} for name in runs}
+    trials = {
+        (claim.id, name): Trial(claim, parameters_of(claim, point), watches[name])
+        for claim in claims
+        for name, (point, _) in runs.items()
+    }
+    instances = [instance for _, instance in runs.values()]
+    follow_all(instances, [list(each.values()) for each in watches.values()], [horizon] * len(runs))
+    for claim, result in zip(claims, results, strict=True):
+        found = [_finding(trials[claim.id, name], name, point) for name, (point, _) in runs.items()]
+        finding, _, result.reason, parts = min(found, key=lambda each: (PRIORITY.index(each[0]), each[1]))
+        result.verdict, result.ok = finding, finding is not Finding.VIOLATED_HERE
+        findings = [each[0] for each in found]
+        result.trials = Trials(
+            count=findings.count(Finding.HOLDS_HERE) + findings.count(Finding.VIOLATED_HERE),
+            violations=findings.count(Finding.VIOLATED_HERE),
+            outside=findings.count(Finding.OUTSIDE),
+            outside_violations=sum(
+                f is Finding.OUTSIDE and any(p.violations for p in ps) for f, _, _, ps in found
+            ),
+            parts=parts,
+            tightest=min(
+                (part.tightest for part in parts if part.tightest), key=lambda t: t.slack, default=None
+            ),
+        )
+
+
+def _finding(trial: Trial, run: str, point: Point) -> tuple[Finding, int, str, list[Part]]:
+    """The finding, how many hypotheses fail, the reason, and the parts that could be evaluated."""
+    claim = trial.claim
+    try:
+        failing = unmet(claim, point) + trial.unmet
+    except Missing as error:
+        return Finding.SKIPPED, 0, f"Skipped: {error}.", []
+    errors = [watch.error for _, watch in trial.hypotheses if watch.error]
+    tested = [
+        (part, watch.outcome) for part, watch in zip(claim.parts, trial.parts, strict=True) if not watch.error
+    ]
+    faults = [
+        watch.error
+        for watch in trial.parts
+        if watch.error and not (tested and isinstance(watch.error, Missing))
+    ]
+    parts = [
+        Part(
+            name=part.name, violations=outcome.state is State.VIOLATED, tightest=tightest(outcome, part.name)
+        )
+        for part, outcome in tested
+        if outcome is not None
+    ]
+    violated = any(part.violations for part in parts)
+    if violated:
+        seen = "the inequality fails"
+    elif faults:
+        seen = f"it cannot be evaluated: {describe_error(faults[0])}"
+    elif not parts or trial.state is State.UNSURE:
+        seen = "the run is too short to tell"
+    else:
+        seen = "the inequality holds"
+    if failing and not any(isinstance(error, Missing) for error in faults):
+        return Finding.OUTSIDE, len(failing), f"Under {run}, {seen}, outside {', '.join(failing)}.", parts
+    if errors:
+        return (
+            Finding.SKIPPED,
+            0,
+            f"Under {run}, a hypothesis cannot be evaluated: {describe_error(errors[0])}.",
+            [],
+        )
+    conclusive = violated or not (faults or not parts or trial.state is State.UNSURE)
+    finding = Finding.SKIPPED if not conclusive else Finding.VIOLATED_HERE if violated else Finding.HOLDS_HERE
+    return finding, 0, f"Under {run}, {seen}.", parts

@@ -1,0 +1,68 @@
+"""What a number of draws at one setting showed of one claim."""
+
+from __future__ import annotations
+
+from itertools import zip_longest
+
+from pydantic import ConfigDict
+
+from vscheck.claims.results import Record, Tightest
+
+
+class Place(Record):
+    """A draw, and where in it a part of the claim was tightest or failed."""
+
+    draw: int
+    tightest: Tightest
+
+
+class PartTally(Record):
+    violations: int = 0
+    tightest: Place | None = None
+
+
+class Tally(Record):
+    """Apart from `outside` and `outside_violations`, it counts only draws inside the hypotheses."""
+
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
+    count: int = 0
+    violations: int = 0
+    unsure: int = 0
+    ties: int = 0
+    outside: int = 0
+    outside_violations: int = 0
+    parts: list[PartTally] = []
+    controls: list[int] = []
+    """In how many draws each control failed."""
+    first_violation: Place | None = None
+    needed: list[float] = []
+    """Values that the fitted constant needed."""
+    larger_is_weaker: bool = True
+    starts: dict[str, int] = {}
+    horizon: int | None = None
+    trace: list[tuple[int, float, float]] = []
+    error: str = ""
+
+    def add(self, later: Tally) -> Tally:
+        """Take in the tally of later draws."""
+        for name in ("count", "violations", "unsure", "ties", "outside", "outside_violations"):
+            setattr(self, name, getattr(self, name) + getattr(later, name))
+        self.parts = [
+            PartTally(violations=a.violations + b.violations, tightest=tighter(a.tightest, b.tightest))
+            for a, b in zip_longest(self.parts, later.parts, fillvalue=PartTally())
+        ]
+        self.controls = [a + b for a, b in zip_longest(self.controls, later.controls, fillvalue=0)]
+        self.first_violation = self.first_violation or later.first_violation
+        if later.needed:
+            self.needed, self.larger_is_weaker = self.needed + later.needed, later.larger_is_weaker
+        self.starts |= {name: max(start, self.starts.get(name, 0)) for name, start in later.starts.items()}
+        self.horizon = min((each for each in (self.horizon, later.horizon) if each is not None), default=None)
+        self.trace, self.error = self.trace or later.trace, self.error or later.error
+        return self
+
+
+def tighter(first: Place | None, second: Place | None) -> Place | None:
+    if first is None or second is None:
+        return first or second
+    return second if second.tightest.slack < first.tightest.slack else first

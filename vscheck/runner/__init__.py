@@ -1,0 +1,1 @@
+"""Loads claims, spreads the work of checking them, and gathers the results."""

@@ -1,0 +1,245 @@
+"""Checks claims: proofs, scalar decisions and sampling go out together, and come back as one report."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vscheck.claims.claim import Claim
+from vscheck.claims.context import Context
+from vscheck.claims.errors import InputError, InternalError
+from vscheck.claims.experiments import PROFILES
+from vscheck.claims.model import exact
+from vscheck.claims.parser import parse_value
+from vscheck.claims.results import Report
+from vscheck.runner import verdicts
+from vscheck.runner.describe import command, describe
+from vscheck.runner.job import Job, context_of
+from vscheck.runner.library import Library, select
+from vscheck.runner.tasks import Decide, Draw, Prove, Proved, Recheck, Task, batches, statement_of
+from vscheck.runner.workers import Progress, Workers
+
+if TYPE_CHECKING:
+    from vscheck.evidence.inquiry import Rounds
+
+
+def check(
+    *targets: str | Path | Claim,
+    profile: str = "default",
+    seed: int = 0,
+    pins: Mapping[str, Any] | None = None,
+    strict: bool = False,
+    confirm: bool = False,
+    out: str | Path | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Check claims, given as objects, files, folders, or ids and globs. No target means the whole paper.
+
+    The options are those of `vscheck check`; `pins` is its `--set`. Reports are written only if `out` is given.
+    """
+    if profile not in PROFILES:
+        raise InputError(f"unknown profile {profile!r}; choose {', '.join(PROFILES)}")
+    require_seed(seed)
+    values = {name: parse_value(v) if isinstance(v, str) else exact(v) for name, v in (pins or {}).items()}
+    libraries, ids = select(targets)
+    context = context_of(libraries, values, PROFILES[profile], seed)
+    folder = None if out is None else writable(Path(out))
+    sources = tuple(library.source for library in libraries if library.source)
+    job = Job(sources, values, context.profile, seed) if len(sources) == len(libraries) else None
+    resume_in = folder if profile == "deep" else None
+    with Workers(
+        context, job, jobs=jobs, scheduler=scheduler, resume_in=resume_in, progress=progress
+    ) as workers:
+        report = _Run(context, libraries, ids, workers).report(confirm or context.profile.confirm, strict)
+        if folder is not None:
+            from vscheck.report.files import write_report
+
+            write_report(report, folder)
+    return report
+
+
+def require_seed(seed: int) -> None:
+    if not 0 <= seed < 2**63:
+        raise InputError(f"the seed must be a whole number from 0 to 2^63 − 1, not {seed}")
+
+
+def writable(folder: Path) -> Path:
+    """Made before the work, so that a bad path costs nothing."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+    return folder
+
+
+class _Run:
+    def __init__(
+        self, context: Context, libraries: Sequence[Library], ids: Sequence[str], workers: Workers
+    ) -> None:
+        self.context, self.workers = context, workers
+        self.claims = {id: context.claims[id] for id in ids}
+        origins = {id: library.origin for library in libraries for id in library.claims}
+        self.results = {id: describe(claim, origins[id]) for id, claim in self.claims.items()}
+        self.papers = [library.paper for library in libraries if library.paper]
+        self.whole = len(ids) == len(context.claims)
+        self.proofs: dict[str, Proved] = {}
+
+    def report(self, confirm: bool, strict: bool) -> Report:
+        context, results = self.context, self.results
+        scalars = [Decide(id) for id, claim in self.claims.items() if claim.statement is not None]
+        exhibits = list(self._exhibits())
+        provable = tuple(id for id, claim in self.claims.items() if claim.proof)
+        proving = [Prove(provable)] if provable else []
+        if self._unknown_pins():  # They may belong to a lemma, and only the proofs say which lemmas are used.
+            self._take_proofs(proving, self.workers.map(proving) if self._pins_exist() else [])
+            proving = []
+        if unknown := self._unknown_pins():
+            known = sorted({name for claim in self.claims.values() for name in claim.settable})
+            raise InputError(
+                f"unknown constant {unknown[0]!r}; these claims have {', '.join(known) or 'none'}"
+            )
+
+        inquiries = self._inquiries()
+        first: list[Task] = [*proving, *scalars, *exhibits]
+        asked = _advance(inquiries, {})
+        answers, done = self._serve(asked, first)
+        outcomes = dict(zip(first, done, strict=True))
+        self._take_proofs(proving, done)
+        while asked := _advance(inquiries, answers):
+            answers, _ = self._serve(asked, [])
+
+        for task in scalars:
+            verdicts.from_decision(results[task.claim], statement_of(self.claims[task.claim]), outcomes[task])
+        for id in provable:
+            verdicts.from_proof(results[id], self.proofs[id].record, sampled=id in inquiries)
+        if confirm:
+            self._confirm()
+        charts = []
+        for exhibit in exhibits:
+            drawn = outcomes[exhibit]
+            if exhibit.claim is not None:
+                verdicts.with_exhibit(results[exhibit.claim], drawn)
+            elif drawn.error:
+                raise InputError(f"an exhibit of the paper could not be drawn: {drawn.error}")
+            else:
+                charts += drawn.charts
+        verdicts.settle(results, strict)
+
+        pins = {name: str(value) for name, value in context.pins.items()}
+        options = ["--profile", context.profile.name, "--seed", str(context.seed)]
+        for id, result in results.items():
+            own = [name for name in pins if name in self._settable([id])]
+            result.command = command(
+                result, options + [word for name in own for word in ("--set", f"{name}={pins[name]}")]
+            )
+        report = Report(
+            seed=context.seed,
+            profile=context.profile.name,
+            claims=list(results.values()),
+            pins=pins,
+            strict=strict,
+            charts=charts,
+            version=version("vscheck"),
+        )
+        for paper in self.papers[:1]:
+            report.title, report.citation, report.readings = paper.title, paper.citation, list(paper.readings)
+            report.main_results = [id for id in paper.main_results if id in results]
+        return report
+
+    def _exhibits(self) -> Iterator[Draw]:
+        owners: dict[str | None, Any] = {id: claim.exhibits for id, claim in self.claims.items()}
+        for id, exhibits in (owners | {None: self.context.exhibits if self.whole else ()}).items():
+            yield from (
+                Draw(id, k) for k, each in enumerate(exhibits) if self.context.profile.name in each.profiles
+            )
+
+    def _settable(self, ids: Sequence[str]) -> set[str]:
+        """The constants of these claims and of the lemmas that their proofs use."""
+        names, pending, seen = set(), list(ids), set(ids)
+        while pending:
+            id = pending.pop()
+            proved = self.proofs.get(id)
+            names |= (
+                set(proved.settable) if proved else self.claims[id].settable if id in self.claims else set()
+            )
+            pending += [used for used in (proved.record.uses if proved else ()) if used not in seen]
+            seen.update(pending)
+        return names
+
+    def _unknown_pins(self) -> list[str]:
+        return sorted(set(self.context.pins) - self._settable(list(self.claims)))
+
+    def _pins_exist(self) -> bool:
+        return set(self.context.pins) <= {
+            name for claim in self.context.claims.values() for name in claim.settable
+        }
+
+    def _take_proofs(self, proving: Sequence[Prove], done: Sequence[Any]) -> None:
+        if proving and done:
+            self.proofs = done[0]
+
+    def _inquiries(self) -> dict[str, "Rounds"]:
+        sampled = [claim for claim in self.claims.values() if claim.model]
+        if not sampled:
+            return {}
+        from vscheck.evidence.inquiry import Inquiry  # It brings in NumPy, which scalar claims do not need.
+
+        def begin(claim: Claim) -> "Rounds":
+            def is_proved() -> bool:
+                return claim.id in self.proofs and self.proofs[claim.id].record.complete
+
+            return Inquiry(
+                claim, self.results[claim.id], self.context.profile, self.context.seed, is_proved
+            ).rounds()
+
+        return {claim.id: begin(claim) for claim in sampled}
+
+    def _serve(
+        self, asked: Mapping[str, Sequence[Any]], others: Sequence[Task]
+    ) -> tuple[dict[str, list[Any]], list[Any]]:
+        """One round: the answers to each inquiry's requests, and the results of the other tasks."""
+        requests = [request for each in asked.values() for request in each]
+        direct = [place for place, request in enumerate(requests) if hasattr(request, "run")]
+        probes = [place for place, request in enumerate(requests) if not hasattr(request, "run")]
+        shared = list(batches([requests[place] for place in probes], self.context)) if probes else []
+        done = iter(
+            self.workers.map([*others, *(requests[k] for k in direct), *(task for task, _ in shared)])
+        )
+        rest = [next(done) for _ in others]
+        answers = {place: next(done) for place in direct}
+        for (_, served), tallies in zip(shared, done, strict=True):
+            for place, tally in zip((probes[k] for k in served), tallies, strict=True):
+                answers[place] = answers[place].add(tally) if place in answers else tally
+        ordered = (answers[place] for place in range(len(requests)))
+        return {id: [next(ordered) for _ in each] for id, each in asked.items()}, rest
+
+    def _confirm(self) -> None:
+        proved = [r for r in self.results.values() if r.proof and r.proof.complete and r.proof.obligations]
+        scripts = list(
+            dict.fromkeys(script for result in proved if result.proof for script in result.proof.obligations)
+        )
+        answers = self.workers.map(
+            [Recheck(tuple(scripts[k : k + 10]), True) for k in range(0, len(scripts), 10)]
+        )
+        status = dict(zip(scripts, (each for chunk in answers for each in chunk), strict=True))
+        for result in proved:
+            assert result.proof is not None
+            statuses = [status[script] for script in result.proof.obligations]
+            if "sat" in statuses:
+                raise InternalError(
+                    f"the solvers disagree: z3 proved a step of {result.id}, and cvc5 refutes it"
+                )
+            result.proof.confirmed = statuses.count("unsat")
+
+
+def _advance(inquiries: Mapping[str, "Rounds"], answers: Mapping[str, list[Any]]) -> dict[str, Sequence[Any]]:
+    """Each unfinished inquiry's next requests. With no answers yet, its first."""
+    asked = {}
+    for id in answers or inquiries:
+        try:
+            asked[id] = inquiries[id].send(answers[id]) if answers else next(inquiries[id])
+        except StopIteration:
+            continue
+    return asked

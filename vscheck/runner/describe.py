@@ -1,0 +1,69 @@
+"""A claim's result before any checking: what it says, typeset."""
+
+import shlex
+from collections.abc import Sequence
+
+from sympy import Eq
+
+from vscheck.claims.claim import Claim
+from vscheck.claims.language import observables_in
+from vscheck.claims.results import ClaimResult, Formula
+from vscheck.claims.typeset import typeset
+from vscheck.claims.verdicts import Verdict
+from vscheck.runner.library import select
+
+
+def describe(claim: Claim, origin: str | None) -> ClaimResult:
+    return ClaimResult(
+        id=claim.id,
+        verdict=Verdict.UNDECIDED,
+        ok=False,
+        title=claim.title,
+        source=claim.source,
+        note=claim.note,
+        expect=claim.expect,
+        statement=[typeset(part.formula, part.name) for part in claim.parts],
+        hypotheses=[typeset(each.formula, each.name) for each in claim.given],
+        definitions=_definitions(claim),
+        failure_probability=None if claim.failure is None else typeset(claim.failure),
+        constants={symbol.name: str(value) for symbol, value in claim.values.items()},
+        constants_depend_on={
+            symbol.name: list(map(str, each.depends_on)) for symbol, each in claim.constants.items()
+        },
+        cited=claim.cited,
+        erratum=claim.erratum,
+        origin=origin,
+    )
+
+
+def _definitions(claim: Claim) -> list[Formula]:
+    """Of the observables that the conclusion names."""
+    terms = {term.meaning: term for part in claim.parts for term in observables_in(part.formula)}
+    return [
+        typeset(Eq(term.func(*meaning.indices), meaning.definition, evaluate=False), meaning.name)
+        for meaning, term in terms.items()
+        if meaning.definition is not None
+    ]
+
+
+def command(result: ClaimResult, options: list[str]) -> str:
+    """The command that checks this claim alone. Claims that were never in a file have none."""
+    if result.origin == "":
+        return ""
+    return shlex.join(["vscheck", "check", *filter(None, [result.origin]), result.id, *options])
+
+
+def statements(targets: Sequence[str], with_proofs: bool = False) -> list[ClaimResult]:
+    """The claims unchecked. Their dependencies are known only by running their proofs."""
+    libraries, ids = select(targets)
+    found = {id: (claim, library.origin) for library in libraries for id, claim in library.claims.items()}
+    results = [describe(*found[id]) for id in ids]
+    if with_proofs and (provable := [found[id][0] for id in ids if found[id][0].proof]):
+        from vscheck.prover.kernel import check_proofs
+
+        checked = check_proofs(provable, {})
+        for result in results:
+            if result.id in checked:
+                result.proof = checked[result.id].record
+                result.depends_on, result.cites = result.proof.uses, result.proof.cites
+    return results

@@ -1,0 +1,59 @@
+"""One data set of the paper's model: descent under each loss, and every lemma on it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vscheck.claims.errors import InputError
+from vscheck.claims.results import ClaimResult
+from vscheck.evidence.regime import as_text
+from vscheck.evidence.single import examine
+from vscheck.evidence.trials import generator, setting_key
+from vscheck.paper import FOLDER
+from vscheck.runner.checking import require_seed
+from vscheck.runner.describe import describe
+from vscheck.runner.library import load
+from vscheck.runner.problems import by_flag, from_paper, listed, problem, value_of
+
+MOST_STEPS = 10**10
+
+
+@dataclass(frozen=True)
+class Examined:
+    parameters: dict[str, str]
+    largest_constant: float | None
+    runs: dict[str, dict[str, Any]]
+    claims: list[ClaimResult]
+
+
+def examine_instance(
+    texts: Mapping[str, str], losses: str, steps: str, eta: str | None, seed: int, file: Path | None = None
+) -> Examined:
+    """`texts` holds the flags that give the problem; with a file, only δ is read from them."""
+    require_seed(seed)
+    paper, model = from_paper("one_instance"), from_paper("model").mixture
+    if file is None:
+        data, point = None, problem(texts)
+    else:
+        data, point = from_paper("problem").read_dataset(file)
+        point = {**point, "delta": value_of("delta", texts["delta"], by_flag(point))}
+        from_paper("problem").require_valid(point)
+    horizon = value_of("steps", steps, by_flag(point))
+    step_size = None if eta is None else value_of("eta", eta, by_flag(point))
+    if not 0 <= horizon <= MOST_STEPS:
+        raise InputError(f"--steps must be from 0 to {MOST_STEPS:.0e}, not {steps}")
+    if step_size is not None and not 1e-300 < step_size < 1e300:
+        raise InputError(f"--eta must be positive, and within the range of a float, not {eta}")
+    for name in listed(losses):
+        from_paper("settings").named_loss(name, point)
+
+    data = data or model.dataset(generator(seed, setting_key(model, point), 0), point)
+    points = {name: paper.training(data, point, name, step_size) for name in listed(losses)}
+    instances = model.on(data, list(points.values()), [int(horizon)] * len(points))
+    runs = {name: paper.Run(points[name], instance) for name, instance in zip(points, instances, strict=True)}
+    claims = [claim for claim in load(FOLDER).claims.values() if paper.applies(claim)]
+    results = [describe(claim, None) for claim in claims]
+    examine(claims, results, {name: (run.point, run.instance) for name, run in runs.items()}, int(horizon))
+    summaries = {name: run.summary(int(horizon)) for name, run in runs.items()}
+    return Examined(as_text(by_flag(point)), paper.largest_constant(point), summaries, results)

@@ -1,0 +1,80 @@
+"""What a worker needs to do a run's tasks, wherever it is."""
+
+import contextlib
+import hashlib
+import sys
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+
+from vscheck.claims.context import Context
+from vscheck.claims.errors import InputError
+from vscheck.claims.experiments import Profile
+from vscheck.claims.model import Point
+from vscheck.paper import FOLDER
+from vscheck.runner.library import Library, Source
+from vscheck.runner.tasks import Task
+
+LIBRARIES = ("numpy", "scipy", "sympy", "numba", "hypothesis", "z3-solver", "cvc5", "python-flint")
+
+
+def context_of(libraries: Sequence[Library], pins: Point, profile: Profile, seed: int) -> Context:
+    claims = {id: claim.pinned(pins) for library in libraries for id, claim in library.claims.items()}
+    exhibits = [exhibit for library in libraries if library.paper for exhibit in library.paper.exhibits]
+    return Context(claims, exhibits, pins, profile, seed)
+
+
+@cache
+def installation() -> str:
+    """A digest of vscheck's code, the paper's, and the versions of the libraries that results depend on."""
+    package = Path(__file__).parents[1]
+    own = [file for file in package.rglob("*.py") if not file.is_relative_to(package / "proofs")]
+    contents = [file.read_bytes() for file in (*sorted(own), *sorted(FOLDER.glob("*.py")))]
+    return hashlib.sha256(repr((contents, [version(name) for name in LIBRARIES])).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Job:
+    sources: tuple[Source, ...]
+    pins: Point
+    profile: Profile
+    seed: int
+
+    @cached_property
+    def fingerprint(self) -> str:
+        files = [sorted(source.files.items()) for source in self.sources]
+        return hashlib.sha256(
+            repr((installation(), files, self.pins, self.profile, self.seed)).encode()
+        ).hexdigest()
+
+
+_contexts: dict[str, Context] = {}
+_one_at_a_time = threading.Lock()  # Hypothesis, Arb and standard output all have state that threads share.
+
+
+def execute(job: Job, fingerprint: str, task: Task) -> Any:
+    """Do one task in a worker."""
+    with _one_at_a_time, contextlib.redirect_stdout(sys.stderr):
+        if fingerprint not in _contexts:
+            if Job(job.sources, job.pins, job.profile, job.seed).fingerprint != fingerprint:
+                raise InputError(
+                    "a worker has another version of vscheck or of its libraries; install the same on all"
+                )
+            _contexts.clear()
+            _contexts[fingerprint] = context_of(
+                [each.load() for each in job.sources], job.pins, job.profile, job.seed
+            )
+            one_blas_thread()
+        return task.run(_contexts[fingerprint])
+
+
+def one_blas_thread() -> Any:
+    """The cores go to separate tasks, and a sum's rounding must not depend on how many threads share it."""
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1)

@@ -1,0 +1,22 @@
+"""One scalar claim, decided in this process."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from vscheck.claims.claim import Claim
+from vscheck.claims.results import ClaimResult
+from vscheck.claims.statement import Statement
+from vscheck.prover import Bracket, solve_constant
+from vscheck.runner.checking import check
+
+
+def prove(
+    claim: Any, given: Iterable[Any] = (), integers: Iterable[Any] = (), *, confirm: bool = False
+) -> ClaimResult:
+    """Decide a claim, given as text or in SymPy. With `confirm`, the second solver re-checks a proof."""
+    return check(Claim("claim", holds=Statement.of(claim, given, integers)), confirm=confirm).claims[0]
+
+
+def solve(claim: Any, name: str, given: Iterable[Any] = (), integers: Iterable[Any] = ()) -> Bracket:
+    """How large or small the constant `name` must be: between one proved value and one refuted value."""
+    return solve_constant(Statement.of(claim, given, integers), name)

@@ -1,0 +1,116 @@
+"""The pieces of work that a worker can do. Each result is plain data, so that it can be stored."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+from vscheck.claims.claim import Claim
+from vscheck.claims.context import Context
+from vscheck.claims.errors import located
+from vscheck.claims.results import Chart, ProofRecord, Record
+from vscheck.claims.statement import Statement
+from vscheck.prover import Decision, decide, recheck
+
+if TYPE_CHECKING:
+    from vscheck.evidence.trials import Probe
+
+
+class Task(Protocol):
+    """Its `repr` identifies it within a run, and `run` is annotated with the type that it returns."""
+
+    seconds: ClassVar[float]
+    """A rough cost: the longest tasks start first, and a short run starts no workers."""
+
+    def run(self, context: Context) -> Any: ...
+
+
+def statement_of(claim: Claim) -> Statement:
+    """A scalar claim with its constants at their values."""
+    assert claim.statement is not None
+    return claim.statement.pinned({symbol.name: value for symbol, value in claim.values.items()})
+
+
+@dataclass(frozen=True)
+class Decide:
+    claim: str
+    seconds: ClassVar[float] = 0.06
+
+    def run(self, context: Context) -> Decision:
+        return decide(statement_of(context.claims[self.claim]), effort=context.profile.effort)
+
+
+class Proved(Record):
+    record: ProofRecord
+    settable: list[str]
+
+
+@dataclass(frozen=True)
+class Prove:
+    """One task for all proofs, since they share their lemmas."""
+
+    claims: tuple[str, ...]
+    seconds: ClassVar[float] = 2.5
+
+    def run(self, context: Context) -> dict[str, Proved]:
+        from vscheck.prover.kernel import check_proofs
+
+        checked = check_proofs([context.claims[id] for id in self.claims], context.pins)
+        return {
+            id: Proved(record=each.record, settable=sorted(each.claim.settable))
+            for id, each in checked.items()
+        }
+
+
+@dataclass(frozen=True)
+class Recheck:
+    """One solver's answer on saved proof obligations."""
+
+    scripts: tuple[str, ...]
+    second: bool
+    seconds: ClassVar[float] = 0.2
+
+    def run(self, context: Context) -> list[str]:
+        return [recheck(script, "cvc5" if self.second else "z3") for script in self.scripts]
+
+
+class Drawn(Record):
+    charts: list[Chart] = []
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Draw:
+    """An exhibit of a claim or, with no claim, of the paper."""
+
+    claim: str | None
+    place: int
+    seconds: ClassVar[float] = 1.0
+
+    def run(self, context: Context) -> Drawn:
+        exhibits = context.exhibits if self.claim is None else context.claims[self.claim].exhibits
+        try:
+            charts = exhibits[self.place].draw(context.profile, context.seed)
+            return Drawn(charts=[charts] if isinstance(charts, Chart) else list(charts))
+        except Exception as error:
+            return Drawn(error=located(error))
+
+
+def batches(probes: Sequence["Probe"], context: Context) -> Iterator[tuple[Task, list[int]]]:
+    """Tasks that serve the probes, each with the places of those that it serves, in the order of their draws."""
+    from vscheck.evidence.trials import Batch, model_of, setting_key
+
+    sharing: dict[object, list[int]] = {}
+    for place, probe in enumerate(probes):
+        model = model_of(context.claims[probe.claim], probe.experiment)
+        sharing.setdefault((model, setting_key(model, probe.point)), []).append(place)
+    for places in sharing.values():
+        ranges = [probes[place].draws for place in places]
+        first, end = min(each.start for each in ranges), max(each.stop for each in ranges)
+        length = max(10, (end - first) // 8)
+        for start in range(first, end, length):
+            cut = {
+                k: range(max(r.start, start), min(r.stop, start + length))
+                for k, r in zip(places, ranges, strict=True)
+            }
+            if served := [place for place in places if cut[place]]:
+                yield Batch(tuple(replace(probes[place], draws=cut[place]) for place in served)), served
