@@ -20,11 +20,12 @@ class Term:
     of FUNCTIONS, RELATIONS and CONNECTIVES.
     """
 
-    __slots__ = ("_hash", "args", "op", "value")
+    __slots__ = ("_hash", "_names", "args", "op", "value")
 
     def __init__(self, op: str, args: tuple["Term", ...] = (), value: Any = None) -> None:
         self.op, self.args, self.value = op, args, value
         self._hash = hash((op, args, value))
+        self._names: tuple[Any, ...] | None = None
 
     def __hash__(self) -> int:
         return self._hash
@@ -79,7 +80,11 @@ class Term:
 
     @property
     def names(self) -> tuple[Any, ...]:
-        return tuple(term.value for term in self.walk() if term.op == "var")
+        """The variables, in the order in which they first occur."""
+        if self._names is None:
+            inside = (name for argument in self.args for name in argument.names)
+            self._names = (self.value,) if self.op == "var" else tuple(dict.fromkeys(inside))
+        return self._names
 
     def substitute(self, values: Mapping[Any, "Term"]) -> "Term":
         """The term with values in place of the variables that they name."""

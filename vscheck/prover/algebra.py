@@ -178,6 +178,18 @@ class Algebra:
             return Poly.of(self._base(left)) * self._base(right)
         return self.expand(left * right)
 
+    def divide(self, value: Poly, positive: Poly) -> Poly:
+        """The quotient by a value that is known to be positive, which cancels where it can."""
+        inverse = self.power(positive, Fraction(-1), nonnegative=True)
+        first, size = next(iter(positive))
+        whole = Poly()
+        for key, coefficient in value:
+            factor = Poly.product([*key, *((atom, -e) for atom, e in first)]) * (coefficient / size)
+            is_allowed = all(e > 0 or atom.nonzero for powers, _ in factor for atom, e in powers)
+            if is_allowed and len(rest := value - factor * positive) == len(value) - len(positive):
+                value, whole = rest, whole + factor
+        return whole + self.times(value, inverse)
+
     def expand(self, poly: Poly) -> Poly:
         """Multiply out the whole powers of named sums and numbers, as in sqrt(1 + x)^3 = (1 + x)·sqrt(1 + x)."""
         terms: list[tuple[Monomial, fmpq]] = []

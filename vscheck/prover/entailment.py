@@ -27,20 +27,15 @@ def entails(hypotheses: Iterable[Any], goal: Any, effort: float, assume_defined:
     budget, proof = Budget(UNITS * effort), Proof()
     for link in wanted.parts("and"):
         for problem, condition in () if assume_defined else open_conditions(context, link):
-            outcome = _prove(problem, budget)
+            outcome = prove(problem, budget)
             if outcome is None:
                 return Decision(
                     Verdict.UNDECIDED, f"The goal is defined only if {condition}, which was not shown."
                 )
             proof += outcome.named(f"the terms are defined, as {condition}")
             context = context.plus(condition)
-        outcome = _prove(context.plus(negation(link)), budget)
+        outcome = prove(context.plus(negation(link)), budget)
         if outcome is None:
             return Decision(Verdict.UNDECIDED, f"{link} was not shown to follow from the hypotheses.")
         proof += outcome.named("the goal")
     return Decision(Verdict.PROVED, "The goal follows from the hypotheses.", obligations=proof.obligations)
-
-
-def _prove(problem: Problem, budget: Budget) -> Proof | None:
-    outcome = prove(problem, budget)
-    return outcome if isinstance(outcome, Proof) else None

@@ -7,6 +7,7 @@ from vscheck.claims.evaluate import precision
 from vscheck.claims.statement import Statement
 from vscheck.claims.terms import ONE, RELATIONS, TRUE, Term
 from vscheck.claims.verdicts import Verdict
+from vscheck.prover.crossing import has_crossing
 from vscheck.prover.logic import Problem, conditions, has_value, negation, where
 from vscheck.prover.proofs import Budget, Outcome, Proof, Solution
 from vscheck.prover.ranges import Ranges
@@ -44,7 +45,7 @@ def decide_plain(statement: Statement, budget: Budget) -> Decision:
         obligations = example.named("the hypotheses have no solution").obligations
         kind = " with whole values for the integers" * bool(statement.integers)
         return Decision(Verdict.VACUOUS, f"The hypotheses have no solution{kind}.", obligations=obligations)
-    if example is None and not has_root(allowed, budget):
+    if example is None and not has_crossing(allowed, budget):
         doubt = doubt or (
             "No point was found that meets all the hypotheses, so they may contradict each other. "
             "Solving an equation among them for one variable would help."
@@ -66,10 +67,6 @@ def decide_plain(statement: Statement, budget: Budget) -> Decision:
     if doubt:
         return Decision(Verdict.UNDECIDED, doubt)
     return Decision(Verdict.PROVED, _reason(statement, proof, example), obligations=proof.obligations)
-
-
-def has_root(problem: Problem, budget: Budget) -> bool:
-    return False
 
 
 def region(hypotheses: tuple[Term, ...], statement: Statement) -> Problem:

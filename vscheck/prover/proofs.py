@@ -1,9 +1,11 @@
 """A proof under construction, and the count of work that bounds the search for it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from vscheck.claims.terms import Term
+from vscheck.prover.logic import Problem
 from vscheck.prover.results import Obligation
 
 Solution = dict[Any, Term]  # Exact values at which a problem's facts have been checked.
@@ -26,6 +28,9 @@ class Proof:
 
 
 Outcome = Proof | Solution | None
+
+
+Prover = Callable[[Problem, "Budget"], Outcome]
 
 
 class Budget:

@@ -34,8 +34,8 @@ def simplified(term: Term) -> Term:
 
 
 class Search:
-    def __init__(self, problem: Problem, budget: Budget) -> None:
-        self.problem, self.budget, self.sampler = problem, budget, Sampler(problem)
+    def __init__(self, problem: Problem, budget: Budget, seed: int = 0) -> None:
+        self.problem, self.budget, self.sampler = problem, budget, Sampler(problem, seed)
         self.misses: list[tuple[float, Recipe]] = []  # Points that meet all but the last fact.
         self._formula = join("and", [*problem.facts, *integrality(problem)])
         self._cost = 0.03 + sum(1 for _ in self._formula.walk()) / 300

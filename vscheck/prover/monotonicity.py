@@ -1,0 +1,223 @@
+"""Proves g ≥ 0 from g ≥ 0 at an anchor and the sign of g′ between there and the point in question.
+
+This is the mean value theorem. Its premises are new problems, so g′ may in turn be differentiated. It
+settles bounds that are tight somewhere, such as Pinsker's and Hoeffding's, which no enclosure can.
+"""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import count
+from typing import Any, NamedTuple
+
+from flint import arb
+
+from vscheck.claims.evaluate import Evaluation, NoValue, Number, TooCoarse, precision
+from vscheck.claims.terms import HALF, ONE, ZERO, Term, apply, number, variable
+from vscheck.prover.algebra import Algebra
+from vscheck.prover.derivatives import continuous, derivative, differentiable, is_smooth
+from vscheck.prover.exact import numerator
+from vscheck.prover.logic import Problem, compare, negation
+from vscheck.prover.polynomials import Poly
+from vscheck.prover.proofs import Budget, Proof, Prover
+from vscheck.prover.ranges import Ranges
+from vscheck.prover.rearrange import roots
+from vscheck.prover.search import Search
+
+RULE = "The mean value theorem joins the steps."
+_FAR = number(2**20)
+
+
+class Limit(NamedTuple):
+    """An anchor that x only tends to: from `start` on, g(x) ≥ -`error`, which tends to 0."""
+
+    start: Term
+    error: Term  # In the variable _X.
+    upwards: bool
+
+
+_X = variable(("x",))
+_LIMITS = (
+    Limit(_FAR, _X ** Fraction(-1, 2), upwards=True),
+    Limit(-_FAR, (-_X) ** Fraction(-1, 2), upwards=False),
+    Limit(ONE / _FAR, _X**HALF, upwards=False),
+)
+_TO_ZERO = _LIMITS[2]
+
+
+class Route(NamedTuple):
+    g: Term  # It has the sign of the goal's gap, wherever the hypotheses hold.
+    name: Any
+    anchor: Term | Limit
+    is_tight: bool
+
+
+def by_monotonicity(search: Search, budget: Budget, prove: Prover, tries: int) -> Proof | None:
+    problem = search.problem
+    if problem.facts[-1].op not in ("lt", "le") or not search.misses:
+        return None
+    with precision(256):
+        routes = _Routes(search, budget).best(tries)
+    for route in routes:
+        share, proof = budget.share(0.6), Proof(rules=frozenset([RULE]))
+        for label, premise in _premises(problem, route):
+            step = prove(premise, share)
+            if not isinstance(step, Proof):
+                break
+            proof += step.named(label)
+        else:
+            return proof
+    return None
+
+
+def _premises(problem: Problem, route: Route) -> Iterator[tuple[str, Problem]]:
+    """Problems that must have no solution. In them x runs along the way, and `end` is the point in question."""
+    g, name, anchor, is_tight = route
+    x = variable(name)
+    end = variable(next(new for k in count(1) if (new := (name, k)) not in problem.names))
+    integers = problem.integers - {name} | ({end.value} if name in problem.integers else set())
+    context = Problem(problem.hypotheses.replace({x: end}).facts, integers)
+    is_strict = problem.facts[-1].op == "le"
+
+    def failing(region: Problem, *claims: Term) -> Iterator[Problem]:
+        for claim in (part for formula in claims for part in formula.parts("and")):
+            with precision(96):
+                is_shown = Ranges.under(region).shows(claim)
+            if not is_shown:
+                yield region.plus(negation(claim))
+            region = region.plus(claim)
+
+    steps = [("continuity", p) for p in failing(problem.hypotheses, continuous(g, name))]
+    if isinstance(anchor, Limit):
+        side = [compare("gt" if anchor.upwards else "lt", x, end), *[compare("gt", x)] * (anchor is _TO_ZERO)]
+        ways = [(side, "le" if anchor.upwards else "ge")]
+        far = context.plus(*side, compare("gt" if anchor.upwards else "lt", x, anchor.start))
+        bound = compare("ge", g, -anchor.error.replace({_X: x}))
+        steps += [("the limit", p) for p in failing(far, differentiable(g, name), bound)]
+        steps += [("the limit", p) for p in failing(problem.hypotheses, *side[1:])]
+    else:
+        ways = [
+            ([compare(op, anchor, x), compare(op, x, end)], sign) for op, sign in (("lt", "ge"), ("gt", "le"))
+        ]
+        there = compare("gt" if is_strict and not is_tight else "ge", g.replace({x: anchor}))
+        claims = [continuous(g, name).replace({x: anchor}), there]
+        claims += [compare("ne", x, anchor)] * (is_strict and is_tight)
+        steps += [(f"at {x} = {anchor}", p) for p in failing(problem.hypotheses, *claims)]
+    yield from steps
+    for between, sign in ways:
+        way = context.plus(*between)
+        yield from (("differentiability", p) for p in failing(way, differentiable(g, name)))
+        way = way.plus(differentiable(g, name))
+        with precision(96):
+            ranges = Ranges.under(way)
+            if any(ranges.shows(negation(fact)) for fact in between):
+                continue
+            algebra = Algebra(ranges)
+            slope = algebra.term(numerator(algebra, algebra.lower(derivative(g, name))))
+        sign = sign[0] + "t" if is_strict and is_tight else sign
+        yield f"the derivative in {x}", way.plus(negation(compare(sign, slope)))
+
+
+class _Routes:
+    """Picks the routes that look right at sample points, and whose derivatives look simplest."""
+
+    def __init__(self, search: Search, budget: Budget) -> None:
+        self.problem, self.sampler, self.budget = search.problem, search.sampler, budget
+        self.ranges = Ranges.under(self.problem.hypotheses)
+        self.algebra = Algebra(self.ranges)
+        recipes = [recipe for _, recipe in search.misses]
+        self.points = []
+        for recipe in recipes[:: 1 + len(recipes) // 40]:
+            point = {name: _value(variable(name), recipe) for name in recipe}
+            if all(abs(value) < 1e9 for value in point.values()):
+                self.points.append(point)
+
+    def best(self, tries: int) -> list[Route]:
+        ranked = []
+        for g in self._forms():
+            for name in g.names[:4]:
+                if is_smooth(g, name) and self.budget:
+                    slope = numerator(self.algebra, self.algebra.lower(derivative(g, name)))
+                    hardness = _hardness(slope, name) + len(slope) / 20
+                    for anchor in self._anchors(g, name, slope):
+                        self.budget.spend(1)
+                        if self._looks_right(g, name, anchor):
+                            is_tight = isinstance(anchor, Limit) or self._vanishes(
+                                g.substitute({name: anchor})
+                            )
+                            cost = hardness + 2.5 * (not is_tight) + 1.5 * isinstance(anchor, Limit)
+                            ranked.append((cost, len(ranked), Route(g, name, anchor, is_tight)))
+        return [route for *_, route in sorted(ranked)[:tries]]
+
+    def _forms(self) -> list[Term]:
+        """Terms with the sign of the gap. In some a logarithm stands alone, so the derivative has none."""
+        left, right = self.problem.facts[-1].args
+        algebra = self.algebra
+        gap = algebra.lower(left - right)
+        cleared = numerator(algebra, gap)
+        polys = [gap, cleared]
+        for atom in cleared.atoms:
+            if atom.kind in ("log", "Q", "exp") and not atom.constant:
+                powers = sorted({dict(key).get(atom, 0) for key, _ in cleared})
+                factor = Poly(
+                    (tuple(item for item in key if item[0] != atom or atom.kind == "exp"), c)
+                    for key, c in cleared
+                    if dict(key).get(atom, 0) == powers[-1]
+                )
+                for divisor in (factor, -factor):
+                    if self.ranges.of(algebra.term(divisor)).positive:
+                        polys.append(algebra.divide(cleared, divisor))
+        halves = [Poly((key, abs(c)) for key, c in cleared if c * sign > 0) for sign in (1, -1)]
+        for a, b in ((left, right), tuple(map(algebra.term, halves))):
+            is_exponential = any(part.op in ("exp", "pow") for part in (a - b).walk())
+            if is_exponential and self.ranges.of(a).positive and self.ranges.of(b).positive:
+                polys.append(algebra.lower(apply("log", a) - apply("log", b)))
+        return list(dict.fromkeys([*map(algebra.term, polys), left - right]))[:8]
+
+    def _anchors(self, g: Term, name: Any, slope: Poly) -> list[Term | Limit]:
+        found = [ZERO, ONE, *(variable(other) for other in g.names if other != name)]
+        found += [root for root, needs, _ in self.sampler.boundaries[name] if needs <= set(g.names) - {name}]
+        found += roots(self.algebra.term(slope), ZERO, name, self.algebra)
+        left, right = self.problem.facts[-1].args
+        for part in (left - right).walk():
+            if part.op in ("log", "exp") and name in part.names:
+                found += roots(part.args[0], ONE if part.op == "log" else ZERO, name, self.algebra)
+        distinct = {self.algebra.lower(anchor): anchor for anchor in reversed(found[:16])}
+        return [*map(self.algebra.term, reversed(distinct)), *_LIMITS]
+
+    def _vanishes(self, term: Term) -> bool:
+        return all(abs(_value(term, point)) < 1e-50 for point in self.points[:12])
+
+    def _looks_right(self, g: Term, name: Any, anchor: Term | Limit) -> bool:
+        slope = derivative(g, name)
+        for point in self.points:
+            x = point[name]
+            if isinstance(anchor, Limit):
+                target = _value(anchor.start, {}) * (1 if anchor is _TO_ZERO else 1 + abs(x))
+                target = target * x if anchor is _TO_ZERO else target
+                floor = -_value(anchor.error, {_X.value: target})
+                way = [x + (target - x) * share for share in (2**-30, 2**-22, 2**-18, 0.5, 0.999)]
+            else:
+                target, floor = _value(anchor, point), arb(0)
+                way = [target + (x - target) * share for share in (0.01, 0.5, 0.99)]
+            there = _value(g, point | {name: target})
+            if not floor.is_finite() or there.is_nan() or there < floor:
+                return False
+            if any(_value(slope, point | {name: y}) * (x - target) < 0 for y in way):
+                return False
+        return True
+
+
+def _value(term: Term, point: dict[Any, Any]) -> Number:
+    """NaN where the term has no value, and a ball that holds every number where that is unclear."""
+    try:
+        value = arb(Evaluation(point).value(term))
+    except NoValue:
+        return arb.nan()
+    except TooCoarse:
+        return arb(0, arb.pos_inf())
+    return arb(0, arb.pos_inf()) if value.is_nan() else value
+
+
+def _hardness(poly: Poly, name: Any) -> float:
+    weights = {"log": 2.0, "exp": 1.5, "Q": 3.0}
+    return sum(weights.get(atom.kind, 0.2) for atom in poly.atoms if name in atom.term.names)
