@@ -108,6 +108,7 @@ class Claim:
         note: str = "",
         expect: str | None = None,
     ) -> None:
+        self._arguments = {name: value for name, value in locals().items() if name not in ("self", "id")}
         if not isinstance(id, str) or not id.strip():
             raise InputError(f"a claim's id must be some text, not {id!r}")
         if expect is not None and expect not in EXPECTATIONS:
@@ -192,6 +193,10 @@ class Claim:
         return {symbol.name for symbol in self.constants} | set(
             self.statement.names if self.statement else ()
         )
+
+    def variant(self, id: str, **changes: Any) -> Claim:
+        """A claim like this one, with some arguments changed. It starts with no expectation, erratum or exhibit."""
+        return Claim(id, **self._arguments | {"expect": None, "erratum": None, "exhibits": ()} | changes)
 
     def pinned(self, pins: Point) -> Claim:
         """This claim with other values for some constants."""
