@@ -32,6 +32,8 @@ class Box(NamedTuple):
     binding: Binding = Binding.ATOM
     tall: bool = False
     """Whether brackets around it must stretch."""
+    scripts: tuple[str, str, str] | None = None
+    """The MathML of its base, subscript and superscript, so that a further script can join them."""
 
     @property
     def whole(self) -> str:
@@ -55,7 +57,7 @@ _RAISED = dict(zip("0123456789+−tn", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵗⁿ"
 _NAME = re.compile(r"([^\W\d_]+)(?:_?([0-9]+)|_([^\W_]+))?(′*)")
 _TOKEN = re.compile(r"[_^]\{|[^\W\d_]+[0-9]*[\u0300-\u036f]*′*|[0-9]+(?:\.[0-9]+)?|\S")
 _OPENING, _CLOSING = "([{⟨⌊⌈", ")]}⟩⌋⌉"
-_ACCENTS = {"\u0302": "^", "\u0303": "~", "\u0304": "¯"}
+_ACCENTS = {"\u0302": "ˆ", "\u0303": "˜", "\u0304": "¯"}
 EMPTY = Box("", "")
 THIN = '<mspace width="0.17em"/>'
 
@@ -115,9 +117,13 @@ def scripted(base: Box, below: Box | None = None, above: Box | None = None) -> B
                 text += mark + bare
             else:
                 text += f"_{{{bare}}}" if mark == "_" else f"^({bare})"
-    tag = "msubsup" if below and above else "msub" if below else "msup"
-    inner = "".join(box.whole for box in (base, below, above) if box)
-    return Box(text, f"<{tag}>{inner}</{tag}>", Binding.POWER if above else Binding.ATOM, base.tall)
+    core, lower, upper = base.scripts or (base.whole, "", "")
+    if (below and lower) or (above and upper):
+        core, lower, upper = base.whole, "", ""
+    lower, upper = below.whole if below else lower, above.whole if above else upper
+    tag = "msubsup" if lower and upper else "msub" if lower else "msup"
+    binding = Binding.POWER if above else base.binding
+    return Box(text, f"<{tag}>{core}{lower}{upper}</{tag}>", binding, base.tall, (core, lower, upper))
 
 
 def identifier(name: str) -> Box:
@@ -129,7 +135,7 @@ def identifier(name: str) -> Box:
     upright = ' mathvariant="normal"' if "Α" <= letter <= "Ω" else ""
     base = Box(letter, f"<mi{upright}>{letter}</mi>")
     if primes:
-        base = Box(letter + primes, f"<msup>{base.mathml}<mo>{primes}</mo></msup>")
+        base = scripted(base, above=tight(primes))._replace(text=letter + primes, binding=Binding.ATOM)
     if digits:
         return scripted(base, token("mn", digits))
     if suffix in ("plus", "minus"):
@@ -147,11 +153,8 @@ def notation(shown: str, inline: Mapping[str, Box], in_scripts: Mapping[str, Box
         while tokens and not (script and tokens[-1] == "}"):
             piece, arguments = tokens.pop(), in_scripts if script else inline
             if piece in ("_{", "^{"):
-                scripts = {piece: read(script=True)}
-                if piece == "_{" and tokens[-1:] == ["^{"]:
-                    tokens.pop()
-                    scripts["^{"] = read(script=True)
-                boxes.append(scripted(boxes.pop() if boxes else EMPTY, scripts.get("_{"), scripts.get("^{")))
+                base, inner = boxes.pop() if boxes else EMPTY, read(script=True)
+                boxes.append(scripted(base, below=inner) if piece == "_{" else scripted(base, above=inner))
             elif piece in arguments and tokens[-1:] != ["_{"]:  # In "b_{i} = b" only the last b is the index.
                 boxes.append(arguments[piece] if script else at_least(Binding.PRODUCT, arguments[piece]))
             else:
@@ -160,7 +163,9 @@ def notation(shown: str, inline: Mapping[str, Box], in_scripts: Mapping[str, Box
                     binding = Binding.SUM
                 boxes.append(_sign_or_name(piece))
         del tokens[-1:]
-        return row(boxes, min(binding, Binding.POWER if boxes and boxes[-1].binding < 10 else Binding.ATOM))
+        if len(boxes) == 1:
+            return boxes[0]
+        return row(boxes, min(binding, boxes[-1].binding) if boxes else binding)
 
     box = read(script=False)
     return box._replace(mathml=box.whole)
@@ -171,7 +176,7 @@ def _sign_or_name(piece: str) -> Box:
         return token("mn", piece)
     if piece[-1] in _ACCENTS:
         letter = identifier(piece[:-1])
-        accent = f'<mo stretchy="false">{_ACCENTS[piece[-1]]}</mo>'
+        accent = f"<mtext>{_ACCENTS[piece[-1]]}</mtext>"
         return Box(letter.text + piece[-1], f'<mover accent="true">{letter.whole}{accent}</mover>')
     if piece[0].isalpha():
         return identifier(piece)

@@ -28,12 +28,12 @@ from vscheck.claims.boxes import (
     token,
     words,
 )
-from vscheck.claims.language import Binder, ForAll, Index, is_observable
-from vscheck.claims.results import Formula
+from vscheck.claims.language import Binder, ForAll, Index, is_observable, observables_in
+from vscheck.claims.results import LINE_BREAK, Formula
 
 _RELATIONS = {"<": "<", "<=": "≤", ">": ">", ">=": "≥", "==": "=", "!=": "≠", "<~": "≲"}
 _MIRRORED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤"}
-_FENCES = {"Abs": "||", "floor": "⌊⌋", "ceiling": "⌈⌉"}
+_FENCES = {"floor": "⌊⌋", "ceiling": "⌈⌉"}
 _CONSTANTS = {
     S.Pi: token("mi", "π"),
     S.Exp1: row([token("mi", "exp"), fenced(token("mn", "1"))]),  # A claim may have a variable named e.
@@ -77,6 +77,14 @@ class _Printer:
                 box: Box = method(node)
                 return box
         return self.call(type(node).__name__, node.args) if node.args else token("mi", str(node))
+
+    def show_Abs(self, node: Expr) -> Box:
+        inside = node.args[0]
+        # SymPy picks the sign inside the bars. A quantity reads better before the value that it is near.
+        if inside.is_Add and _sorted_by_sympy(inside.args):
+            observed = [term for term in inside.args if list(observables_in(term))]
+            inside = -inside if observed and all(map(_is_negated, observed)) else inside
+        return fenced(self.show(inside), "|", "|")
 
     def call(self, name: str, arguments: Sequence[Basic]) -> Box:
         if name in _FENCES:
@@ -122,8 +130,12 @@ class _Printer:
     def show_Add(self, node: Expr) -> Box:
         terms = list(node.args)
         if _sorted_by_sympy(terms):
+            shares = {term.as_coeff_Mul()[0] for term in terms}
+            if len(shares) == 1 and (share := shares.pop()).is_Rational and share.p == 1 < share.q:
+                # SymPy spreads the half over (a + b)/2.
+                return self.quotient(self.show(node * share.q), self.show(S(share.q)))
             counting = all(term.is_Symbol and term.is_integer for term in terms[1:])  # t + 1, but 1 + x
-            terms.sort(key=lambda term: (_is_negated(term), term.is_Number == counting, _weight(term)))
+            terms.sort(key=lambda term: (_is_negated(term), term.is_Number == counting, *_weight(term)))
         boxes = [self.show(terms[0])]
         for term in terms[1:]:
             if _is_negated(term):
@@ -138,22 +150,27 @@ class _Printer:
 
     def product(self, factors: Sequence[Expr]) -> Box:
         above, below = [], []
-        for factor in sorted(factors, key=_place) if _sorted_by_sympy(factors) else factors:
+        free = _sorted_by_sympy(factors)
+        ratio = free and any(map(_is_reciprocal, factors))
+        for factor in sorted(factors, key=_place) if free else factors:
             if factor.is_Rational and factor.q > 1 and len(factors) > 1 and not _reads_as_decimal(factor):
                 above += [S(factor.p)] * (factor.p != 1)
                 below.append(S(factor.q))
             elif _is_reciprocal(factor):
                 power = -factor.exp
                 below.append(factor.base if power == 1 else sympy.Pow(factor.base, power, evaluate=False))
+            elif ratio and isinstance(factor, sympy.exp) and _is_negated(factor.args[0]):
+                below.append(sympy.exp(-factor.args[0], evaluate=False))
             else:
                 above.append(factor)
         top, bottom = [self.show(factor) for factor in above], [self.show(factor) for factor in below]
         if not bottom:
             return _juxtaposed(top)
-        # A large bracket or a sum reads better beside the fraction than on top of it.
-        beside = [box for box in top if box.tall and box.binding in (Binding.SUM, Binding.OPERATOR)]
-        fraction = self.quotient(_juxtaposed([box for box in top if box not in beside]), _juxtaposed(bottom))
-        return _juxtaposed([fraction, *beside])
+        # A tall factor reads better beside the fraction than on top of it.
+        cut = next((k for k, box in enumerate(top) if box.tall), len(top))
+        if len(top) == 1 and not all(factor.is_Number for factor in below):
+            cut = 1
+        return _juxtaposed([self.quotient(_juxtaposed(top[:cut]), _juxtaposed(bottom)), *top[cut:]])
 
     def quotient(self, top: Box, bottom: Box) -> Box:
         line = row([at_least(Binding.PRODUCT, top), tight("/"), at_least(Binding.POWER, bottom)])
@@ -221,13 +238,15 @@ class _Printer:
         return self.show_Implies(node, "⇔")
 
     def show_Binder(self, node: Binder) -> Box:
-        kind, indices, body = type(node), [], node
-        while isinstance(body, kind):
+        kind, body = type(node), node
+        indices: list[Index] = []
+        conditions: list[Basic] = []
+        while isinstance(body, kind) and not any(each.has(body.index) for each in conditions):
             indices.append(body.index)
             body = body.body
-        conditions: list[Basic] = []
-        if kind is ForAll and isinstance(body, sympy.Implies):
-            conditions, body = list(sympy.And.make_args(body.args[0])), body.args[1]
+            if kind is ForAll and isinstance(body, sympy.Implies):
+                conditions += sympy.And.make_args(body.args[0])
+                body = body.args[1]
         ranges = [(index, self.range_of(index, indices[k:], conditions)) for k, index in enumerate(indices)]
         groups = (
             row([row((self.show(index) for index, _ in group), between=COMMA), extent])
@@ -239,7 +258,7 @@ class _Printer:
         colon = words(": ")
         prefix = row([*head, colon._replace(mathml=THIN + colon.mathml)])
         # The line breaks after the colon sooner than inside the quantifier.
-        prefix = prefix._replace(mathml=prefix.whole + words("").mathml) if len(prefix.text) < 42 else prefix
+        prefix = prefix._replace(mathml=prefix.whole + LINE_BREAK) if len(prefix.text) < 42 else prefix
         return row([prefix, self.show(body)], Binding.QUANTIFIER)
 
     def range_of(self, index: Index, unbound: Sequence[Index], conditions: list[Basic]) -> Box:
@@ -328,7 +347,7 @@ def _juxtaposed(factors: Sequence[Box]) -> Box:
     for left, right in pairwise(boxes):
         numeric = right.mathml.startswith(("<mn", "<msup><mrow><mn", "<mfrac"))
         named = re.search(r"<mi>[^<]{2,}</mi>$", left.mathml)  # Or "rate (x + 1)" would read as a function.
-        glued = left.text.isdigit() and re.match(r"[^\W\d_eE](?![a-zA-Z])", right.text) and not numeric
+        glued = left.text.isdecimal() and re.match(r"[^\W\d_eE](?![a-zA-Z])", right.text) and not numeric
         pieces += [Box("" if glued else "·", "<mo>·</mo>" if numeric or named else THIN), right]
     return row(pieces, Binding.OPERATOR if last.binding is Binding.OPERATOR else Binding.PRODUCT)
 
@@ -353,9 +372,10 @@ def _sorted_by_sympy(args: Sequence[Expr]) -> bool:
     return not any(arg.is_Number for arg in rest) and all(a.compare(b) < 0 for a, b in pairwise(rest))
 
 
-def _weight(term: Expr) -> int:
-    """Short terms come first in a sum."""
-    return sum(1 for node in sympy.preorder_traversal(term) if node.is_Function or node.is_Add or node.is_Mul)
+def _weight(term: Expr) -> tuple[int, bool]:
+    """Short terms come first in a sum, and R₊ before R₋."""
+    size = sum(node.is_Function or node.is_Add or node.is_Mul for node in sympy.preorder_traversal(term))
+    return size, term.is_Symbol and term.name.endswith("_minus")
 
 
 def _place(factor: Expr) -> int:

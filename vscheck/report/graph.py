@@ -119,7 +119,7 @@ def _components(sources: Mapping[str, list[str]]) -> list[dict[str, list[str]]]:
 
 
 def _columns(sources: Mapping[str, list[str]]) -> dict[str, int]:
-    """Each claim lies right of what it uses, and is then drawn up towards its users if that shortens edges."""
+    """Each claim lies right of what it uses, and moves up to its users if that shortens edges."""
     try:
         order = list(TopologicalSorter(sources).static_order())
     except CycleError:  # Proofs that use each other are undecided, and still have to be shown.
@@ -151,7 +151,7 @@ def _untangle(columns: list[list[Node]]) -> None:
 
 
 def _stack(column: list[Node], wanted: list[float]) -> None:
-    """The heights nearest to those wanted that keep the order and do not overlap (pool adjacent violators)."""
+    """The heights nearest to those wanted, in order and without overlap (pool adjacent violators)."""
     offsets = [0.0, *accumulate((a.height + b.height) / 2 for a, b in pairwise(column))]
     pools: list[list[float]] = []
     for height, offset in zip(wanted, offsets, strict=False):

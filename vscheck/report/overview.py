@@ -6,6 +6,13 @@ from dataclasses import dataclass
 from vscheck.claims.results import ClaimResult, Erratum, Report
 from vscheck.report.wording import KINDS, OUTCOMES, count, listed, outcome
 
+_STATES = {
+    "proved": ("is proved", "are proved"),
+    "supported": ("is supported, not proved", "are supported, not proved"),
+    "failed": ("fails", "fail"),
+    "open": ("is open", "are open"),
+}
+
 
 @dataclass(frozen=True)
 class Correction:
@@ -76,14 +83,13 @@ class Overview:
         return sentences
 
     def _main_sentence(self) -> str:
-        states = {"supported": "supported but not proved", "failed": "false as stated"}
         groups = {name: [each.id for each in self.main if outcome(each) == name] for name in OUTCOMES}
-        groups = {states.get(name, name): ids for name, ids in groups.items() if ids}
-        if len(groups) == 1 and len(self.main) == len(self.report.main_results):
-            subject = {1: "The main result is", 2: "Both main results are"}
-            return f"{subject.get(len(self.main), f'All {len(self.main)} main results are')} {min(groups)}."
-        clauses = (f"{listed(ids)} {'are' if ids[1:] else 'is'} {state}" for state, ids in groups.items())
-        return f"Of the main results, {'; '.join(clauses)}."
+        # A state and the ids in it, as in ("are proved", ["theorem-1", "theorem-2"]).
+        states = [(_STATES[name][len(ids) > 1], ids) for name, ids in groups.items() if ids]
+        if len(states) == 1 and len(self.main) == len(self.report.main_results):
+            subject = {1: "The main result", 2: "Both main results"}
+            return f"{subject.get(len(self.main), f'All {len(self.main)} main results')} {states[0][0]}."
+        return f"Of the main results, {'; '.join(f'{listed(ids)} {state}' for state, ids in states)}."
 
     @property
     def expectation(self) -> str:

@@ -139,7 +139,7 @@ def _cell_edges(centres: Sequence[float], log: bool) -> dict[float, Point]:
     middles = [(a + b) / 2 for a, b in pairwise(places)]
     ends = (2 * places[0] - middles[0], 2 * places[-1] - middles[-1]) if middles else ()
     first, last = ends or (places[0] - 0.5, places[0] + 0.5)
-    edges = [10**edge if log else edge for edge in (first, *middles, last)]
+    edges = [10 ** min(edge, 299) if log else edge for edge in (first, *middles, last)]
     return dict(zip(values, pairwise(edges), strict=True))
 
 

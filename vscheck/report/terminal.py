@@ -32,6 +32,10 @@ class _Screen:
     def line(self, text: str = "", style: str = "") -> None:
         self.console.print(Text(_plain(text), style))
 
+    def sentence(self, text: str, style: str = "") -> None:
+        for part in textwrap.wrap(text, self.width) if self.console.is_terminal else [text]:
+            self.line(part, style)
+
     def hanging(self, head: str, text: str, style: str = "dim", indent: int = _LABEL_WIDTH) -> None:
         """A label and its text. Piped text keeps to one line, so that grep finds all of it."""
         lines = [_plain(text)]
@@ -91,11 +95,11 @@ def show_report(report: Report, out: Path | None = None) -> None:
         screen.line()
     if report.pins:
         screen.line(f"With constants pinned: {wording.assignments(report.pins)}.", "bold")
-    screen.line(" ".join(overview.headline), "bold")
+    screen.sentence(" ".join(overview.headline), "bold")
     if overview.confirmed:
-        screen.line(f"{wording.listed(overview.by_kind)}. {overview.repairs}")
+        screen.sentence(f"{wording.listed(overview.by_kind)}. {overview.repairs}")
     tally = ", ".join(f"{number} {name}" for name, number in overview.counts.items())
-    screen.line(f"{wording.count(len(report.claims), 'claim')}: {tally}. {overview.expectation}".strip())
+    screen.sentence(f"{wording.count(len(report.claims), 'claim')}: {tally}. {overview.expectation}".strip())
     if out is not None:
         screen.line(f"Report: {out / 'report.html'}")
 

@@ -7,8 +7,8 @@ from vscheck.claims.verdicts import Finding, Verdict
 
 MEANINGS = {
     Verdict.PROVED: "Machine-checked for all parameters, from the hypotheses and cited facts listed.",
-    Verdict.SUPPORTED: "Held in every test, at constants fixed beforehand, over the range shown. Not a proof.",
-    Verdict.REFUTED: "False: a witness was re-checked in exact or ball arithmetic, or a family proved unbounded.",
+    Verdict.SUPPORTED: "Held in every test, at constants fixed beforehand, over the range shown. No proof.",
+    Verdict.REFUTED: "False, by a witness re-checked exactly or with balls, or by an unbounded family.",
     Verdict.REJECTED: "False on statistical evidence, at 99.9% confidence.",
     Verdict.VACUOUS: "The hypotheses have no solution.",
     Verdict.UNDEFINED: "A term has no value at a point that the hypotheses allow.",
