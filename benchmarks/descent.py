@@ -1,8 +1,10 @@
 """Descent with its observables, four losses an instance, against Gram-space NumPy and jitted JAX.
 
 Run `python benchmarks/descent.py [N...]` with the `benchmarks` extra. Compilation is not timed.
+vscheck makes more passes over the Gram matrix when d is near n: set DIMENSION=2000 to see that case.
 """
 
+import os
 import sys
 
 from timing import best_times, two_groups
@@ -17,7 +19,7 @@ from vscheck.numerics.gram import sample_gram
 
 jax.config.update("jax_enable_x64", True)
 
-DIMENSION = 1e9
+DIMENSION = float(os.environ.get("DIMENSION", 1e9))
 STEP_SIZE = 0.01 / DIMENSION
 EXPONENTIAL = 2  # the first two losses are exponential, and the other two logistic
 
@@ -102,7 +104,7 @@ def with_jax(matrix, scale, shift, steps, probes, split, multiply):
 
 
 def compare(n):
-    groups, means, share = two_groups(n, signal=1e4)
+    groups, means, share = two_groups(n, signal=min(1e4, DIMENSION / n))
     gram, noise = sample_gram(np.random.default_rng(n), means, DIMENSION)
     probes, ones = (means + noise).T, np.ones(n)
     scale, shift = np.array([share, ones] * 2), np.array([-2 * np.log(share), -np.log(share)] * 2)

@@ -13,7 +13,7 @@ from vscheck.numerics.gram import Array, Gram
 from vscheck.numerics.loss import Loss
 
 NEWTON_STEPS = 12
-MAX_SETBACKS = 100
+MAX_SETBACKS = 2000  # a logistic loss that starts saturated turns a sharp corner for each example
 
 
 class Stalled(ArithmeticError):
@@ -29,7 +29,9 @@ def approach(gram: Gram, loss: Loss, horizon: float = 1e6, pace: float = 0.3) ->
     loss.check(gram.size)
     if not (1 <= horizon < np.inf and 0 < pace <= 1):
         raise ValueError("the horizon must be finite and at least 1, and the pace in (0, 1]")
-    matrix = gram.dense()
+    if gram.diagonal().min() <= 0:
+        raise Stalled("the flow has no limit: an example is zero")
+    matrix, lengths = gram.dense(), np.sqrt(gram.diagonal())
     log_gradient, _ = _log_gradient(loss, np.zeros(gram.size))
     # t₀: the time in which the fastest of the exponents moves by about one.
     top = log_gradient.max()
@@ -48,14 +50,15 @@ def approach(gram: Gram, loss: Loss, horizon: float = 1e6, pace: float = 0.3) ->
         solved = _implicit_step(matrix, loss, base, reach, times[-1] + step + log_unit, log_speed)
         if solved is None:
             step, setbacks = step / 4, setbacks + 1
-            if setbacks > MAX_SETBACKS:
-                raise Stalled(
-                    f"the flow stalls at log t = {times[-1] + log_unit:.3g}: is the data separable?"
-                )
+            if setbacks > MAX_SETBACKS or step < 1e-14 * times[-1]:
+                raise Stalled(f"the flow cannot be followed past log t = {times[-1] + log_unit:.3g}")
             continue
         log_speed = solved
         times.append(times[-1] + step)
         path.append(base + reach * np.exp(log_speed))
+        shares = path[-1] / (lengths @ path[-1])
+        if shares @ matrix @ shares < 1e-14:  # Σ αᵢzᵢ cancels to within rounding
+            raise Stalled("the flow has no direction to tend to: the data cannot be separated")
         step = min(2 * step, pace * max(1.0, times[-1]))
     reached = np.array(times[1:])
     return log_unit + reached + np.log(-np.expm1(-reached)), np.array(path[1:])
@@ -70,11 +73,11 @@ def _log_gradient(loss: Loss, margins: Array) -> tuple[Array, Array]:
     return factor + exponent, loss.scale
 
 
+@np.errstate(all="ignore")  # an overflow is a failure to converge
 def _implicit_step(
-    matrix: Array, loss: Loss, base: Array, reach: float, log_time: float, guess: Array
+    matrix: Array, loss: Loss, base: Array, reach: float, log_time: float, log_speed: Array
 ) -> Array | None:
-    """Solve u = log_time + log ℓ′(base + reach·eᵘ) by Newton's method; None if it does not converge."""
-    log_speed = guess
+    """Solve u = log_time + log ℓ′(base + reach·eᵘ) by Newton's method from a guess; None if it does not converge."""
     for _ in range(NEWTON_STEPS):
         move = reach * np.exp(log_speed)
         log_gradient, curvature = _log_gradient(loss, matrix @ (base + move))
@@ -89,11 +92,11 @@ def _implicit_step(
             return None
         change = residual - curvature * (matrix @ (root * scaled))
         # Step in u + a·eᵘ, in which an example's own equation is linear: a step in u would overshoot.
-        log_stiffness = np.log(reach * curvature * matrix.diagonal())
-        own = root**2 * matrix.diagonal()
+        log_stiffness = np.log(reach * loss.scale * matrix.diagonal())
+        own = np.exp(log_speed + log_stiffness)
         level = log_speed + log_stiffness + own + (1 + own) * change
         omega = wrightomega(level)
         log_speed = np.where(level > 1, np.log(np.maximum(omega, 1)), level - omega) - log_stiffness
-        if np.max(np.abs(change) * np.minimum(1, np.maximum(own, omega))) < 1e-3:
-            return log_speed
+        if np.max(np.abs(change) * np.minimum(1, np.maximum(own, omega))) < 1e-6:
+            return np.asarray(log_speed)
     return None

@@ -11,7 +11,7 @@ from scipy.linalg import blas, lapack
 Array = NDArray[np.float64]
 
 # Beyond this, the spacing of floats near d shows in a chi-square's deviation from d.
-MAX_DIMENSION = 1e24
+MAX_DIMENSION = 10**24
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,9 @@ class Gram:
         excess = np.ascontiguousarray(self.excess, dtype=np.float64)
         if excess.ndim != 2 or excess.shape[0] != excess.shape[1] or not excess.size:
             raise ValueError(f"a Gram matrix is square and not empty, but the shape is {excess.shape}")
+        # No entry of a Gram matrix is larger than its diagonal.
+        if not np.isfinite(self.shift + excess.diagonal()).all():
+            raise ValueError("a Gram matrix must be finite")
         object.__setattr__(self, "shift", float(self.shift))
         object.__setattr__(self, "excess", excess)
 
@@ -66,7 +69,7 @@ def sample_gram(rng: np.random.Generator, means: ArrayLike, dimension: float) ->
     if means.ndim != 2 or not len(means) or not np.isfinite(means).all():
         raise ValueError("the means must be finite, in a matrix with one row for each example")
     size, directions = means.shape
-    if not directions <= dimension <= MAX_DIMENSION and dimension != 10**24:
+    if not directions <= dimension <= MAX_DIMENSION:
         raise ValueError(f"the dimension must be from {directions} to {MAX_DIMENSION:g}, not {dimension}")
     dimension = float(dimension)
     if not dimension.is_integer():

@@ -1,4 +1,4 @@
-"""The compiled loop behind `descend`. A run goes through the same instructions whichever others are present."""
+"""The compiled loop behind `descend`. A run meets the same instructions whichever others are present."""
 
 import inspect
 import math

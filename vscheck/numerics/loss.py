@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from vscheck.numerics.gram import Array
 
@@ -27,7 +28,7 @@ class Loss:
         check_vector("shift", self.shift, size)
 
 
-def check_vector(name: str, values: Array, size: int, *, positive: bool = False) -> None:
+def check_vector(name: str, values: NDArray[np.number], size: int, *, positive: bool = False) -> None:
     """Raise ValueError unless there is one finite value for each example."""
     if np.shape(values) != (size,):
         raise ValueError(f"the {name} must have shape ({size},), not {np.shape(values)}")

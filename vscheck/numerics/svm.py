@@ -19,6 +19,11 @@ TOLERANCE = 1e-9  # on scaleᵢ·zᵢ·w − 1
 WORST_TOLERANCE = 1e-4  # the most that it is widened to, where rounding in Gα itself is larger
 EPSILON = float(np.finfo(np.float64).eps)
 
+# These steer the search, and cannot change the answer. A ridge is relative to the diagonal.
+FIRST_RIDGE, RIDGE_DECAY, LAST_RIDGE = 0.1, 8.0, 1e-8
+MAX_EXCHANGES = 30
+ITERATIVE_SIZE = 300
+
 
 class NotSeparable(ValueError):
     """No w has zᵢ·w > 0 for all i, as far as a Gram matrix in float64 can show."""
@@ -42,8 +47,6 @@ def max_margin(gram: Gram, scale: Array) -> Separator:
     """Minimise ‖w‖ subject to scaleᵢ·zᵢ·w ≥ 1 for all i."""
     check_vector("scale", scale, gram.size, positive=True)
     targets = 1 / np.asarray(scale, dtype=np.float64)
-    if not np.isfinite(gram.diagonal()).all():
-        raise ValueError("the Gram matrix must be finite")
     if gram.diagonal().min() <= 0:
         raise NotSeparable("the data cannot be separated: an example is zero")
     for method in (_exchange, _least_distance):
@@ -65,45 +68,102 @@ def _verified(gram: Gram, targets: Array, coefficients: Array) -> Separator | No
     return Separator(coefficients, margins, float(np.sqrt(coefficients @ margins)), support)
 
 
-def _interpolate(gram: Gram, targets: Array, active: Mask) -> Array | None:
-    """The α that meets the active targets exactly and is zero elsewhere; None if G is singular there."""
-    matrix = gram.excess[np.ix_(active, active)]
-    np.fill_diagonal(matrix, gram.diagonal()[active])
-    _, solution, failed = lapack.dposv(matrix.T, targets[active], lower=True, overwrite_a=True)
-    if failed:
-        return None
-    coefficients = np.zeros(gram.size)
-    coefficients[active] = solution
-    return coefficients
-
-
 def _exchange(gram: Gram, targets: Array) -> Array | None:
-    """Block principal pivoting: drop every negative coefficient, add every violated margin, and repeat."""
-    active = np.ones(gram.size, dtype=bool)
-    for _ in range(30):
-        coefficients = _interpolate(gram, targets, active)
-        if coefficients is None:
-            return None
-        wrong = np.where(active, coefficients < 0, gram @ coefficients < targets * (1 - TOLERANCE))
-        if not wrong.any():
-            return coefficients
+    """Block principal pivoting: drop every negative coefficient, add every violated margin, and repeat.
+
+    If many examples are off the margin, the first rounds add a shrinking ridge to G. That softens the
+    margin, so that the active set can thin out before it has to be of full rank.
+    """
+    everything = np.ones(gram.size, dtype=bool)
+    trial, converged = _conjugate_gradients(gram, targets, everything, np.zeros(gram.size), 6)
+    active = trial > 0
+    if converged and active.all():
+        return trial
+    ridge = FIRST_RIDGE if active.mean() < 0.9 else 0.0
+    iterate = not ridge and gram.size >= ITERATIVE_SIZE
+    for _ in range(MAX_EXCHANGES):
+        if iterate:  # for as long as it beats a factorisation
+            trial, iterate = _conjugate_gradients(gram, targets, active, trial * active, gram.size // 20)
+        if not iterate:
+            solved = _interpolate(gram, targets, active, ridge)
+            if solved is None:
+                return None
+            trial = solved
+        wrong = np.where(active, trial < 0, gram @ trial < targets * (1 - TOLERANCE))
+        if not wrong.any() and not ridge:
+            return trial
         active ^= wrong
+        ridge = ridge / RIDGE_DECAY if wrong.any() and ridge > LAST_RIDGE else 0.0
     return None
 
 
+def _conjugate_gradients(
+    gram: Gram, targets: Array, active: Mask, guess: Array, steps: int
+) -> tuple[Array, bool]:
+    """Approach what `_interpolate` finds, and say whether it was reached. Quick when d is far above n."""
+    preconditioner, allowed = active / gram.diagonal(), np.where(active, 1e-4 * TOLERANCE * targets, np.inf)
+    coefficients, residual = guess, targets - gram @ guess
+    direction, square = np.zeros(gram.size), 1.0
+    for _ in range(steps):
+        scaled = preconditioner * residual
+        previous, square = square, float(residual @ scaled)
+        direction = scaled + square / previous * direction
+        image = gram @ direction
+        curvature = direction @ image
+        if not curvature > EPSILON * square:
+            break
+        coefficients = coefficients + square / curvature * direction
+        residual -= square / curvature * image
+        if (np.abs(residual) <= allowed).all():
+            return coefficients, True
+    return coefficients, False
+
+
+def _interpolate(gram: Gram, targets: Array, active: Mask, ridge: float = 0.0) -> Array | None:
+    """The α that meets the active targets exactly and is zero elsewhere; None if G is singular there."""
+    chosen = np.flatnonzero(active)
+    if not len(chosen):
+        return None
+    matrix = np.empty((len(chosen), len(chosen)))
+    for first in range(0, len(chosen), 128):  # in bands, to need no third matrix; one triangle is enough
+        band = slice(first, first + 128)
+        matrix[band, first:] = gram.excess[chosen[band]].take(chosen[first:], axis=1)
+    np.fill_diagonal(matrix, gram.diagonal()[chosen] * (1 + ridge))
+    _, solution, failed = lapack.dposv(matrix.T, targets[chosen], lower=True, overwrite_a=True)
+    if failed:
+        return None
+    coefficients = np.zeros(gram.size)
+    coefficients[chosen] = solution
+    return coefficients
+
+
 def _least_distance(gram: Gram, targets: Array) -> Array | None:
-    """Lawson and Hanson's reduction to non-negative least squares, which allows any rank."""
-    from scipy.optimize import nnls
+    """Lawson and Hanson's reduction to non-negative least squares: slower, but sure at any rank."""
+    from scipy.optimize import nnls  # slow to import, and seldom needed
 
     lengths = np.sqrt(gram.diagonal())
-    cosines = gram.dense() / np.outer(lengths, lengths)
-    factor, order, rank, _ = lapack.dpstrf(cosines)
-    system = np.empty((rank + 1, gram.size))
-    system[:rank, order - 1] = np.triu(factor[:rank])
-    system[rank] = targets / lengths / np.max(targets / lengths)
-    last = np.zeros(rank + 1)
-    last[rank] = 1
-    weights, _ = nnls(system, last, maxiter=30 * gram.size)
-    if weights @ cosines @ weights <= 16 * EPSILON * weights.sum() ** 2:
+    system = _coordinates(gram, lengths)
+    system[-1] = targets / lengths / np.max(targets / lengths)
+    last = np.zeros(len(system))
+    last[-1] = 1
+    try:
+        weights, _ = nnls(system, last, maxiter=30 * gram.size)
+    except RuntimeError:  # out of iterations
+        return None
+    # If a convex combination of the unit rows vanishes, no w has a positive margin on all of them.
+    combination = weights / weights.sum() / lengths
+    if combination @ (gram @ combination) <= 16 * EPSILON:
         raise NotSeparable("the data cannot be separated by a hyperplane through the origin")
     return _interpolate(gram, targets, weights > 0)
+
+
+def _coordinates(gram: Gram, lengths: Array) -> Array:
+    """Coordinates of each zᵢ/‖zᵢ‖ in a basis of their span, as columns, with a spare row below."""
+    cosines = gram.dense()
+    cosines /= lengths
+    cosines /= lengths[:, None]
+    factor, order, rank, _ = lapack.dpstrf(cosines.T, overwrite_a=True)
+    columns = np.zeros((rank + 1, gram.size))
+    for row in range(rank):
+        columns[row, order[row:] - 1] = factor[row, row:]
+    return columns
