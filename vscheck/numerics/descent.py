@@ -73,7 +73,7 @@ def descend(
     Each step uses every ℓ′ᵢ to a relative accuracy of 1e-13 or better.
 
     The two norms are roots of quadratic forms in G, so they lose digits where Σ αᵢzᵢ or Σ ℓ′ᵢzᵢ nearly
-    cancels, which takes data that are inseparable or nearly so, or a start that the run undoes.
+    cancels, as on inseparable data: a gradient norm below 1e-7·Σ ℓ′ᵢ‖zᵢ‖ is only rounding.
     """
     probes, classes = np.asarray(probes, dtype=np.float64), np.asarray(classes)
     if steps < 0 or block < 1 or not runs:

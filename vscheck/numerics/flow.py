@@ -77,7 +77,7 @@ def _log_gradient(loss: Loss, margins: Array) -> tuple[Array, Array]:
 def _implicit_step(
     matrix: Array, loss: Loss, base: Array, reach: float, log_time: float, log_speed: Array
 ) -> Array | None:
-    """Solve u = log_time + log ℓ′(base + reach·eᵘ) by Newton's method from a guess; None if it does not converge."""
+    """Solve u = log_time + log ℓ′(base + reach·eᵘ) by Newton's method from a guess; None if that fails."""
     for _ in range(NEWTON_STEPS):
         move = reach * np.exp(log_speed)
         log_gradient, curvature = _log_gradient(loss, matrix @ (base + move))
