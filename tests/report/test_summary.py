@@ -8,9 +8,9 @@ import pytest
 
 from vscheck.claims.errors import InputError
 from vscheck.claims.results import Chart, ClaimResult, Report, Series, Table
-from vscheck.report import files
+from vscheck.report import files, wording
 from vscheck.report.overview import Overview
-from vscheck.report.terminal import show_claim, show_list, show_report, show_table
+from vscheck.report.terminal import show_claim, show_list, show_report, show_statement, show_table
 
 
 @pytest.fixture(autouse=True)
@@ -76,6 +76,20 @@ def test_one_claim_in_full(paper, capsys):
     out = capsys.readouterr().out
     for phrase in ("error ≤ Q(c·R₊/√d)", "(H7)", "c = 1/80", "ratio, event", "90 trials", "\nviolated-here "):
         assert phrase in out
+
+
+def test_an_unchecked_claim_shows_no_verdict(paper, capsys):
+    show_statement(paper.claims[0])
+    out = capsys.readouterr().out
+    assert out.startswith("main: The error is small (Theorem 1)\n  claim ")
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [("227/1000000000", "2.27e-7"), ("-3000000", "-3e6"), ("1/3000000", None), (f"{10**30 + 1}", None)],
+)
+def test_an_exact_value_is_shortened_but_never_rounded(value, shown):
+    assert wording.exact(value) == (shown or value)
 
 
 def test_text_stays_text_on_a_terminal(marked_up, capsys):

@@ -57,7 +57,7 @@ _RAISED = dict(zip("0123456789+−tn", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵗⁿ"
 _NAME = re.compile(r"([^\W\d_]+)(?:_?([0-9]+)|_([^\W_]+))?(′*)")
 _TOKEN = re.compile(r"[_^]\{|[^\W\d_]+[0-9]*[\u0300-\u036f]*′*|[0-9]+(?:\.[0-9]+)?|\S")
 _OPENING, _CLOSING = "([{⟨⌊⌈", ")]}⟩⌋⌉"
-_ACCENTS = {"\u0302": "ˆ", "\u0303": "˜", "\u0304": "¯"}
+_ACCENTS = {"\u0302": "^", "\u0303": "~", "\u0304": "−"}
 EMPTY = Box("", "")
 THIN = '<mspace width="0.17em"/>'
 
@@ -176,8 +176,8 @@ def _sign_or_name(piece: str) -> Box:
         return token("mn", piece)
     if piece[-1] in _ACCENTS:
         letter = identifier(piece[:-1])
-        accent = f"<mtext>{_ACCENTS[piece[-1]]}</mtext>"
-        return Box(letter.text + piece[-1], f'<mover accent="true">{letter.whole}{accent}</mover>')
+        accent = tight(_ACCENTS[piece[-1]]).mathml
+        return Box(letter.text + piece[-1], f'<mover>{letter.whole}{accent}</mover>')
     if piece[0].isalpha():
         return identifier(piece)
     return COMMA if piece == "," else infix(piece) if piece in "=≠<>≤≥+−" else tight(piece)

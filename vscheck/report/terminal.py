@@ -133,6 +133,13 @@ def show_statement(result: ClaimResult) -> None:
     screen.details(result.model_copy(update={"proof": None}), [("source", [result.source])])
 
 
+def show_statement(result: ClaimResult) -> None:
+    """A claim that has not been checked, and so has no verdict to show."""
+    screen = _Screen()
+    screen.sentence(_title(result, f"expect: {result.expect}" if result.expect else ""), "bold")
+    screen.details(result)
+
+
 def show_list(results: Iterable[ClaimResult]) -> None:
     rows = [[result.id, result.source, result.title] for result in results]
     show_table(Table(columns=["id", "source", "title"], rows=rows))
@@ -148,11 +155,11 @@ def show_table(table: Table) -> None:
 
 
 def _details(result: ClaimResult) -> Iterator[Detail]:
-    yield "claim", map(_named, result.statement)
+    yield "claim", _named(result.statement)
     if result.failure_probability:
-        yield "", [f"except with probability {result.failure_probability.text}"]
-    yield "given", map(_named, result.hypotheses)
-    yield "where", map(_named, result.definitions)
+        yield "", [f"except with probability at most {result.failure_probability.text}"]
+    yield "given", _named(result.hypotheses)
+    yield "where", (formula.text for formula in result.definitions)
     yield "constants", [", ".join(wording.constants(result))]
     yield "uses", [", ".join(result.depends_on)]
     yield "cites", [", ".join(result.cites)]
@@ -169,7 +176,12 @@ def _details(result: ClaimResult) -> Iterator[Detail]:
     if trials := result.trials:
         yield "trials", [" ".join(wording.trials_summary(trials))]
         if trials.tightest:
-            yield "worst" if trials.violations else "tightest", [wording.closest_call(trials.tightest)]
+            place = trials.tightest.at
+            where = f", at {wording.assignments(place)}" if place and place != result.witness else ""
+            yield (
+                "worst" if trials.violations else "tightest",
+                [wording.closest_call(trials.tightest) + where],
+            )
     yield "growth", map(wording.growth_summary, result.growth)
     if controls := result.controls:
         missed = "".join(f"; missed: {each.name}" for each in controls.each if not each.caught)
@@ -177,8 +189,14 @@ def _details(result: ClaimResult) -> Iterator[Detail]:
     yield "reproduce", [result.command]
 
 
-def _named(formula: Formula) -> str:
-    return f"{formula.text}   [{formula.name}]" if formula.name else formula.text
+def _title(result: ClaimResult, remark: str) -> str:
+    remarks = "; ".join(filter(None, [result.source, remark]))
+    return ": ".join(filter(None, [result.id, result.title])) + (f" ({remarks})" if remarks else "")
+
+
+def _named(formulas: Sequence[Formula]) -> list[str]:
+    width = max((len(formula.name) + 2 for formula in formulas if formula.name), default=0)
+    return [formula.name.ljust(width) + formula.text for formula in formulas]
 
 
 def _plain(text: str) -> str:

@@ -1,6 +1,8 @@
 """The phrases that the page and the terminal share, so that they cannot disagree."""
 
+import re
 from collections.abc import Iterable, Mapping
+from decimal import Context, Decimal, Inexact
 
 from vscheck.claims.results import ClaimResult, GrowthRecord, ProofRecord, Tightest, Trials
 from vscheck.claims.verdicts import Finding, Verdict
@@ -65,11 +67,22 @@ def figure(value: float | None) -> str:
     if value is None:
         return "–"
     mantissa, _, exponent = f"{value:.4g}".partition("e")
-    return (f"{mantissa}e{int(exponent)}" if exponent else mantissa).replace("-", "−").replace("inf", "∞")
+    return mantissa.replace("-", "−").replace("inf", "∞") + (f"e{int(exponent)}" if exponent else "")
+
+
+def exact(value: str) -> str:
+    """The same number without a long run of zeros: 227/1000000000 is 2.27e-7."""
+    if "000000" in value and len(value) < 400 and re.fullmatch(r"-?[0-9]+(/[1-9][0-9]*)?", value):
+        numerator, _, denominator = value.partition("/")
+        digits = Context(prec=12)
+        short = digits.normalize(digits.divide(Decimal(numerator), Decimal(denominator or 1)))
+        if not digits.flags[Inexact]:
+            return f"{short:e}".replace("e+", "e")
+    return value
 
 
 def assignments(values: Mapping[str, str]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in values.items())
+    return ", ".join(f"{name} = {exact(value)}" for name, value in values.items())
 
 
 def instance(result: ClaimResult) -> dict[str, str]:
@@ -85,8 +98,8 @@ def constants(result: ClaimResult) -> list[str]:
         if depends := result.constants_depend_on.get(name):
             remarks.append(f"depends on {', '.join(depends)}")
         if name in result.observed_constants:
-            remarks.append(f"the draws allow {figure(result.observed_constants[name])}")
-        phrases.append(f"{name} = {value}" + (f" ({'; '.join(remarks)})" if remarks else ""))
+            remarks.append(f"observed: {figure(result.observed_constants[name])}")
+        phrases.append(f"{name} = {exact(value)}" + (f" ({'; '.join(remarks)})" if remarks else ""))
     return phrases
 
 
@@ -128,8 +141,7 @@ def closest_call(tightest: Tightest) -> str:
     sides = ""
     if tightest.value is not None and tightest.bound is not None:
         sides = f"{figure(tightest.value)} against a bound of {figure(tightest.bound)}, "
-    where = f", at {assignments(tightest.at)}" if tightest.at else ""
-    return f"{part}{sides}relative slack {figure(tightest.slack)}{where}"
+    return f"{part}{sides}relative slack {figure(tightest.slack)}"
 
 
 def growth_summary(growth: GrowthRecord) -> str:
