@@ -47,13 +47,11 @@ class _Screen:
         self.hanging(label(result.verdict), text, _STYLES[outcome(result)])
 
     def claim(self, result: ClaimResult, only: Sequence[str] = ()) -> None:
-        title = f": {result.title}" if result.title else ""
-        remarks = "; ".join(filter(None, [result.source, wording.surprise(result)]))
-        self.verdict(result, f"{result.id}{title}" + (f" ({remarks})" if remarks else ""))
-        self.details(result, only=only)
+        self.verdict(result, _title(result, wording.surprise(result)))
+        self.details(result, only)
 
-    def details(self, result: ClaimResult, first: Sequence[Detail] = (), only: Sequence[str] = ()) -> None:
-        for heading, lines in (*first, *_details(result)):
+    def details(self, result: ClaimResult, only: Sequence[str] = ()) -> None:
+        for heading, lines in _details(result):
             if not only or heading in only:
                 for k, text in enumerate(filter(None, lines)):
                     self.hanging(f"  {heading}" if k == 0 else "", text)
@@ -105,7 +103,8 @@ def show_report(report: Report, out: Path | None = None) -> None:
 
 
 def _show_many(screen: _Screen, overview: Overview) -> None:
-    errata = {each.printed.id for each in overview.confirmed}
+    known = [each for each in overview.confirmed if each.printed.ok or overview.report.strict]
+    errata = {each.printed.id for each in known}
     others = [result for result in overview.report.claims if result.id not in errata]
     main = [result for result in overview.main if result.id not in errata]
     troubled = [result for result in others if not result.ok or outcome(result) in ("failed", "open")]
@@ -115,7 +114,7 @@ def _show_many(screen: _Screen, overview: Overview) -> None:
             values = f" ({wording.assignments(result.constants)})" if result.constants else ""
             screen.verdict(result, f"{result.id}{': ' * bool(result.title)}{result.title}{values}")
     screen.roll([result for result in others if result.id not in apart])
-    for correction in overview.confirmed:
+    for correction in known:
         screen.erratum(correction, max(map(len, errata)))
     for result in troubled:
         screen.claim(result, only=("why", "witness", "sides", "worst"))
@@ -127,17 +126,10 @@ def show_claim(result: ClaimResult) -> None:
 
 
 def show_statement(result: ClaimResult) -> None:
-    """One claim that has not been checked, and so has no verdict to show."""
-    screen = _Screen()
-    screen.line(": ".join(filter(None, [result.id, result.title])), "bold")
-    screen.details(result.model_copy(update={"proof": None}), [("source", [result.source])])
-
-
-def show_statement(result: ClaimResult) -> None:
     """A claim that has not been checked, and so has no verdict to show."""
     screen = _Screen()
     screen.sentence(_title(result, f"expect: {result.expect}" if result.expect else ""), "bold")
-    screen.details(result)
+    screen.details(result.model_copy(update={"proof": None}))
 
 
 def show_list(results: Iterable[ClaimResult]) -> None:
@@ -178,10 +170,8 @@ def _details(result: ClaimResult) -> Iterator[Detail]:
         if trials.tightest:
             place = trials.tightest.at
             where = f", at {wording.assignments(place)}" if place and place != result.witness else ""
-            yield (
-                "worst" if trials.violations else "tightest",
-                [wording.closest_call(trials.tightest) + where],
-            )
+            heading = "worst" if trials.violations else "tightest"
+            yield heading, [wording.closest_call(trials.tightest) + where]
     yield "growth", map(wording.growth_summary, result.growth)
     if controls := result.controls:
         missed = "".join(f"; missed: {each.name}" for each in controls.each if not each.caught)
