@@ -1,7 +1,9 @@
 """Training sets of the Gaussian mixture (2), drawn in Gram form or made from explicit arrays."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +23,12 @@ class Dataset:
     group: Signs
     projection: Array | None
     core_gram: Gram | None = None
+
+    @cached_property
+    def entries(self) -> Callable[[Signs, Signs], Array]:
+        """⟨zᵢ, zⱼ⟩ for arrays of i and j. All runs get this one function, and so share what is found with it."""
+        excess, shift = self.gram.excess, self.gram.shift
+        return lambda i, j: excess.take(i * len(excess) + j) + shift * (i == j)
 
 
 def group_labels(n: int, n_minus: int) -> Signs:

@@ -54,7 +54,7 @@ class Mixture(Model):
         return self.on(self.dataset(rng, points[0]), points, horizons)
 
     def on(self, data: Dataset, points: Sequence[Point], horizons: Sequence[int]) -> list[Instance]:
-        """The instances of one data set. Runs with the same horizon share their passes over the Gram matrix."""
+        """The instances of one data set. Runs with the same horizon share their passes over G."""
         svm = cache(lambda plus, minus: max_margin(data.gram, np.where(data.group == 1, plus, minus)))
         blocks: dict[int, Iterator[Observed]] = {}
         for horizon in set(horizons):
@@ -85,7 +85,7 @@ class Mixture(Model):
 
         values = {
             "group": data.group,
-            "gram": lambda i, j: gram.excess[i, j] + gram.shift * (i == j),
+            "gram": data.entries,
             "start_margin": lambda i: (gram @ start_of(point, data))[i],
             "separator": separator,
             "dual": lambda i: separator().coefficients[i],

@@ -19,7 +19,7 @@ from vscheck.claims.language import (
     substitute,
     unfold,
 )
-from vscheck.evidence.interpreter import Unevaluable
+from vscheck.evidence.interpreter import Unevaluable, is_fixed
 
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
@@ -68,6 +68,16 @@ class Clause:
     def lead(self, time: Index) -> int:
         """How far past this time the clause reads."""
         return max([0, *(int(offset) for index, offset in self.times if index == time)])
+
+    @cached_property
+    def only_moving_side(self) -> Expr | None:
+        """In a clause about the data alone, the side that is held against a bound in the parameters."""
+        moving = [side for side in (self.left, self.right) if not is_fixed(side)]
+        return (
+            moving[0]
+            if len(moving) == 1 and not self.times and self.step is None and self.relation != "!="
+            else None
+        )
 
     @cached_property
     def terms(self) -> list[Expr]:

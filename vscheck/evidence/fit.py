@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sympy import Rational
 
+from vscheck.evidence.interpreter import names_in
 from vscheck.evidence.measure import Measure, Outcome, State
 
 SPAN = math.log(1e9)  # Values further than this factor from the stated one are cut off there.
@@ -22,7 +23,7 @@ class Fit:
 
     def include(self, measure: Measure, steps: Any) -> None:
         clause = measure.clause
-        if not any(symbol.name == self.name for symbol in (clause.left - clause.right).free_symbols):
+        if self.name not in names_in(clause.left) | names_in(clause.right):
             return
         stated = float(measure.frame.parameters.point[self.name])
         if stated <= 0:

@@ -14,7 +14,7 @@ from vscheck.evidence import summary
 from vscheck.evidence.cells import Cell
 from vscheck.evidence.controls import controls_of
 from vscheck.evidence.growth import Family, family
-from vscheck.evidence.regime import as_text
+from vscheck.evidence.regime import Contradiction, as_text
 from vscheck.evidence.search import generated, settings_of, strategy_of
 from vscheck.evidence.statistics import SECOND_LOOK, Rule
 from vscheck.evidence.trials import describe_error, horizon_of, model_of
@@ -41,7 +41,7 @@ class Inquiry:
         self.experiments = {k: each for k, each in enumerate(claim.evidence) if profile.name in each.profiles}
         self.cells: list[Cell] = []
         self.families: list[Family] = []
-        self.searched = 0
+        self.searched, self.vacuous = 0, False
         self.doubts: list[str] = []
         self.rule = Rule(1)
 
@@ -54,6 +54,8 @@ class Inquiry:
 
     def _gather(self) -> Rounds:
         self._plan()
+        if all(cell.unmet for cell in self.cells):
+            (self.vacuous,) = yield [Contradiction(self.claim.id)]
         yield from self._draw(self.cells, self._cross_check if self.claim.proof else self._first_look)
         if not self._settled_by_proof():
             yield from self._draw(self.cells, self._first_look)
@@ -214,7 +216,12 @@ class Inquiry:
         summary.fill(result, self.claim, self.cells, self.rule, caught, self.searched)
         result.growth = [each.record for each in self.families]
         result.charts += [each.chart for each in self.families]
-        if result.verdict is Verdict.REFUTED:
+        if self.vacuous:
+            result.verdict, result.reason = (
+                Verdict.VACUOUS,
+                "The hypotheses on the parameters have no solution.",
+            )
+        if result.verdict in (Verdict.REFUTED, Verdict.VACUOUS):
             return None
         for cell in self._rejected()[:1]:
             place = cell.tally.first_violation

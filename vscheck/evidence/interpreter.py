@@ -48,7 +48,7 @@ class Parameters:
     def value(self, node: Basic, arithmetic: Arithmetic = FLOATS) -> Any:
         known = self._known.get((node, arithmetic))
         if known is None:
-            if missing := sorted(s.name for s in node.free_symbols if s.name not in self.point):
+            if missing := sorted(names_in(node).difference(self.point)):
                 raise Missing(f"no setting gives a value to {', '.join(missing)}")
             point = {symbol: self.point[symbol.name] for symbol in node.free_symbols}
             if isinstance(node, Expr):
@@ -58,6 +58,16 @@ class Parameters:
                 raise Unevaluable(f"cannot decide {node}")
             self._known[node, arithmetic] = known
         return known
+
+    def changed(self, name: str, value: Expr) -> Parameters:
+        other = Parameters({**self.point, name: value})
+        other._known = {key: known for key, known in self._known.items() if name not in names_in(key[0])}
+        return other
+
+
+@cache
+def names_in(node: Basic) -> frozenset[str]:
+    return frozenset(symbol.name for symbol in node.free_symbols)
 
 
 @dataclass
@@ -72,6 +82,8 @@ class Frame:
     """If set, example indices range over each class's least and greatest example, in that order."""
     allowance: float = np.inf
     """How many more terms may be summed."""
+    shared: dict[Any, Any] = field(default_factory=dict)
+    """Findings that all runs on one draw can use."""
     _iterates: dict[Meaning, list[Any]] = field(default_factory=dict)
 
     @property
@@ -139,17 +151,23 @@ class Frame:
         return np.stack(table, axis=-1)[tuple(places)]
 
     def with_parameter(self, name: str, value: Expr) -> Frame:
-        return replace(self, parameters=Parameters({**self.parameters.point, name: value}), _iterates={})
+        return replace(self, parameters=self.parameters.changed(name, value), _iterates={})
 
 
 def _place(index: Index, values: Any) -> Any:
     """Where a value of the index stands in an array."""
     if index.role != "choice":
         return values
-    matches = np.equal.outer(values, index.choices)
-    if not matches.any(axis=-1).all():
+    choices, order = _sorted_choices(index)
+    places = order.take(choices.searchsorted(values, sorter=order), mode="clip")
+    if (choices[places] != values).any():
         raise Unevaluable(f"an index takes a value outside {index.choices}")
-    return matches.argmax(axis=-1)
+    return places
+
+
+@cache
+def _sorted_choices(index: Index) -> tuple[Any, Any]:
+    return np.array(index.choices), np.argsort(index.choices)
 
 
 unfolded = cache(unfold)

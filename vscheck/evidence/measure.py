@@ -1,5 +1,7 @@
 """How one clause fares on a range of steps, in floating point: its tightest slack, or its first violation."""
 
+import math
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -7,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import sympy
+from sympy import Expr
 
 from vscheck.claims.functions import Q
 from vscheck.claims.language import Index
@@ -14,10 +17,11 @@ from vscheck.claims.model import Extremes
 from vscheck.evidence.arithmetic import ROUNDING
 from vscheck.evidence.clauses import Clause, require_monotone
 from vscheck.evidence.history import milestones
-from vscheck.evidence.interpreter import Axes, Frame, Unevaluable, compiled
+from vscheck.evidence.interpreter import Axes, Frame, Unevaluable, compiled, names_in
 
 CHUNK = 2**16  # Array elements at a time, so that pairs of examples stay in the cache.
-NOISE_FLOOR = 1e-13  # A quantity that decays along a run keeps the rounding error of its largest value.
+NOISE_FLOOR = 1e-13  # A quantity that decays along a run keeps the rounding error of its first value.
+Ranges = Mapping[Index, Any]
 
 
 class State(IntEnum):
@@ -58,7 +62,8 @@ class Measure:
 
     def __init__(self, clause: Clause, frame: Frame, tolerance: float, fixed: Axes | None = None) -> None:
         self.clause, self.tolerance, self.fixed = clause, tolerance, dict(fixed or {})
-        self.frame, self.peak = frame, 0.0
+        self.frame = frame
+        self.peak: float | None = None
         history = frame.history
         reduced = frozenset(
             term.meaning.name for term in clause.observed if term.meaning.name in history.extremes
@@ -82,23 +87,57 @@ class Measure:
 
     def over(self, steps: Any = None) -> Outcome | None:
         """None if the guard holds nowhere."""
-        outcome = None
-        for ranges in _chunks(self.ranges(steps)):
-            outcome = worse(outcome, self.on(ranges))
+        outcome, ranges = None, self.ranges(steps)
+        side = self.clause.only_moving_side
+        large = math.prod(map(len, ranges.values())) > CHUNK // 4
+        for piece in self._extreme_places(side, ranges) if side is not None and large else _chunks(ranges):
+            outcome = worse(outcome, self.on(piece))
         return outcome
 
-    def sides(self, ranges: Mapping[Index, Any]) -> tuple[Axes, Any, Any, Any]:
-        """The axes, the two sides, and their relative slack, which is infinite where the guard is false."""
+    def _extreme_places(self, side: Expr, ranges: Ranges) -> list[Ranges]:
+        """Where a side is least and greatest. Against a fixed bound nowhere else matters, so one pass over all
+        pairs serves every claim, control and run that bounds the same quantity.
+        """
         clause, frame = self.clause, self.frame
-        axes = self.fixed | {
+        symbols = sorted(names_in(side) | names_in(clause.guard))
+        key = (
+            (side, clause.guard, clause.indices, *map(int, self.fixed.values())),
+            tuple(map(frame.parameters.point.get, symbols)),
+            tuple(
+                id(frame.instance.values.get(term.meaning.name, frame.instance)) for term in clause.observed
+            ),
+        )
+        if key not in frame.shared:
+            found: list[tuple[float, Ranges]] = []
+            for piece in _chunks(ranges):
+                axes, shape = self._axes(piece), tuple(map(len, piece.values()))
+                guard = np.broadcast_to(compiled(clause.guard)(frame, axes), shape)
+                values = np.broadcast_to(compiled(side)(frame, axes), shape)[guard]
+                for pick in (np.argmin, np.argmax) if values.size else ():
+                    chosen = pick(values)
+                    spot = np.unravel_index(np.flatnonzero(guard)[chosen], shape)
+                    found.append(
+                        (values[chosen], {i: r[[k]] for (i, r), k in zip(piece.items(), spot, strict=True)})
+                    )
+            best = [value for value, _ in found]
+            frame.shared[key] = [found[pick(best)][1] for pick in (np.argmin, np.argmax) if found]
+        places: list[Ranges] = frame.shared[key]
+        return places
+
+    def _axes(self, ranges: Ranges) -> Axes:
+        return self.fixed | {
             index: values.reshape((-1,) + (1,) * (len(ranges) - 1 - place))
             for place, (index, values) in enumerate(ranges.items())
         }
+
+    def sides(self, ranges: Ranges) -> tuple[Axes, Any, Any, Any]:
+        """The axes, the two sides, and their relative slack, which is infinite where the guard is false."""
+        clause, frame, axes = self.clause, self.frame, self._axes(ranges)
         left, right = compiled(clause.left)(frame, axes), compiled(clause.right)(frame, axes)
         gap = left - right if clause.relation in (">", ">=") else right - left
         if clause.relation in ("==", "!="):
             gap = np.abs(gap) if clause.relation == "!=" else -np.abs(gap)
-        slack = gap / np.maximum(np.maximum(np.abs(left), np.abs(right)), np.finfo(float).tiny)
+        slack = gap / np.maximum(np.maximum(np.abs(left), np.abs(right)), sys.float_info.min)
         if np.isnan(slack).any():  # One infinite side still decides the relation.
             slack = np.where(np.isinf(gap), np.sign(gap), slack)
         if self.tolerance:
@@ -107,7 +146,7 @@ class Measure:
             slack = np.where(compiled(clause.guard)(frame, axes), slack, np.inf)
         return axes, left, right, np.broadcast_to(slack, tuple(map(len, ranges.values())))
 
-    def on(self, ranges: Mapping[Index, Any]) -> Outcome | None:
+    def on(self, ranges: Ranges) -> Outcome | None:
         if not all(map(len, ranges.values())):
             return None
         clause = self.clause
@@ -116,12 +155,14 @@ class Measure:
         least, state, close = float(slack[spot]), State.HOLDS, False
         if least == np.inf:
             return None
-        size = np.maximum(np.abs(left), np.abs(right)) if clause.step is not None or not least > 0 else 0
-        if clause.step is not None:
-            self.peak = max(self.peak, float(np.max(size, where=np.isfinite(size), initial=0)))
+        left, right = np.broadcast_to(left, slack.shape), np.broadcast_to(right, slack.shape)
+        if clause.step is not None and self.peak is None:
+            start = np.minimum(np.abs(left[..., 0]), np.abs(right[..., 0]))
+            self.peak = float(np.max(start, where=np.isfinite(start), initial=0))
         if not least > 0:
+            size = np.maximum(np.abs(left), np.abs(right))
             scale = sum(np.abs(compiled(term)(self.frame, axes)) for term in clause.terms)
-            noise = ROUNDING * np.where(np.isfinite(scale), scale, 0) + NOISE_FLOOR * self.peak
+            noise = ROUNDING * np.where(np.isfinite(scale), scale, 0) + NOISE_FLOOR * (self.peak or 0)
             clear = np.broadcast_to(slack * size < -noise, slack.shape)
             if clear.any():
                 state, spot = State.VIOLATED, self._earliest(np.where(clear, slack, np.inf))
@@ -138,7 +179,7 @@ class Measure:
                 close = strict or underflow or least < 0
                 state, least = State.UNSURE if strict else State.TIE if close else State.HOLDS, 0.0
         at = {index: int(values[k]) for (index, values), k in zip(ranges.items(), spot, strict=True)}
-        value, bound = (float(np.broadcast_to(side, slack.shape)[spot]) for side in (left, right))
+        value, bound = float(left[spot]), float(right[spot])
         fixed = {index: int(value) for index, value in self.fixed.items()}
         return Outcome(state, least, value, bound, clause, fixed | at, close, self.frame.on_extremes)
 
@@ -164,14 +205,14 @@ class Measure:
                 yield int(steps[column]), float(left[row, column]), float(right[row, column])
 
 
-def _chunks(ranges: dict[Index, Any]) -> Iterator[dict[Index, Any]]:
+def _chunks(ranges: Ranges) -> Iterator[Ranges]:
     """Pieces of the ranges, cut along the step if there is one, and else along the longest."""
     if not ranges:
         yield ranges
         return
-    last = next(reversed(ranges))
+    last = list(ranges)[-1]
     cut = last if last.counts_steps else max(ranges, key=lambda index: len(ranges[index]))
-    others = int(np.prod([len(values) for index, values in ranges.items() if index != cut]))
+    others = math.prod(len(values) for index, values in ranges.items() if index != cut)
     length = max(CHUNK // max(others, 1), 1)
     for start in range(0, len(ranges[cut]), length):
-        yield ranges | {cut: ranges[cut][start : start + length]}
+        yield {**ranges, cut: ranges[cut][start : start + length]}

@@ -1,7 +1,9 @@
 """Sorts a claim's hypotheses into those on parameters, which are decided exactly, and those on data."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import ClassVar
 
 import sympy
 from sympy import Basic, Expr
@@ -9,10 +11,14 @@ from sympy.core.assumptions import check_assumptions
 from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.claim import Claim, Named
+from vscheck.claims.context import Context
 from vscheck.claims.language import Binder, ForAll, at, substitute, unfold
 from vscheck.claims.model import Point
+from vscheck.claims.statement import Statement
 from vscheck.claims.symbolic import from_sympy
+from vscheck.claims.verdicts import Verdict
 from vscheck.evidence.interpreter import Missing, Parameters
+from vscheck.prover import decide
 from vscheck.prover.balls import truth
 
 
@@ -67,6 +73,20 @@ def unmet(claim: Claim, point: Point) -> list[str]:
         if symbol.name in values and not _admits(symbol, values[symbol.name]):
             names.append(f"the assumptions on the Symbol {symbol}")
     return names
+
+
+@dataclass(frozen=True)
+class Contradiction:
+    """A request to prove that no setting at all meets a claim's hypotheses."""
+
+    claim: str
+    seconds: ClassVar[float] = 0.1
+
+    def run(self, context: Context) -> bool:
+        claim = context.claims[self.claim]
+        formulas = (on_parameters(hypothesis.formula) for hypothesis in claim.given)
+        given = [substitute(formula, claim.values) for formula in formulas if formula is not None]
+        return decide(Statement.of(sympy.false, given)).verdict is Verdict.VACUOUS
 
 
 @cache

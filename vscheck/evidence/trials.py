@@ -18,7 +18,7 @@ from vscheck.claims.model import Instance, Model, Point
 from vscheck.claims.results import Tightest
 from vscheck.evidence.controls import controls_of
 from vscheck.evidence.fit import Fit
-from vscheck.evidence.interpreter import Parameters, Unevaluable, unfolded
+from vscheck.evidence.interpreter import Parameters, Unevaluable, names_in, unfolded
 from vscheck.evidence.measure import Outcome, State
 from vscheck.evidence.regime import as_text, on_data, parameters_of
 from vscheck.evidence.tally import PartTally, Place, Tally
@@ -63,7 +63,7 @@ def generator(seed: int, key: str, draw: int) -> np.random.Generator:
 
 @cache
 def _parameter_names(formula: Boolean) -> list[str]:
-    return sorted(symbol.name for symbol in unfolded(formula, frozenset()).free_symbols)
+    return sorted(names_in(unfolded(formula, frozenset())))
 
 
 class Trial:

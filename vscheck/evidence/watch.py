@@ -160,12 +160,16 @@ def _worst(followers: Sequence[_Follower]) -> Outcome | None:
     return outcome
 
 
-def follow(instance: Instance, watches: Sequence[Watch], horizon: int) -> Iterator[None]:
+def follow(
+    instance: Instance, watches: Sequence[Watch], horizon: int, shared: dict[Any, Any]
+) -> Iterator[None]:
     """Evaluate the watches on the instance, pausing after each block so that runs can share their passes."""
     history = History(milestones(horizon))
-    frame = Frame(Parameters({}), instance, history)
+    frame = Frame(Parameters({}), instance, history, shared=shared)
     moving = [watch for watch in watches if reads_steps(watch.formula)]
-    _each([watch for watch in watches if watch not in moving], Frame(Parameters({}), instance), horizon, True)
+    _each(
+        [watch for watch in watches if watch not in moving], replace(frame, history=History()), horizon, True
+    )
     if not moving:
         return
     try:
@@ -206,10 +210,7 @@ def _each(watches: Sequence[Watch], frame: Frame | None, horizon: int, finished:
                         watch.begin(frame, horizon)
                     for follower in watch.everyone():
                         follower.advance(finished)
-            except (
-                Exception,
-                SystemExit,
-            ) as error:  # A model's own code runs here; its faults belong to the claim.
+            except (Exception, SystemExit) as error:  # A model's own code runs here.
                 watch.error = error
 
 
@@ -217,5 +218,5 @@ def follow_all(
     instances: Sequence[Instance], watches: Sequence[Sequence[Watch]], horizons: Sequence[int]
 ) -> None:
     """Follow the runs of one draw side by side."""
-    for _ in itertools.zip_longest(*map(follow, instances, watches, horizons)):
+    for _ in itertools.zip_longest(*map(follow, instances, watches, horizons, itertools.repeat({}))):
         pass

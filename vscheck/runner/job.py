@@ -11,7 +11,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-
 from vscheck.claims.context import Context
 from vscheck.claims.errors import InputError
 from vscheck.claims.experiments import Profile

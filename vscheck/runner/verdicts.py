@@ -24,7 +24,7 @@ def from_proof(result: ClaimResult, record: ProofRecord, sampled: bool) -> None:
     result.proof, result.depends_on, result.cites = record, record.uses, record.cites
     sampling = Verdict(result.verdict)
     if sampling.status == "FAIL":
-        if record.complete:
+        if record.complete and sampling is not Verdict.VACUOUS:
             result.reason += (
                 " Yet its proof checks, so a cited fact is false or the model does not match its definitions."
             )
