@@ -5,12 +5,11 @@ from sympy import Eq, Integer
 from vscheck import Claim, Sample, exact, for_all, instead
 
 from .lemma_6 import every_loss, well_behaved
-from .model import FLOW, followed
+from .model import FLOW, followed, mixture
 from .notation import (
     Delta,
     b,
     best_margin,
-    c1,
     group,
     i,
     limit_correlation,
@@ -28,7 +27,7 @@ crowded = {
     for name, value in {"n": 24, "n_minus": 4, "d": 48, "R_plus": 6, "R_minus": 2, "delta": HALF}.items()
 }
 settings = [
-    with_run(point, tuning, cautious)
+    with_run(point, tuning, cautious) | {"c1": C1}
     for point in (crowded, *small_corners(Integer(10))[:2])
     for tuning in every_loss
 ]
@@ -38,7 +37,6 @@ eq_14 = Claim(
     title="Descent converges in direction to the cost-sensitive SVM",
     source="Section III-E, eq. (14)",
     cited="Kini, Paraskevas, Oymak and Thrampoulidis (NeurIPS 2021), as the paper cites it",
-    constants={c1: C1},
     given=well_behaved,
     holds={
         "margins": for_all(i, Eq(limit_margin(i), svm_margin(i) / svm_norm)),
@@ -46,8 +44,8 @@ eq_14 = Claim(
     },
     estimate=FLOW,
     tolerance=1e-4,
-    model=followed,
-    evidence=[Sample(settings, draws=3)],
+    model=mixture,
+    evidence=[Sample(settings, draws=3, model=followed)],
     controls=[
         instead("the plain SVM, whatever Δ is", for_all(i, limit_margin(i) >= best_margin)),
         instead(

@@ -2,12 +2,22 @@
 
 from sympy import Abs, sqrt
 
-from vscheck import Claim, for_all, replace
+from vscheck import Claim, Fact, Proof, for_all, replace
 
 from .model import mixture
 from .notation import C0, L, R_plus, b, c1, d, delta, group, i, mean_product, projection
 from .regime import C1, SHARP_C0, A, B, C, norms_above, norms_below, pairs, setup
+from .sharp_event import enough_examples, likely
+from .steps import gram_basics, regime_signs
 from .strategies import across_regime
+
+
+def prove(p: Proof) -> dict[str, Fact]:
+    [event] = p.union_bound(likely, by=enough_examples(p))
+    gram_basics(p)
+    regime_signs(p)
+    return {"(6)": event["norms"], "(7)": event["projections"], "(8)": event["pairs"]}
+
 
 lemma_1 = Claim(
     "lemma-1",
@@ -23,6 +33,7 @@ lemma_1 = Claim(
         ),
         "(8)": pairs.formula,
     },
+    proof=prove,
     model=mixture,
     evidence=across_regime(),
     controls=[replace(L, 1), replace(d, 3 * d)],

@@ -1,27 +1,41 @@
 """Lemma 10: under the LA-loss, gradient ratios never pass the larger of 4c₁² and their initial value."""
 
-from sympy import Max, exp, log
+from sympy import Eq, Max, Or, exp, log
 
-from vscheck import Claim, Constant, Named, at_every_step, for_all, replace, t
+from vscheck import Claim, Constant, Fact, Named, Proof, at_every_step, for_all, replace, t
 
+from .data import GROUPS
+from .geometry import inverse_scales, inverse_scales_by_group, overlap_bound
+from .lemma_9 import ratio_persists
 from .model import mixture
 from .notation import (
     C0,
+    Delta,
+    b,
+    b2,
     c1,
     c3,
     d,
     eta,
+    first_scaled_gradient,
     gradient,
+    group,
     i,
+    iota,
     iota_minus,
     iota_plus,
     j,
     loss_at_zero,
+    n,
+    omega,
     omega_minus,
     omega_plus,
+    size,
+    u,
 )
 from .regime import C1, PAPER_C0, assumption_2_without_A, descent, good_event, la_loss, small_step
 from .settings import UNSCALED
+from .steps import all_signs, scaled, scaled_at_first
 from .strategies import across_regime
 
 initial_ratio = omega_plus * exp(iota_plus) / (omega_minus * exp(iota_minus))
@@ -29,21 +43,57 @@ C3 = Constant(
     Max(4 * c1**2, initial_ratio, 1 / initial_ratio),
     depends_on=[omega_plus, omega_minus, iota_plus, iota_minus],
 )
+step_for_c3 = Named("step for c₃", eta <= 2 * c1 * log(2) / (c3 * d * loss_at_zero))
+
+
+def prove(p: Proof) -> Fact:
+    form = all_signs(p)
+    bound = p.let("ratio_bound", equals=c3, shown="c_{3}")
+    p.know(p.have(bound >= 4 * c1**2, bound))
+    is_c3 = p.have(Eq(bound, c3), bound)
+    firsts = first_scaled_gradient(b) <= bound * first_scaled_gradient(b2)
+    signs = [p.have(bound >= each, bound) for each in (initial_ratio, 1 / initial_ratio)]
+    cases = [
+        p.have(firsts.subs({b: x, b2: -x}), signs, first_scaled_gradient, Delta, omega, iota) for x in GROUPS
+    ]
+    same = [p.congruence(first_scaled_gradient(group(i)), first_scaled_gradient(each)) for each in GROUPS]
+    first = p.have(
+        Or(*(Eq(scaled(i, 0), first_scaled_gradient(each)) for each in GROUPS)),
+        scaled_at_first(p, form),
+        same,
+    )
+    start = p.have(scaled(i, 0) <= bound * scaled(j, 0), first, first.at(i=j), cases)
+    reach = p.have(Delta(b) * inverse_scales <= n, inverse_scales_by_group(p, form), Delta, size)
+    step_size = p.have(eta * d * bound * loss_at_zero <= 2 * c1 * log(2), step_for_c3, is_c3)
+    unscaled = p.have(Eq(Delta(b), 1), Delta)
+    gentle = p.have(Delta(b) <= 1, unscaled)
+    bounded = ratio_persists(
+        p, form, bound, start, reach, times=1, gentle=gentle, step_size=step_size, name="(47)"
+    )
+    bounded = p.have(
+        gradient(i, t) / gradient(j, t) <= bound,
+        bounded,
+        [unscaled.at(b=group(each)) for each in (i, j)],
+        scaled,
+    )
+    return p.have(gradient(i, t) / gradient(j, t) <= c3, bounded, is_c3, name="(45)")
+
 
 lemma_10 = Claim(
     "lemma-10",
     title="Gradient ratios stay bounded under the LA-loss",
     source="Lemma 10, eqs. (45) and (46)",
-    constants={c1: C1, c3: C3, C0: PAPER_C0},
+    constants={c1: C1, c3: C3, C0: PAPER_C0, u: overlap_bound(c1)},
     given=[
         assumption_2_without_A,
         descent,
         la_loss,
         small_step,
-        Named("step for c₃", eta <= 2 * c1 * log(2) / (c3 * d * loss_at_zero)),
+        step_for_c3,
         good_event,
     ],
     holds=at_every_step(for_all(i, j, gradient(i, t) / gradient(j, t) <= c3)),
+    proof=prove,
     model=mixture,
     evidence=across_regime(UNSCALED, with_A=False),
     controls=[replace(c3, 4 * c1**2)],

@@ -1,26 +1,44 @@
 """Lemma 11: each group's gradient, less what the other can take away, is a fixed share of the whole."""
 
-from sympy import Rational
+from sympy import Expr, Rational
+from sympy.logic.boolalg import Boolean
 
-from vscheck import Claim, at_every_step, for_all, replace, t
+from vscheck import Claim, Fact, Proof, at_every_step, for_all, replace, t
 
+from .lemma_2 import lemma_2
 from .lemma_8 import least_overlap
 from .lemma_9 import tuned_descent
 from .model import mixture
-from .notation import C0, b, c0, c1, group_gradient
+from .notation import C0, b, c0, c1, gradient, group_gradient, i, member
 from .regime import C1, PAPER_C0, core_dominates
 from .settings import WINDOW
+from .steps import all_signs
 from .strategies import across_regime
 
-own, other = group_gradient(t, b), group_gradient(t, -b)
+LEAST_SHARE = Rational(1, 800)
+
+
+def comparable(own: Expr, other: Expr) -> Boolean:
+    return c0 * (own + other) <= own / 2 + least_overlap * other
+
+
+def prove(p: Proof) -> list[Fact]:
+    all_signs(p)
+    positive = p.sum(i, member(i, b) * gradient(i, t) >= 0, member)
+    return [
+        p.use(lemma_2)["group sums at a step"],
+        p.have(group_gradient(t, b) >= 0, positive, group_gradient).at(b=-b),
+    ]
+
 
 lemma_11 = Claim(
     "lemma-11",
     title="The groups' gradient sums are comparable",
     source="Lemma 11, repaired",
-    constants={c0: Rational(1, 800), c1: C1, C0: PAPER_C0},
+    constants={c0: LEAST_SHARE, c1: C1, C0: PAPER_C0},
     given=[tuned_descent, core_dominates],
-    holds=at_every_step(for_all(b, c0 * (own + other) <= own / 2 + least_overlap * other)),
+    holds=at_every_step(for_all(b, comparable(group_gradient(t, b), group_gradient(t, -b)))),
+    proof=prove,
     model=mixture,
     evidence=across_regime(WINDOW, with_A=False),
     controls=[replace(c0, Rational(1, 5))],

@@ -1,11 +1,32 @@
 """Lemma 4: the good event is likely."""
 
-from vscheck import Claim, replace
+from typing import Any
 
+from sympy import sqrt
+
+from vscheck import Claim, Proof, replace
+
+from .lemma_1 import lemma_1
 from .model import mixture
-from .notation import C0, L, R_minus, R_plus, c1, delta
-from .regime import C1, SHARP_C0, assumption_2, good_event
+from .notation import C0, L, R_minus, R_plus, c1, delta, group, i, mean_product
+from .regime import C1, SHARP_C0, B, assumption_2, good_event
+from .steps import gram_basics, regime_signs
 from .strategies import across_regime
+
+
+def prove(p: Proof) -> dict[str, Any]:
+    [event] = p.union_bound(lemma_1)
+    gram_basics(p)
+    regime_signs(p)
+    strong = p.have(c1 * sqrt(R_plus) * sqrt(L) <= R_plus / 2, B, name="(B)")
+    return {
+        "(19a)": event["(6)"],
+        "(19b)": event["(6)"],
+        "(19c)": [event["(7)"].at(b=group(i)), strong, mean_product],
+        "(19d)": [event["(7)"].at(b=-group(i)), mean_product],
+        "(19e)": event["(8)"],
+    }
+
 
 lemma_4 = Claim(
     "lemma-4",
@@ -15,6 +36,7 @@ lemma_4 = Claim(
     given=assumption_2,
     fails_with_probability=delta,
     holds=good_event,
+    proof=prove,
     model=mixture,
     evidence=across_regime(),
     controls=[replace(L, 1), replace(R_minus, R_plus)],

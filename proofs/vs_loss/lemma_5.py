@@ -2,23 +2,35 @@
 
 from sympy import Rational, sqrt
 
-from vscheck import Claim, replace
+from vscheck import Claim, Fact, Proof, replace
 
+from .geometry import overlap_bound, overlaps, wide_margin
+from .lemma_4 import lemma_4
 from .model import mixture
-from .notation import C0, best_margin, c2, d, delta, n
-from .regime import SHARP_C0, assumption_2
+from .notation import C0, best_margin, c1, c2, d, delta, n, u
+from .regime import C1, SHARP_C0, assumption_2
+from .steps import gram_basics, regime_signs
 from .strategies import across_regime
 
 C2 = Rational(1, 4)
+
+
+def prove(p: Proof) -> Fact:
+    [event] = p.union_bound(lemma_4)
+    gram_basics(p)
+    regime_signs(p)
+    return wide_margin(p, event["(19a)"], event["(19b)"], overlaps(p, event["(19e)"]), c2 * sqrt(d / n))
+
 
 lemma_5 = Claim(
     "lemma-5",
     title="The data are separable with a large margin",
     source="Lemma 5, eq. (21)",
-    constants={c2: C2, C0: SHARP_C0},
+    constants={c1: C1, c2: C2, C0: SHARP_C0, u: overlap_bound(c1)},
     given=assumption_2,
     fails_with_probability=delta,
     holds=best_margin >= c2 * sqrt(d / n),
+    proof=prove,
     model=mixture,
     evidence=across_regime(),
     controls=[replace(n, 1)],

@@ -2,16 +2,13 @@
 
 from sympy import Integer, sqrt
 
-from vscheck import Claim, Named, Point, Sample, at_every_step, eventually, reals, replace, t
+from vscheck import Claim, Named, Point, Sample, at_every_step, eventually, replace, t
 
 from .model import mixture
-from .notation import Delta_minus, Delta_plus, best_margin, c1, eta, gradient_norm, loss, norm, t0
-from .regime import C1, norms_above, small_step, two_groups, valid_loss, zero_start
+from .notation import Delta_minus, Delta_plus, eta, gradient_norm, level, loss, norm, t0
+from .regime import C1, norms_above, separable, small_step, two_groups, valid_loss, zero_start
 from .settings import UNSCALED, WINDOW, Setting, named_loss, rounded_down, runs, small_corners
 
-(level,) = reals("level")
-
-separable = Named("separable", best_margin > 0)
 # With (19a) and the small step, this keeps η below the inverse smoothness of the loss wherever it is at most ℒ(0).
 moderate_scales = Named("Δ ≤ 2", (Delta_plus <= 2) & (Delta_minus <= 2))
 well_behaved = [two_groups, valid_loss, zero_start, moderate_scales, small_step, norms_above, separable]
@@ -26,7 +23,7 @@ every_loss = (
 def with_levels(constants: Point) -> list[Setting]:
     """A short run can pass only a low level: about ten steps' worth of one example's gradient."""
     settings = runs(small_corners, every_loss)({"C0": Integer(10)})
-    return [each | {"level": rounded_down(10 * each["eta"] * sqrt(each["d"]))} for each in settings]
+    return [each | {"c1": C1, "level": rounded_down(10 * each["eta"] * sqrt(each["d"]))} for each in settings]
 
 
 lemma_6 = Claim(
@@ -34,7 +31,6 @@ lemma_6 = Claim(
     title="The loss falls and the norm grows without bound",
     source="Lemma 6, eq. (27)",
     cited="Ji, Dudík, Schapire and Telgarsky (COLT 2020), as the paper cites it",
-    constants={c1: C1},
     given=well_behaved,
     holds={
         "(27)": at_every_step(loss(t + 1) - loss(t) <= -eta / 2 * gradient_norm(t) ** 2),

@@ -1,13 +1,34 @@
 """Lemma 8: how fast the iterate's correlation with each group's mean can grow."""
 
-from sympy import Expr, Rational, sqrt
+from collections.abc import Callable
 
-from vscheck import Claim, for_all, replace, t
+from sympy import Expr, Ge, Le, Rational, sqrt
+from sympy.logic.boolalg import Boolean
+
+from vscheck import Claim, Fact, Proof, for_all, replace, t
 
 from .model import mixture
-from .notation import C0, L, R_minus, R_plus, b, c1, correlation, eta, group_gradient_sum, t1
-from .regime import C1, PAPER_C0, assumption_2_without_A, good_event, valid_loss
+from .notation import (
+    C0,
+    L,
+    R_minus,
+    R_plus,
+    alpha,
+    b,
+    c1,
+    correlation,
+    eta,
+    group,
+    group_gradient_sum,
+    group_weight,
+    i,
+    member,
+    projection,
+    t1,
+)
+from .regime import C1, PAPER_C0, B, assumption_2_without_A, good_event, other_mean, own_mean, valid_loss
 from .settings import UNSCALED, WINDOW, brisk
+from .steps import all_signs
 from .strategies import across_regime
 
 least_overlap = R_minus / R_plus - c1 / sqrt(C0)
@@ -17,6 +38,26 @@ greatest_overlap = R_minus / R_plus + c1 * sqrt(L / R_plus)
 def gain(own: Expr, other: Expr) -> Expr:
     """What steps t₁ … t add to ρ, if an example of the same group counts for `own` and one of the other for `other`."""
     return eta * R_plus * (own * group_gradient_sum(t1, t, b) + other * group_gradient_sum(t1, t, -b))
+
+
+def prove_growth(p: Proof, relation: Callable[[Expr, Expr], Boolean], own: Expr, other: Expr) -> Fact:
+    """Each example adds to ρ its coefficient's growth, times a projection that (19c) or (19d) bounds."""
+    all_signs(p)
+    noise = p.have(c1 * sqrt(R_plus) * sqrt(L) <= c1 / sqrt(C0) * R_plus, B, name="(B)")
+    worth = R_plus * (own * member(i, b) + other * member(i, -b))
+    same = [p.congruence(projection(i, b), projection(i, sign * group(i))) for sign in (1, -1)]
+    each = p.have(
+        relation(projection(i, b), worth), own_mean, other_mean, noise, same, member, name="(19c), (19d)"
+    )
+
+    growth = alpha(i, t) - alpha(i, t1)
+    rising = p.induction(growth >= 0, base=[], step=[p.suppose(growth >= 0), alpha], since=t1)
+    later = p.suppose(t >= t1)
+    added = alpha(i, t + 1) - alpha(i, t1)
+    positive = p.have(added >= 0, rising.at(t=t + 1), later)
+    total_added = p.sum(i, relation(added * projection(i, b), added * worth), each, positive)
+    bound = relation(correlation(t + 1, b), correlation(t1, b) + gain(own, other))
+    return p.discharge(t >= t1, p.have(bound, total_added, correlation, group_gradient_sum, group_weight))
 
 
 lower = Claim(
@@ -32,6 +73,7 @@ lower = Claim(
         correlation(t + 1, b) >= correlation(t1, b) + gain(Rational(1, 2), least_overlap),
         where=t >= t1,
     ),
+    proof=lambda p: prove_growth(p, Ge, Rational(1, 2), least_overlap),
     model=mixture,
     evidence=across_regime(WINDOW + UNSCALED, brisk, with_A=False),
     controls=[replace(eta, 3 * eta), replace(R_minus, R_plus)],
@@ -50,6 +92,7 @@ upper = Claim(
         correlation(t + 1, b) <= correlation(t1, b) + gain(Rational(3, 2), greatest_overlap),
         where=t >= t1,
     ),
+    proof=lambda p: prove_growth(p, Le, Rational(3, 2), greatest_overlap),
     model=mixture,
     evidence=across_regime(WINDOW + UNSCALED, brisk, with_A=False),
     controls=[replace(eta, eta / 2), replace(R_minus, 0)],

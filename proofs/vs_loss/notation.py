@@ -5,7 +5,20 @@ The iterate is wᵗ = w⁰ + Σ αᵢ zᵢ, where zᵢ = yᵢxᵢ = ν_{bᵢ} + 
 
 from sympy import Eq, Expr, Min, Piecewise, exp, log, sqrt
 
-from vscheck import Q, examples, integers, iterates, limit, milestone, observable, one_of, reals, t, total
+from vscheck import (
+    Q,
+    examples,
+    integers,
+    iterates,
+    levels,
+    limit,
+    milestone,
+    observable,
+    one_of,
+    reals,
+    t,
+    total,
+)
 
 # The problem.
 n, n_minus, d = integers("n n_minus d")
@@ -22,9 +35,10 @@ eta, start_norm = reals("eta start_norm")
 (logistic,) = integers("logistic")
 
 # Constants. Each claim gives its own values.
-C0, c, c0, c1, c2, c3 = reals("C0 c c0 c1 c2 c3")
+C0, c, c0, c1, c2, c3, c4 = levels("C0 c c0 c1 c2 c3 c4")
+epsilon, u, K, share, level = levels("epsilon u K share level")
 
-i, j = examples("i j", n)
+i, j, k = examples("i j k", n)
 b, b2 = one_of("b", 1, -1), one_of("b′", 1, -1)
 t0, t1 = milestone("t0"), milestone("t1")
 
@@ -45,6 +59,9 @@ loss_at_zero = observable(
     equals=n_plus * omega_plus * exp(iota_plus) + n_minus * omega_minus * exp(iota_minus),
     shown="ℒ(0)",
 )
+first_scaled_gradient = observable(
+    "first_scaled_gradient", b, equals=Delta(b) ** 2 * omega(b) * exp(iota(b)), shown="κ_{b}"
+)
 
 # The data.
 group = observable("group", i, shown="b_{i}")
@@ -53,6 +70,7 @@ projection = observable("projection", i, b, shown="⟨z_{i}, ν_{b}⟩")
 start_margin = observable("start_margin", i, shown="⟨z_{i}, w^{0}⟩")
 start_correlation = observable("start_correlation", b, shown="⟨w^{0}, ν_{b}⟩")
 member = observable("member", i, b, equals=Piecewise((1, Eq(group(i), b)), (0, True)), shown="𝟙[b_{i} = b]")
+row_sum = observable("row_sum", i, equals=total(j, gram(i, j)), shown="⟨z_{i}, w̃⟩")
 
 # Descent, eq. (3).
 alpha = observable("alpha", i, t, shown="α_{i,t}")
@@ -103,6 +121,7 @@ group_gradient = observable(
 )
 # A group's coefficients are η times its gradients so far, so sums over time need no binder of their own.
 group_weight = observable("group_weight", t, b, equals=total(i, member(i, b) * alpha(i, t)), shown="A_{t,b}")
+weight = observable("weight", t, equals=group_weight(t, 1) + group_weight(t, -1), shown="A_{t}")
 group_gradient_sum = observable(
     "group_gradient_sum",
     t1,
@@ -125,7 +144,10 @@ limit_correlation = observable(
     "limit_correlation", b, equals=limit(correlation(t, b) / norm(t)), shown="⟨w̄^{∞}, ν_{b}⟩"
 )
 worst_group_error = observable(
-    "worst_group_error", equals=Q(Min(limit_correlation(1), limit_correlation(-1))), shown="ℛ_{wst}^{∞}"
+    "worst_group_error",
+    equals=Q(Min(limit_correlation(1), limit_correlation(-1))),
+    shown="ℛ_{wst}^{∞}",
+    cited="lemma-3",
 )
 
 # The cost-sensitive SVM (14), as w = Σ βᵢzᵢ, and the largest margin (21) that any unit vector has.

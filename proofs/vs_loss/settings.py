@@ -113,6 +113,12 @@ def named_loss(name: str, point: Point) -> Setting:
     return tunings[kind](point) | {"logistic": Integer(kind != name)}
 
 
+def tiny(**changes: Any) -> Setting:
+    """Six examples under the plain loss, for facts that hold of the model at any size."""
+    setting = {"n": 6, "n_minus": 2, "d": 12, "R_plus": 4, "R_minus": 1, "eta": "0.01"} | changes
+    return ce({}) | {name: exact(value) for name, value in setting.items()}
+
+
 WINDOW: tuple[Tuning, ...] = (vs, vs_favouring_minority, vs_favouring_majority)
 UNSCALED: tuple[Tuning, ...] = (la, ce)
 

@@ -26,6 +26,17 @@ def integers(names: str) -> tuple[Symbol, ...]:
     return tuple(sympy.symbols(names, integer=True, seq=True))
 
 
+class Level(Symbol):  # type: ignore[misc]
+    """A real variable on which the data does not depend."""
+
+    __slots__ = ()
+
+
+def levels(names: str) -> tuple[Symbol, ...]:
+    """Variables, such as a tail bound's threshold, that a proof may set as it likes when it cites a fact."""
+    return tuple(Level(name, real=True) for name in names.split())
+
+
 class Index(Symbol):  # type: ignore[misc]
     """An integer variable that knows what it ranges over."""
 
@@ -178,12 +189,16 @@ class Meaning:
     shown: str | None
     definition: Expr | None
     recurrence: tuple[Expr, Expr] | None = None
+    cited: str = ""
 
 
-def observable(name: str, *indices: Index, equals: Expr | None = None, shown: str | None = None) -> Any:
+def observable(
+    name: str, *indices: Index, equals: Expr | None = None, shown: str | None = None, cited: str = ""
+) -> Any:
     """A named quantity of the data or the run: a function of the indices, or a plain term without any.
 
     `equals` defines it from other observables. `shown` is its notation, as in "ℓ′_{i,t}".
+    If the definition is really a cited result, `cited` is that claim's id, and a proof that unfolds it cites it.
     """
     definition = None if equals is None else sympy.sympify(equals, strict=True)
     if definition is not None:
@@ -192,7 +207,7 @@ def observable(name: str, *indices: Index, equals: Expr | None = None, shown: st
             raise InputError(
                 f"the definition of {name} uses the index {loose.pop()}, which {name} does not take"
             )
-    meaning = Meaning(name, indices, shown, definition)
+    meaning = Meaning(name, indices, shown, definition, cited=cited)
     function = sympy.Function(name, real=True, nargs=len(indices), meaning=meaning)
     return function if indices else function()
 

@@ -1,0 +1,103 @@
+"""Shows that a claim's hypotheses can be met, since anything follows from hypotheses that cannot."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import sympy
+from sympy import Basic, Eq, Expr, Symbol
+from sympy.logic.boolalg import Boolean
+
+from vscheck import prover
+from vscheck.claims.language import Binder, Meaning, Total, for_all, is_observable, substitute, t
+from vscheck.claims.model import exact
+from vscheck.claims.parser import parse_term
+from vscheck.claims.statement import Statement
+from vscheck.claims.symbolic import to_sympy
+from vscheck.claims.verdicts import Verdict
+from vscheck.prover.kernel.arithmetic import obligations, scalar
+from vscheck.prover.kernel.syntax import ProofError, conjuncts, free_indices, meanings_in, opened
+
+ADVICE = "give the claim a model, or give p.example() values and formulas that meet them"
+
+
+def require_satisfiable(
+    hypotheses: Sequence[Boolean], constants: Mapping[Symbol, Expr], example: Mapping[Any, Any]
+) -> list[str]:
+    """Find values that meet the hypotheses, and return the solver's problems that confirm them.
+
+    An observable that the example leaves out is taken to be the same at all indices.
+    """
+    chosen = {getattr(key, "meaning", key): exact(value) for key, value in example.items()}
+    numbers = {key: value for key, value in chosen.items() if isinstance(key, Symbol)} | dict(constants)
+    if any(symbol.is_integer and not value.is_integer for symbol, value in numbers.items()):
+        raise ProofError("the example or a constant gives an integer a value that is not one")
+    unknowns: dict[Meaning, Symbol] = {}
+
+    def read(node: Basic) -> Basic:
+        if node in numbers:
+            return read(numbers[node])
+        if is_observable(node):
+            meaning = node.meaning
+            formula = chosen.get(meaning) if meaning.definition is None else meaning.definition
+            if formula is None:
+                return unknowns.setdefault(meaning, sympy.Dummy(meaning.name, real=True))
+            if free_indices(formula) - set(meaning.indices):
+                raise ProofError(f"the example of {meaning.name} uses an index that it does not take")
+            return read(substitute(formula, dict(zip(meaning.indices, node.args, strict=True))))
+        if isinstance(node, Binder):
+            body = read(node.body)
+            if node.index not in body.free_symbols:
+                return read(node.index.size) * body if isinstance(node, Total) else body
+            return node.func(node.index, body)
+        return node.func(*map(read, node.args)) if node.args else node
+
+    wanted = [*hypotheses, *_recurrences(*hypotheses)]
+    parts = [part for formula in wanted for part in conjuncts(opened(read(formula)))]
+    if any(part.has(Binder) for part in parts):
+        raise ProofError(f"could not show that the hypotheses can be met: {ADVICE}")
+    point = _solution([instance for part in parts for instance in _first_instances(part)])
+    confirmed: list[str] = []
+    for part in parts:
+        if indices := sorted(free_indices(part), key=str):
+            at_point = [Eq(symbol, value) for symbol, value in point.items()]
+            found = obligations((*(read(index.contains(index)) for index in indices), *at_point), part)
+            if found is None:
+                raise ProofError(f"could not show that {part} can be met at every index: {ADVICE}")
+            confirmed += found
+    return confirmed
+
+
+def _recurrences(*hypotheses: Boolean) -> list[Boolean]:
+    """An observable that iterates is not free to take any values: it must also obey its recurrence."""
+    laws = []
+    for meaning in meanings_in(*hypotheses):
+        if meaning.recurrence:
+            function = sympy.Function(meaning.name, real=True, nargs=len(meaning.indices), meaning=meaning)
+            others, (first, following) = meaning.indices[:-1], meaning.recurrence
+            law = Eq(function(*others, 0), first) & Eq(function(*others, t + 1), following)
+            laws.append(for_all(*meaning.indices, law))
+    return laws
+
+
+def _first_instances(formula: Boolean) -> list[Boolean]:
+    """A formula at the first values of its indices, which guide the search for a solution."""
+    instances = [formula]
+    for index in sorted(free_indices(formula), key=str):
+        values = index.choices or ((0, 1, 2) if index.counts_steps else (0,))
+        instances = [substitute(each, {index: exact(value)}) for each in instances for value in values]
+    return instances
+
+
+def _solution(formulas: Sequence[Boolean]) -> dict[Symbol, Expr]:
+    decision = prover.decide(Statement.of(sympy.false, [scalar(each) for each in formulas]))
+    if decision.verdict == Verdict.VACUOUS:
+        raise ProofError(f"the hypotheses contradict each other, or need observables that vary: {ADVICE}")
+    if decision.verdict != Verdict.REFUTED:
+        raise ProofError(f"could not show that the hypotheses can be met: {ADVICE}")
+    witness = decision.witness or {}
+    symbols = sorted(set().union(*(each.free_symbols for each in formulas)), key=str)
+    return {
+        symbol: to_sympy(parse_term(witness[scalar(symbol).name]), evaluate=True)
+        for symbol in symbols
+        if scalar(symbol).name in witness
+    }
