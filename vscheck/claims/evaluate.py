@@ -14,7 +14,7 @@ from vscheck.claims.terms import Term
 Number = Any  # An exact `fmpq`, or an `arb` that contains the value.
 Point = Mapping[Any, Term | Number]
 
-LONGEST_RATIONAL = 400_000  # Bits. A longer power is enclosed, not computed.
+LONGEST_RATIONAL = 400_000  # Bits.
 SIGNS = {"lt": (-1,), "le": (-1, 0), "gt": (1,), "ge": (0, 1), "eq": (0,), "ne": (-1, 1)}
 
 _precision_lock = threading.RLock()  # Arb's working precision is one global.
@@ -59,6 +59,8 @@ class Evaluation:
     A tie that balls cannot settle, as in log(exp(1)) == 1, goes to `is_zero` as a term without variables.
     """
 
+    longest = LONGEST_RATIONAL  # A longer number or power is enclosed in a ball.
+
     def __init__(self, point: Point, is_zero: Callable[[Term], bool] | None = None) -> None:
         self.point, self.is_zero = point, is_zero
         self._values: dict[Term, Number] = {}
@@ -72,7 +74,8 @@ class Evaluation:
     def _compute(self, term: Term) -> Number:
         op = term.op
         if op == "num":
-            return rational(term.value)
+            exact = rational(term.value)
+            return exact if exact.height_bits() <= self.longest else arb(exact)
         if op == "var":
             given = self.point[term.value]
             return self.value(given) if isinstance(given, Term) else given
@@ -123,7 +126,7 @@ class Evaluation:
         if isinstance(exponent, fmpq) and exponent.q == 1:
             if exponent < 0 and self.sign(term.args[0]) == 0:
                 raise NoValue(term)
-            return _whole_power(base, int(exponent.p))
+            return _whole_power(base, int(exponent.p), self.longest)
         sign = self.sign(term.args[0])
         if sign < 0 and isinstance(exponent, arb) and exponent.contains_integer():
             raise TooCoarse
@@ -135,7 +138,7 @@ class Evaluation:
             degree = int(exponent.q)
             root = fmpq(base.p.root(degree), base.q.root(degree))
             if root**degree == base:
-                return _whole_power(root, int(exponent.p))
+                return _whole_power(root, int(exponent.p), self.longest)
         return fmpq(1) if base == 1 else arb(base) ** arb(exponent)
 
     def _exact(self, term: Term) -> Number:
@@ -215,11 +218,11 @@ class Evaluation:
         raise TooCoarse
 
 
-def _whole_power(base: Number, exponent: int) -> Number:
+def _whole_power(base: Number, exponent: int, longest: int) -> Number:
     if isinstance(base, fmpq):
         if base in (0, 1, -1):
             return base ** (exponent and 2 + exponent % 2)
-        if base.height_bits() * abs(exponent) <= LONGEST_RATIONAL:
+        if base.height_bits() * abs(exponent) <= longest:
             return base**exponent
     if exponent.bit_length() > 64 and not arb(base).contains(0):
         return (-1 if base < 0 and exponent % 2 else 1) * (abs(arb(base)).log() * exponent).exp()

@@ -27,7 +27,7 @@ __all__ = [
     "solve_constant",
 ]
 
-UNITS = 6000  # Of work, for each unit of effort.
+UNITS = 12_000  # Of work, for each unit of effort.
 
 
 def decide(statement: Statement, *, confirm: bool = False, effort: float = 1) -> Decision:

@@ -1,52 +1,62 @@
-"""Splits a problem into cases that together have its solutions, and are each simpler."""
+"""Rewrites a problem as simpler ones. Every solution of the problem solves one of them."""
 
 from collections.abc import Iterator
+from math import lcm
 
 from vscheck.claims.evaluate import precision
-from vscheck.claims.terms import Term
-from vscheck.prover.logic import Problem, compare, is_whole, negation, where
+from vscheck.claims.terms import ZERO, Term
+from vscheck.prover.algebra import Algebra
+from vscheck.prover.exact import numerator
+from vscheck.prover.logic import Problem, compare, connect, is_whole, negation, rational_value, where
+from vscheck.prover.polynomials import Poly
 from vscheck.prover.ranges import Ranges
 
 
+def pruned(problem: Problem) -> Problem:
+    """The problem without the alternatives that its other facts settle."""
+    if all(fact.op != "or" for fact in problem.facts[:-1]):
+        return problem
+    with precision(96):
+        ranges = Ranges.under(problem.hypotheses)  # They never draw on an `or`.
+        kept = [
+            connect("or", [option for option in fact.args if not ranges.shows(negation(option))])
+            if fact.op == "or"
+            else fact
+            for fact in problem.facts[:-1]
+            if fact.op != "or" or not ranges.shows(fact)
+        ]
+    return Problem((), problem.integers).plus(*kept, problem.facts[-1])
+
+
 def cases(problem: Problem) -> list[Problem] | None:
-    """None if there is nothing to split on."""
-    substituted = eliminate(problem)
-    if substituted != problem:
-        return [substituted]
-    *hypotheses, goal = problem.facts
+    """A split that lets the laws of powers or of calculus apply to the goal. None if there is none."""
+    goal = problem.facts[-1]
+    if goal.op in ("ne", "or"):
+        options = goal.args if goal.op == "or" else [compare(op, *goal.args) for op in ("lt", "gt")]
+        return [problem.hypotheses.plus(option) for option in options]
     with precision(96):
         ranges = Ranges.under(problem)
-        if goal.op in ("ne", "or"):
-            options = goal.args if goal.op == "or" else [compare(op, *goal.args) for op in ("lt", "gt")]
-            return [problem.hypotheses.plus(option) for option in options]
-        for part in problem.formula.walk():
-            if part.op in ("abs", "min", "max", "if") and part in set(goal.walk()):
+        for part in (part for part in goal.walk() if part.names):
+            if part.op in ("abs", "min", "max", "if"):
                 return [_assuming(problem.replace({part: value}), test) for test, value in _branches(part)]
-        for fact in hypotheses:
-            if fact.op == "or" and not ranges.shows(fact):
-                rest = Problem(tuple(other for other in problem.facts if other != fact), problem.integers)
-                return [_assuming(rest, option) for option in fact.args if not ranges.shows(negation(option))]
-        for (
-            part
-        ) in goal.walk():  # A power obeys its laws, and has a derivative, only where its base is not 0.
-            if part.op == "pow" and part.args[0].names and not is_whole(part.args[1], frozenset()):
-                base = ranges.of(part.args[0])
-                if base.low >= 0 and not base.positive and not base.high <= 0:
-                    return [_assuming(problem, compare(op, part.args[0])) for op in ("eq", "gt")]
+            if part.op == "pow" and (base := part.args[0]).names and not _is_polynomial_power(part):
+                size = ranges.of(base)
+                if size.low >= 0 and not size.positive and not size.high <= 0:
+                    at_zero = _assuming(problem.replace({base: ZERO}), compare("eq", base))
+                    return [at_zero, _assuming(problem, compare("gt", base))]
+            if part.op == "div" and ranges.is_nonzero(part.args[1]) and not ranges.of(part.args[1]).nonzero:
+                size = ranges.of(part.args[1])
+                if size.low < 0 < size.high:
+                    return [_assuming(problem, compare(op, part.args[1])) for op in ("lt", "gt")]
+    for fact in problem.facts[:-1]:
+        if fact.op == "or":
+            rest = Problem(tuple(other for other in problem.facts if other != fact), problem.integers)
+            return [_assuming(rest, option) for option in fact.args]
     return None
 
 
-def eliminate(problem: Problem) -> Problem:
-    """Write each variable that an equation defines in terms of the others. The equation stays."""
-    facts, defined = list(problem.facts), set()
-    for index in range(len(facts) - 1):
-        fact = facts[index]
-        for x, value in (fact.args, fact.args[::-1]) if fact.op == "eq" else ():
-            if x.op == "var" and x.value not in value.names and x not in defined:
-                defined.add(x)
-                facts = [other if i == index else other.replace({x: value}) for i, other in enumerate(facts)]
-                break
-    return Problem(tuple(facts), problem.integers)
+def _is_polynomial_power(power: Term) -> bool:
+    return rational_value(power.args[1]) is not None and is_whole(power.args[1], frozenset())
 
 
 def _assuming(problem: Problem, test: Term) -> Problem:
@@ -63,3 +73,49 @@ def _branches(term: Term) -> Iterator[tuple[Term, Term]]:
         others = Term(term.op, tuple(rest)) if len(rest) > 1 else (rest or [first])[0]
         wins = compare("le" if term.op == "min" else "ge", first, others)
         yield from ((wins, first), (negation(wins), others))
+
+
+def eliminate(problem: Problem) -> Problem:
+    """Write each variable that an equation defines in terms of the others. The equation stays."""
+    facts, defined = list(problem.facts), set()
+    for index in range(len(facts) - 1):
+        fact = facts[index]
+        for x, value in (fact.args, fact.args[::-1]) if fact.op == "eq" else ():
+            if x.op == "var" and x.value not in value.names and x not in defined:
+                defined.add(x)
+                facts = [other if i == index else other.replace({x: value}) for i, other in enumerate(facts)]
+                break
+    return Problem(tuple(facts), problem.integers)
+
+
+def without_roots(problem: Problem) -> Problem:
+    """Raise both sides of the goal to powers, while that leaves fewer roots: 0 ≤ a < b gives a^k < b^k."""
+    goal = problem.facts[-1]
+    if goal.op not in ("lt", "le"):
+        return problem
+    with precision(96):
+        ranges = Ranges.under(problem.hypotheses)
+        algebra = Algebra(ranges)
+        gap = numerator(algebra, algebra.lower(goal.args[1] - goal.args[0]))
+        roots = _roots(gap)
+        degree = lcm(*(e.denominator for key, _ in roots for atom, e in key if not atom.constant))
+        splits = [goal.args]
+        for small in (
+            -roots,
+            Poly((key, -c) for key, c in gap if c < 0),
+            Poly((key, -c) for key, c in roots if c < 0),
+        ):
+            splits.append((algebra.term(small), algebra.term(gap + small)))
+        for low, high in splits if 1 < degree <= 6 else ():
+            if ranges.of(low).low >= 0:
+                raised = numerator(algebra, algebra.lower(high**degree - low**degree))
+                if len(_roots(raised)) < len(roots):
+                    facts = (compare(goal.op, ZERO, side) for side in (high, algebra.term(raised)))
+                    return without_roots(problem.hypotheses.plus(*facts))
+    return problem
+
+
+def _roots(poly: Poly) -> Poly:
+    return Poly(
+        (key, c) for key, c in poly if any(e.denominator > 1 and not atom.constant for atom, e in key)
+    )

@@ -1,15 +1,16 @@
-"""Whether a term without variables is exactly zero."""
+"""Exact signs: a polynomial's simplest form of the same sign, and whether a constant is zero."""
 
+from fractions import Fraction
 from functools import lru_cache
-from math import log2, prod
+from math import lcm, log2, prod
 
-from flint import arb
+from flint import arb, fmpq_mpoly_ctx
 
 from vscheck.claims.evaluate import Evaluation, NoValue, TooCoarse, precision
 from vscheck.claims.terms import Term
 from vscheck.prover.algebra import Algebra
 from vscheck.prover.logic import rational_value
-from vscheck.prover.polynomials import Poly
+from vscheck.prover.polynomials import Poly, monomial
 from vscheck.prover.ranges import Ranges
 
 MOST_BITS = 200_000
@@ -31,6 +32,28 @@ def numerator(algebra: Algebra, poly: Poly) -> Poly:
         if poly == before:
             break
     return poly
+
+
+def essential(algebra: Algebra, poly: Poly) -> Poly:
+    """The numerator, without those of its factors whose sign the ranges show."""
+    poly = numerator(algebra, poly)
+    atoms = poly.atoms
+    parts = [lcm(*(dict(key).get(atom, 1).denominator for key, _ in poly)) for atom in atoms]
+    rows = {
+        tuple(int(dict(key).get(a, 0) * k) for a, k in zip(atoms, parts, strict=True)): c for key, c in poly
+    }
+    if not 2 < len(poly) < 100 or not all(0 <= e < 50 for row in rows for e in row):
+        return poly
+    unit, factors = fmpq_mpoly_ctx.get(("x", len(atoms))).from_dict(rows).factor()
+    result = Poly.of(unit)
+    for factor, times in factors:
+        part = Poly(
+            (monomial((a, Fraction(int(e), k)) for a, e, k in zip(atoms, row, parts, strict=True)), c)
+            for row, c in factor.terms()
+        )
+        size = algebra.ranges.of(algebra.term(part))
+        result *= (Poly.of(1 if size.positive else -1) if size.nonzero else part) ** int(times)
+    return result.cleared()
 
 
 def _below_separation_bound(term: Term) -> bool:

@@ -108,7 +108,7 @@ def own_condition(term: Term) -> Term:
     if power is not None:
         return _sign("ge" if power > 0 else "gt", base)
     whole = apply("eq", apply("floor", exponent), exponent)
-    at_zero, below = [_sign("eq", base), _sign("ge", exponent)], [_sign("lt", base), whole]
+    at_zero, below = [_sign("ge", base), _sign("ge", exponent)], [_sign("lt", base), whole]
     return connect("or", [_sign("gt", base), connect("and", at_zero), connect("and", below)])
 
 

@@ -11,19 +11,21 @@ from typing import Any, NamedTuple
 
 from flint import arb
 
-from vscheck.claims.evaluate import Evaluation, NoValue, Number, TooCoarse, precision
+from vscheck.claims.evaluate import NoValue, Number, TooCoarse, precision
 from vscheck.claims.terms import HALF, ONE, ZERO, Term, apply, number, variable
 from vscheck.prover.algebra import Algebra
 from vscheck.prover.derivatives import continuous, derivative, differentiable, is_smooth
-from vscheck.prover.exact import numerator
-from vscheck.prover.logic import Problem, compare, negation
+from vscheck.prover.exact import essential, numerator
+from vscheck.prover.logic import Problem, compare, conditions, connect, negation
 from vscheck.prover.polynomials import Poly
 from vscheck.prover.proofs import Budget, Proof, Prover
 from vscheck.prover.ranges import Ranges
 from vscheck.prover.rearrange import roots
+from vscheck.prover.sampling import Estimate
 from vscheck.prover.search import Search
 
 RULE = "The mean value theorem joins the steps."
+_AT_LIMIT = "the limit"
 _FAR = number(2**20)
 
 
@@ -51,16 +53,18 @@ class Route(NamedTuple):
     is_tight: bool
 
 
-def by_monotonicity(search: Search, budget: Budget, prove: Prover, tries: int) -> Proof | None:
-    problem = search.problem
+def by_monotonicity(
+    problem: Problem, search: Search, budget: Budget, provers: tuple[Prover, Prover], tries: int
+) -> Proof | None:
+    """The second prover takes the premises about limits, and the first takes the others."""
     if problem.facts[-1].op not in ("lt", "le") or not search.misses:
         return None
     with precision(256):
-        routes = _Routes(search, budget).best(tries)
+        routes = _Routes(problem, search, budget).best(tries)
     for route in routes:
-        share, proof = budget.share(0.6), Proof(rules=frozenset([RULE]))
+        share, proof = budget.share(0.9 if route is routes[-1] else 0.6), Proof(rules=frozenset([RULE]))
         for label, premise in _premises(problem, route):
-            step = prove(premise, share)
+            step = provers[label == _AT_LIMIT](premise, share)
             if not isinstance(step, Proof):
                 break
             proof += step.named(label)
@@ -70,58 +74,88 @@ def by_monotonicity(search: Search, budget: Budget, prove: Prover, tries: int) -
 
 
 def _premises(problem: Problem, route: Route) -> Iterator[tuple[str, Problem]]:
-    """Problems that must have no solution. In them x runs along the way, and `end` is the point in question."""
+    """Problems that must have no solution, each with its label."""
     g, name, anchor, is_tight = route
-    x = variable(name)
-    end = variable(next(new for k in count(1) if (new := (name, k)) not in problem.names))
-    integers = problem.integers - {name} | ({end.value} if name in problem.integers else set())
-    context = Problem(problem.hypotheses.replace({x: end}).facts, integers)
-    is_strict = problem.facts[-1].op == "le"
-
-    def failing(region: Problem, *claims: Term) -> Iterator[Problem]:
-        for claim in (part for formula in claims for part in formula.parts("and")):
-            with precision(96):
-                is_shown = Ranges.under(region).shows(claim)
-            if not is_shown:
-                yield region.plus(negation(claim))
-            region = region.plus(claim)
-
-    steps = [("continuity", p) for p in failing(problem.hypotheses, continuous(g, name))]
+    x, given, is_strict = variable(name), problem.hypotheses, problem.facts[-1].op == "le"
+    yield from _breaking("continuity", given, continuous(g, name))
     if isinstance(anchor, Limit):
-        side = [compare("gt" if anchor.upwards else "lt", x, end), *[compare("gt", x)] * (anchor is _TO_ZERO)]
-        ways = [(side, "le" if anchor.upwards else "ge")]
-        far = context.plus(*side, compare("gt" if anchor.upwards else "lt", x, anchor.start))
-        bound = compare("ge", g, -anchor.error.replace({_X: x}))
-        steps += [("the limit", p) for p in failing(far, differentiable(g, name), bound)]
-        steps += [("the limit", p) for p in failing(problem.hypotheses, *side[1:])]
+        floor = [compare("gt", x)] * (anchor is _TO_ZERO)
+        ways = [
+            (
+                _beside(problem, x, "gt" if anchor.upwards else "lt").plus(*floor),
+                "le" if anchor.upwards else "ge",
+            )
+        ]
+        far = ways[0][0].plus(compare("gt" if anchor.upwards else "lt", x, anchor.start))
+        yield from _breaking(_AT_LIMIT, given, *floor)
+        yield from _breaking(
+            _AT_LIMIT, far, continuous(g, name), compare("ge", g, -anchor.error.replace({_X: x}))
+        )
     else:
         ways = [
-            ([compare(op, anchor, x), compare(op, x, end)], sign) for op, sign in (("lt", "ge"), ("gt", "le"))
+            (_beside(problem, x, "lt").plus(compare("gt", x, anchor)), "ge"),
+            (_beside(problem, x, "gt").plus(compare("lt", x, anchor)), "le"),
         ]
         there = compare("gt" if is_strict and not is_tight else "ge", g.replace({x: anchor}))
-        claims = [continuous(g, name).replace({x: anchor}), there]
-        claims += [compare("ne", x, anchor)] * (is_strict and is_tight)
-        steps += [(f"at {x} = {anchor}", p) for p in failing(problem.hypotheses, *claims)]
-    yield from steps
-    for between, sign in ways:
-        way = context.plus(*between)
-        yield from (("differentiability", p) for p in failing(way, differentiable(g, name)))
+        apart = [compare("ne", x, anchor)] * (is_strict and is_tight)
+        defined = connect("and", [*conditions(anchor), continuous(g, name).replace({x: anchor})])
+        yield from _breaking(f"at {x} = {anchor}", given, defined, there, *apart)
+    for way, sign in ways:
+        with precision(96):
+            if any(map(Ranges.under(way).shows, map(negation, way.facts))):
+                continue
+        yield from _breaking("differentiability", way, differentiable(g, name))
         way = way.plus(differentiable(g, name))
         with precision(96):
-            ranges = Ranges.under(way)
-            if any(ranges.shows(negation(fact)) for fact in between):
-                continue
-            algebra = Algebra(ranges)
-            slope = algebra.term(numerator(algebra, algebra.lower(derivative(g, name))))
+            algebra = Algebra(Ranges.under(way))
+            slope = algebra.term(essential(algebra, algebra.lower(derivative(g, name))))
         sign = sign[0] + "t" if is_strict and is_tight else sign
         yield f"the derivative in {x}", way.plus(negation(compare(sign, slope)))
+
+
+def _breaking(label: str, region: Problem, *claims: Term) -> Iterator[tuple[str, Problem]]:
+    for claim in (part for formula in claims for part in formula.parts("and")):
+        with precision(96):
+            is_shown = Ranges.under(region).shows(claim)
+        if not is_shown:
+            yield label, region.plus(negation(claim))
+        region = region.plus(claim)
+
+
+def _beside(problem: Problem, x: Term, op: str) -> Problem:
+    """A region that has every real x below (`lt`) or above (`gt`) one that meets the hypotheses."""
+    facts = problem.hypotheses.facts
+    bounds = [
+        f
+        for f in facts
+        if f.op in ("lt", "le") and x in f.args and x.value not in f.args[f.args[0] == x].names
+    ]
+    plain = Problem((*(f for f in facts if x.value not in f.names), *bounds), problem.integers)
+    with precision(96):
+        ranges = Ranges.under(plain)
+        others = [f for f in facts if f not in plain.facts and f not in conditions(problem.facts[-1])]
+        is_plain = all(map(ranges.shows, others))
+    integers = problem.integers - {x.value}
+    if not is_plain:  # The old x stays, under a new name.
+        end = variable(next(new for k in count(1) if (new := (x.value, k)) not in problem.names))
+        integers |= {end.value} if x.value in problem.integers else set()
+        return Problem(problem.hypotheses.replace({x: end}).facts, integers).plus(compare(op, x, end))
+    lows, highs = ([f for f in bounds if f.args[side] == x] for side in (1, 0))
+    spans = [
+        compare("le" if low.op == high.op == "le" else "lt", low.args[0], high.args[1])
+        for low in lows
+        for high in highs
+        if low.args[0].names or high.args[1].names
+    ]
+    kept = [compare("lt", *bound.args) for bound in (highs if op == "lt" else lows)]
+    return Problem(tuple(f for f in plain.facts if f not in bounds), integers).plus(*spans, *kept)
 
 
 class _Routes:
     """Picks the routes that look right at sample points, and whose derivatives look simplest."""
 
-    def __init__(self, search: Search, budget: Budget) -> None:
-        self.problem, self.sampler, self.budget = search.problem, search.sampler, budget
+    def __init__(self, problem: Problem, search: Search, budget: Budget) -> None:
+        self.problem, self.sampler, self.budget = problem, search.sampler, budget
         self.ranges = Ranges.under(self.problem.hypotheses)
         self.algebra = Algebra(self.ranges)
         recipes = [recipe for _, recipe in search.misses]
@@ -136,7 +170,7 @@ class _Routes:
         for g in self._forms():
             for name in g.names[:4]:
                 if is_smooth(g, name) and self.budget:
-                    slope = numerator(self.algebra, self.algebra.lower(derivative(g, name)))
+                    slope = essential(self.algebra, self.algebra.lower(derivative(g, name)))
                     hardness = _hardness(slope, name) + len(slope) / 20
                     for anchor in self._anchors(g, name, slope):
                         self.budget.spend(1)
@@ -200,7 +234,7 @@ class _Routes:
                 target, floor = _value(anchor, point), arb(0)
                 way = [target + (x - target) * share for share in (0.01, 0.5, 0.99)]
             there = _value(g, point | {name: target})
-            if not floor.is_finite() or there.is_nan() or there < floor:
+            if not floor.is_finite() or there.is_nan() or there < floor or (floor < 0 and there > -floor):
                 return False
             if any(_value(slope, point | {name: y}) * (x - target) < 0 for y in way):
                 return False
@@ -210,7 +244,7 @@ class _Routes:
 def _value(term: Term, point: dict[Any, Any]) -> Number:
     """NaN where the term has no value, and a ball that holds every number where that is unclear."""
     try:
-        value = arb(Evaluation(point).value(term))
+        value = arb(Estimate(point).value(term))
     except NoValue:
         return arb.nan()
     except TooCoarse:
@@ -220,4 +254,8 @@ def _value(term: Term, point: dict[Any, Any]) -> Number:
 
 def _hardness(poly: Poly, name: Any) -> float:
     weights = {"log": 2.0, "exp": 1.5, "Q": 3.0}
-    return sum(weights.get(atom.kind, 0.2) for atom in poly.atoms if name in atom.term.names)
+    parts = {part for atom in poly.atoms for part in atom.term.walk() if name in part.names}
+    return (
+        sum(weights.get(part.op, 0.125) for part in parts)
+        + sum(e < 1 for key, _ in poly for _, e in key) / 10
+    )

@@ -7,7 +7,7 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from vscheck.claims.evaluate import Evaluation, NoValue, TooCoarse, precision
+from vscheck.claims.evaluate import NoValue, TooCoarse, precision
 from vscheck.claims.statement import Statement
 from vscheck.claims.terms import HALF, ONE, Term, apply, join, number, variable
 from vscheck.claims.verdicts import Verdict
@@ -17,7 +17,7 @@ from vscheck.prover.plain import decide_plain, region
 from vscheck.prover.proofs import Budget
 from vscheck.prover.ranges import Ranges
 from vscheck.prover.results import Decision
-from vscheck.prover.sampling import Recipe, Sampler, may_hold
+from vscheck.prover.sampling import Estimate, Recipe, Sampler, may_hold
 from vscheck.prover.search import Search
 from vscheck.prover.witnesses import judge, spell
 
@@ -156,7 +156,7 @@ class Orders:
     def _seems_unbounded(self, link: Term, problem: Problem, recipe: Recipe) -> bool:
         ratios = []
         for t in (2**4, _SMALL, _LARGE):
-            at = Evaluation(recipe | {self.t.value: fmpq(t)})
+            at = Estimate(recipe | {self.t.value: fmpq(t)})
             if t > 2**4 and not all(may_hold(fact, at) for fact in problem.facts):
                 return False
             try:
@@ -216,7 +216,7 @@ def _guesses(ratio: Term, rates: list[Term], t: Term) -> Iterator[tuple[Term, in
             with precision(256):
                 try:
                     gaps = [
-                        arb(Evaluation({t.value: fmpq(at)}).value(rate / ratio))
+                        arb(Estimate({t.value: fmpq(at)}).value(rate / ratio))
                         for at in (start, 4 * start, 64 * start, _LARGE, _LARGE**2)
                     ]
                 except (NoValue, TooCoarse):
@@ -240,7 +240,7 @@ class _FamilySampler(Sampler):
         return self.random.choice((large, large, large, ONE / large, ONE / large, ONE, number(2)))
 
     def share(self) -> Term:
-        return HALF
+        return number(Fraction(self.random.choice((1, 4, 8, 8, 8, 12, 15)), 16))
 
     def propose(self, name: Any, earlier: set[Any]) -> Term:
         if name == self._constant:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 
 from vscheck.claims.terms import Term
@@ -47,5 +48,5 @@ class Budget:
         if self._parent is not None:
             self._parent.spend(units)
 
-    def share(self, part: float) -> "Budget":
-        return Budget(self.left * part, self)
+    def share(self, part: float, most: float = inf) -> "Budget":
+        return Budget(min(self.left * part, most), self)

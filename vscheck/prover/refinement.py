@@ -35,6 +35,7 @@ class Plan(NamedTuple):
 
 _LIGHT = (("smt", 15_000), ("nlsat", 60_000), ("nlsat1", 60_000))
 _HEAVY = (*_LIGHT, ("nlsat2", 200_000), ("smt", 300_000), ("nlsat", 1_000_000))
+_IN_INTEGERS = (("smt", 15_000), ("nlsat", 15_000))
 QUICK = Plan(("order", "tangents", "curvature", "constants"), 5, _LIGHT)
 CONVEX = Plan(("order", "tangents", "products", "convexity", "curvature", "growth", "constants"), 14, _LIGHT)
 NUMERIC = Plan(("order", "growth", "numbers", "constants"), 24, _LIGHT)
@@ -56,7 +57,7 @@ def refine(
         if not budget:
             break
         smtlib = state.text()
-        answer = _solve(smtlib, plan, budget)
+        answer = _solve(smtlib, plan.attempts, budget)
         if answer.status == "sat":
             with precision(192):
                 model = Model(state.script, answer.model)
@@ -66,7 +67,7 @@ def refine(
             if is_fractional and not asked_in_integers:
                 asked_in_integers = True
                 in_integers = state.text(integers=True)
-                if (second := _solve(in_integers, plan, budget)).status != "unknown":
+                if (second := _solve(in_integers, _IN_INTEGERS, budget)).status != "unknown":
                     smtlib, answer = in_integers, second
         if answer.status != "sat":
             return Proof((Obligation("", smtlib),)) if answer.status == "unsat" else None
@@ -79,10 +80,10 @@ def refine(
     return None
 
 
-def _solve(smtlib: str, plan: Plan, budget: Budget) -> Answer:
-    for method, work in plan.attempts:
-        answer = ask("z3", smtlib, method, work, seconds=3 + work / 100_000)
-        budget.spend(4 + len(smtlib) / 1000 + answer.work / WORK_PER_UNIT)
+def _solve(smtlib: str, attempts: tuple[tuple[str, int], ...], budget: Budget) -> Answer:
+    for method, work in attempts:
+        answer = ask("z3", smtlib, method, work, seconds=2 + work / 100_000)
+        budget.spend(3 + len(smtlib) / 1000 + answer.work / WORK_PER_UNIT)
         if answer.status != "unknown" or not budget:
             break
     return answer
@@ -103,16 +104,26 @@ class _Abstraction:
         facts = [self.algebra.formula(fact) for fact in problem.facts]
         for fact in facts:
             self.script.add(fact)
-        if plan.monomials:
-            self._take_logs(both(*facts))
+        for comparison in both(*facts).comparisons():
+            self._take_logs(comparison.poly)
         self._told: set[object] = set()
         self._tell_basics()
 
-    def _take_logs(self, formula: Formula) -> None:
-        for comparison in formula.comparisons():
-            terms = [(key, c) for key, c in comparison.poly if all(atom.positive for atom, _ in key)]
-            for key, coefficient in terms if len(comparison.poly) > 1 else ():
-                self._relate(Poly([(key, abs(coefficient) if len(comparison.poly) == 2 else fmpq(1))]))
+    def _take_logs(self, poly: Poly) -> None:
+        """A comparison of two monomials is linear in the logarithms of their atoms."""
+        sizes = [Poly([(key, abs(c))]) for key, c in poly if all(atom.positive for atom, _ in key)]
+        if len(sizes) == len(poly) == 2:
+            is_exponential = any(
+                not atom.constant and (atom.kind == "exp" or e.denominator > 4 or e > 10)
+                for key, _ in poly.cleared()
+                for atom, e in key
+            )
+            if self.plan.monomials or (is_exponential and self.algebra.split_logs):
+                u = self.algebra.log(sizes[0]) - self.algebra.log(sizes[1])
+                self.script.add(axioms.sign(Pair(u, *sizes)))
+        elif self.plan.monomials:
+            for size in sizes:
+                self._relate(size * (1 / size.content))
 
     def _relate(self, value: Poly) -> None:
         self.algebra.note(self.algebra.log(value), value)
@@ -198,7 +209,8 @@ class _Abstraction:
                 yield from (pair, pair.inverse())
 
     def _quotients(self) -> Iterator[Pair]:
-        return (a.times(b.inverse()) for a, b in combinations(reversed(self._pairs()), 2))
+        for a, b in combinations(reversed(self._pairs()), 2):
+            yield from (a.times(b.inverse()), a.times(b))
 
     def _tails(self) -> Iterator[tuple[Poly, Poly]]:
         for x, q in list(self.algebra.tails.items()):

@@ -23,6 +23,15 @@ SIMPLE = [
 ]
 
 
+_LEAST, _MOST = arb(2) ** -100_000, arb(2) ** 100_000
+
+
+class Estimate(Evaluation):
+    """For searching, where exact arithmetic on long numbers would cost more than it tells."""
+
+    longest = 1024
+
+
 def may_hold(fact: Term, at: Evaluation) -> bool:
     """Whether the fact holds, or misses only by a tie that exact arithmetic might settle its way."""
     try:
@@ -43,7 +52,7 @@ def short(value: Number, bits: int = 48) -> Term | None:
         return None
     mantissa, exponent = map(int, middle.man_exp())
     excess = max(mantissa.bit_length() - bits, 0)
-    if abs(exponent) > 300_000:
+    if abs(exponent) > 100_000:
         return None
     return number((mantissa >> excess) * Fraction(2) ** (exponent + excess))
 
@@ -145,16 +154,16 @@ class Sampler:
 
     def _assign(self, name: Any, term: Term, point: dict[Any, Number], due: list[Term]) -> bool:
         try:
-            value = point[name] = Evaluation(point).value(term)
+            value = point[name] = Estimate(point).value(term)
         except (NoValue, TooCoarse):
             return False
-        if not arb(value).is_finite() or short(value) is None:
+        if not (arb(value).contains(0) or _LEAST < abs(value) < _MOST):
             return False
         if name in self.problem.integers:
             is_whole_here = value.contains_integer() if isinstance(value, arb) else value.q == 1
             if not is_whole_here:
                 return False
-        at = Evaluation(point)
+        at = Estimate(point)
         return all(may_hold(fact, at) for fact in due)
 
 

@@ -12,11 +12,11 @@ from vscheck.claims.evaluate import Evaluation, NoValue, Number, TooCoarse, frac
 from vscheck.claims.parser import check_size
 from vscheck.claims.terms import ONE, Term, apply, join, number, variable
 from vscheck.prover.algebra import Algebra
-from vscheck.prover.logic import Problem
+from vscheck.prover.logic import Problem, rational_value
 from vscheck.prover.points import PRECISIONS, enclose, outcome
 from vscheck.prover.proofs import Budget, Solution
 from vscheck.prover.ranges import Ranges
-from vscheck.prover.sampling import SIMPLE, Recipe, Sampler, decimal, may_hold, short
+from vscheck.prover.sampling import SIMPLE, Estimate, Recipe, Sampler, decimal, may_hold, short
 
 BITS = 192
 
@@ -40,10 +40,13 @@ class Search:
         self._formula = join("and", [*problem.facts, *integrality(problem)])
         self._cost = 0.03 + sum(1 for _ in self._formula.walk()) / 300
         self._patience = 0
+        numbers = (rational_value(part) for part in self._formula.walk())
+        longest = max((value.height_bits() for value in numbers if value is not None), default=0)
+        self.bits = BITS + min(2 * longest, 4096)  # A claim can be as fine as its own numbers.
 
     def check(self, recipe: Recipe) -> Solution | None:
         """The recipe's exact values, if rigorous evaluation shows that they solve the problem."""
-        at = Evaluation(recipe)
+        at = Estimate(recipe)
         if not all(may_hold(fact, at) for fact in reversed(self.problem.facts)):
             return None
         solution: Solution = {}
@@ -51,7 +54,7 @@ class Search:
             while len(solution) < len(recipe):
                 for name, term in recipe.items():
                     if name not in solution and all(needed in solution for needed in term.names):
-                        value = at.value(term)
+                        value = Evaluation(recipe).value(term)
                         exact = isinstance(value, fmpq)
                         solution[name] = number(fraction(value)) if exact else term.substitute(solution)
                         check_size(solution[name])
@@ -65,7 +68,7 @@ class Search:
 
     def sample(self, count: int) -> Solution | None:
         self._patience = 4 + count // 20
-        with precision(BITS):
+        with precision(self.bits):
             if not self.problem.names:
                 return {} if outcome(self._formula, {}) is True else None
             for index in range(count):
@@ -81,7 +84,7 @@ class Search:
         return None
 
     def _miss(self, recipe: Recipe, relative: bool) -> float:
-        at = Evaluation(recipe)
+        at = Estimate(recipe)
         if not all(may_hold(fact, at) for fact in self.problem.facts[:-1]):
             return inf
         return _shortfall(self.problem.facts[-1], at, relative)
@@ -93,7 +96,7 @@ class Search:
             int(len(self.misses) * (k / starts) ** 1.5) for k in range(starts) if self.misses
         )
         self._patience = 4
-        with precision(BITS):
+        with precision(self.bits):
             for index, rank in enumerate(ranks):
                 if (solution := self._descend(self.misses[rank][1], steps, index % 3 != 2)) is not None:
                     return solution
@@ -130,7 +133,7 @@ class Search:
     def _moved(self, name: Any, recipe: Recipe, stride: float) -> Term:
         """The variable's value times exp(stride)."""
         try:
-            value = arb(Evaluation(recipe).value(variable(name)))
+            value = arb(Estimate(recipe).value(variable(name)))
         except (NoValue, TooCoarse):
             return recipe[name]
         moved = arb(stride) if value.contains(0) else value * arb(stride).exp()
@@ -158,7 +161,7 @@ class Search:
 
     def tidy(self, solution: Solution) -> Solution:
         """A solution that is as easy to read as can quickly be found."""
-        with precision(BITS):
+        with precision(self.bits):
             for recipe in self._simple_points():
                 self._patience = 1
                 if (simple := self.check(recipe)) is not None and _length(simple) < _length(solution):

@@ -29,8 +29,7 @@ _SLIVER, _FAR = arb(2) ** -40, arb(2) ** 64
 Box = tuple[Interval, ...]
 
 
-def by_subdivision(search: Search, budget: Budget, prove: Prover) -> Outcome:
-    problem = search.problem
+def by_subdivision(problem: Problem, search: Search, budget: Budget, prove: Prover) -> Outcome:
     names = problem.names if len(problem.names) <= 2 else problem.facts[-1].names
     if not 0 < len(names) <= MOST_VARIABLES:
         return None

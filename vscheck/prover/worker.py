@@ -39,10 +39,15 @@ def _tactic(method: str, context: Any) -> Any:
     import z3
 
     if method == "smt":
-        return z3.Then("simplify", "solve-eqs", "smt", ctx=context)
+        return z3.Then(
+            "simplify",
+            "solve-eqs",
+            z3.With(z3.Tactic("smt", context), **{"arith.nl.nra": False}),
+            ctx=context,
+        )
     nlsat = z3.Tactic("qfnra-nlsat", context)
     seed = int(method.removeprefix("nlsat") or 0)
-    return z3.With(nlsat, seed=seed, shuffle_vars=True, ctx=context) if seed else nlsat
+    return z3.With(nlsat, seed=seed, shuffle_vars=True) if seed else nlsat
 
 
 def run_cvc5(query: dict[str, Any]) -> dict[str, Any]:
