@@ -26,7 +26,7 @@ class Dataset:
 
     @cached_property
     def entries(self) -> Callable[[Signs, Signs], Array]:
-        """⟨zᵢ, zⱼ⟩ for arrays of i and j. All runs get this one function, and so share what is found with it."""
+        """⟨zᵢ, zⱼ⟩ for arrays of i and j. It is one function, so runs share what is found with it."""
         excess, shift = self.gram.excess, self.gram.shift
         return lambda i, j: excess.take(i * len(excess) + j) + shift * (i == j)
 

@@ -1,9 +1,8 @@
 """The paper's model: one data set, a run of descent for each tuning, and the observables of both."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from vscheck.numerics.descent import Block, Descent, Start, descend
 from vscheck.numerics.flow import approach
 from vscheck.numerics.gram import Array
 from vscheck.numerics.loss import Loss
-from vscheck.numerics.svm import NotSeparable, max_margin
+from vscheck.numerics.svm import NotSeparable, Separator, max_margin
 
 from .data import GROUPS, Dataset, draw, group_labels, group_means
 
@@ -55,7 +54,11 @@ class Mixture(Model):
 
     def on(self, data: Dataset, points: Sequence[Point], horizons: Sequence[int]) -> list[Instance]:
         """The instances of one data set. Runs with the same horizon share their passes over G."""
-        svm = cache(lambda plus, minus: max_margin(data.gram, np.where(data.group == 1, plus, minus)))
+
+        @cache
+        def svm(plus: float, minus: float) -> Separator:
+            return max_margin(data.gram, np.where(data.group == 1, plus, minus))
+
         blocks: dict[int, Iterator[Observed]] = {}
         for horizon in set(horizons):
             runs = [run for run, its in enumerate(horizons) if its == horizon]
@@ -65,11 +68,11 @@ class Mixture(Model):
             Instance(self.observe(data, point, svm), blocks[run], DATA) for run, point in enumerate(points)
         ]
 
-    def observe(self, data: Dataset, point: Point, svm: Any) -> Observed:
+    def observe(self, data: Dataset, point: Point, svm: Callable[[float, float], Separator]) -> Observed:
         """What does not depend on t. The costly observables are functions, computed if a claim asks."""
         gram, projection = data.gram, data.projection
 
-        def separator() -> Any:
+        def separator() -> Separator:
             return svm(float(point["Delta_plus"]), float(point["Delta_minus"]))
 
         def best_margin() -> float:
@@ -102,16 +105,15 @@ class Mixture(Model):
             "limit_correlation": lambda b: (direction() @ projection)[b],
         }
 
-    def limit(self, data: Dataset, point: Point, separator: Any) -> Array:
+    def limit(self, data: Dataset, point: Point, separator: Callable[[], Separator]) -> Array:
         """Coefficients of the direction that descent tends to."""
-        coefficients: Array = separator().coefficients
-        return coefficients
+        return separator().coefficients
 
 
 class Followed(Mixture):
     """The same mixture, with the limit found by following gradient flow in log time and not from the SVM."""
 
-    def limit(self, data: Dataset, point: Point, separator: Any) -> Array:
+    def limit(self, data: Dataset, point: Point, separator: Callable[[], Separator]) -> Array:
         coefficients: Array = approach(data.gram, loss_of(point, data), FLOW_HORIZON)[1][-1]
         return coefficients
 

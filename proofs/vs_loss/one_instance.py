@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,21 @@ from sympy import Integer, Min
 from vscheck import Claim, Instance, Observed, Point, at, evaluate, exact
 from vscheck.numerics.svm import NotSeparable, NotVerified
 
+from .certificate import certify
 from .data import Dataset
+from .lemma_6 import lemma_6
 from .model import followed, mixture
 from .notation import worst_group_error
-from .regime import A, B, C, D
+from .regime import C1, A, B, C, D
 from .settings import Setting, cautious, named_loss
+from .sharp_ratio import sharp_cap, sharp_invariant
 
 
 def applies(claim: Claim) -> bool:
-    """The paper's claims about one training set, as repaired, and not those that this very model assumes."""
-    if claim.erratum or claim.id.endswith(".repaired") or (claim.cited and claim.failure is not None):
+    """The claims about one training set, as repaired. The other cited facts underlie the model itself."""
+    if claim.erratum or claim.id.endswith(".repaired") or (claim.cited and claim is not lemma_6):
         return False
-    return claim.model is mixture or (claim.model is followed and not claim.cited)
+    return claim.model in (mixture, followed) and claim not in (sharp_cap, sharp_invariant)
 
 
 def largest_constant(point: Point) -> float | None:
@@ -38,7 +41,7 @@ def largest_constant(point: Point) -> float | None:
 
 def training(data: Dataset, point: Point, loss: str, eta: Any = None) -> Setting:
     """The problem with a named loss. The default step is the paper's, repaired, which every lemma allows."""
-    setting = {**point, **named_loss(loss, point)}
+    setting = {**point, **named_loss(loss, point), "c1": C1}
     # Explicit data need not have norms near √d.
     scale = max(point["d"], exact(float(data.gram.diagonal().max())) / 2)
     return setting | {"eta": cautious(setting | {"d": scale}) if eta is None else exact(eta)}
@@ -47,7 +50,8 @@ def training(data: Dataset, point: Point, loss: str, eta: Any = None) -> Setting
 class Run:
     """Passes a run's blocks on to the lemmas, and keeps its summary."""
 
-    def __init__(self, point: Point, instance: Instance) -> None:
+    def __init__(self, data: Dataset, point: Point, instance: Instance) -> None:
+        self.certificate = certify(data, point)
         self.point, self.ratio, self.last = point, 0.0, dict[str, Any]()
         self.instance = replace(instance, blocks=self._noting(instance.blocks))
 
@@ -70,6 +74,7 @@ class Run:
             "norm": _finite(self.last["norm"][-1]),
             "correlation": None if correlation is None else [_finite(each) for each in correlation[:, -1]],
             "max_scaled_ratio": _finite(self.ratio),
+            "certificate": asdict(self.certificate),
             **limit_of(self.instance),
         }
 

@@ -15,6 +15,8 @@ from vscheck.numerics.gram import MAX_DIMENSION, Array
 from .data import Dataset, Signs, from_arrays, require_memory
 from .settings import Setting
 
+LARGEST_ENTRY = 1e40
+
 
 def require_valid(point: Point) -> None:
     """Refuse parameters that describe no mixture. They need not meet Assumption 2."""
@@ -33,7 +35,7 @@ def require_valid(point: Point) -> None:
         )
     if abs(point.get("R_minus", 0)) > point.get("R_plus", 0):
         raise InputError(
-            f"|R₋| (r-minus, {point['R_minus'].evalf(6)}) cannot exceed R₊ (r-plus, {point['R_plus'].evalf(6)})"
+            f"|R₋| (r-minus, {float(point['R_minus']):g}) cannot exceed R₊ ({float(point['R_plus']):g})"
         )
     require_memory(int(n))
 
@@ -72,32 +74,26 @@ def _dataset(arrays: dict[str, Any]) -> tuple[Dataset, Setting]:
     for name, array in arrays.items():
         if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
             raise InputError(f"{name} must hold finite real numbers, with no NaN or infinity")
-    x = arrays["X"].astype(float)
+        if array.size and max(float(array.max()), -float(array.min())) > LARGEST_ENTRY:
+            raise InputError(f"{name} has entries beyond {LARGEST_ENTRY:g}, whose products would overflow")
+    x = np.asarray(arrays["X"], dtype=float)
     if x.ndim != 2 or min(x.shape) < 2:
         raise InputError(f"X must be an n×d matrix with n, d ≥ 2, and its shape is {x.shape}")
     y, a = (_signs(name, arrays[name], len(x)) for name in "ya")
     mu_c, mu_s = (None if name not in arrays else _vector(name, arrays[name]) for name in ("mu_c", "mu_s"))
     point = {"n": Integer(len(x)), "n_minus": Integer(int(np.sum(y != a))), "d": Integer(x.shape[1])}
-    if point["n_minus"] in (0, len(x)):
-        raise InputError(
-            f"the {'majority' if point['n_minus'] else 'minority'} group is empty: it needs examples with y {'=' if point['n_minus'] else '≠'} a"
-        )
-    if (mu_c is None) != (mu_s is None):
+    if point["n_minus"] == 0:
+        raise InputError("the minority group is empty: it needs examples with y ≠ a")
+    if point["n_minus"] == len(x):
+        raise InputError("the majority group is empty: it needs examples with y = a")
+    if mu_c is None and mu_s is None:
+        return from_arrays(x, y, a), point
+    if mu_c is None or mu_s is None:
         raise InputError("give both mu_c and mu_s, or neither")
-    if mu_c is not None and mu_s is not None:
-        if len(mu_c) + len(mu_s) != x.shape[1]:
-            raise InputError(
-                f"mu_c and mu_s have {len(mu_c)} + {len(mu_s)} entries, and X has {x.shape[1]} columns"
-            )
-    with np.errstate(over="ignore", invalid="ignore"):
-        data = from_arrays(x, y, a, mu_c, mu_s)
-        energies = [] if mu_c is None or mu_s is None else [mu_c @ mu_c, mu_s @ mu_s]
-    if not np.isfinite([*data.gram.diagonal(), *energies]).all():
-        raise InputError("the entries are so large that their squares overflow")
-    if energies:
-        core, spurious = (Rational(float(each)) for each in energies)
-        point |= {"R_plus": core + spurious, "R_minus": core - spurious}
-    return data, point
+    if len(mu_c) + len(mu_s) != x.shape[1]:
+        raise InputError(f"mu_c and mu_s have {len(mu_c)} + {len(mu_s)} entries; X has {x.shape[1]} columns")
+    core, spurious = Rational(float(mu_c @ mu_c)), Rational(float(mu_s @ mu_s))
+    return from_arrays(x, y, a, mu_c, mu_s), point | {"R_plus": core + spurious, "R_minus": core - spurious}
 
 
 def _vector(name: str, array: Any) -> Array:
@@ -112,7 +108,6 @@ def _signs(name: str, array: Any, count: int) -> Signs:
         raise InputError(f"{name} has {len(values)} entries, and X has {count} rows")
     codes = set(values.tolist())
     if not (codes <= {-1, 1} or codes <= {0, 1}):
-        raise InputError(
-            f"{name} must be coded ±1 or 0/1, and it has {', '.join(f'{code:g}' for code in sorted(codes)[:5])}"
-        )
+        some = ", ".join(f"{code:g}" for code in sorted(codes)[:5])
+        raise InputError(f"{name} must be coded ±1 or 0/1, and it has {some}")
     return np.where(values > 0, 1, -1)

@@ -33,7 +33,7 @@ def draw(rng, n):
         time.sleep(60)
     return {{"y": abs(rng.standard_normal(n).mean()) * n**0.5}}
 
-model = Model(draw, grid(n=[3, 300]), iterate=lambda data: ({{"gap": data["y"] / (s + 1)}} for s in range(20)))
+model = Model(draw, grid(n=[3, 300]), iterate=lambda data: ({{"gap": data["y"] / s}} for s in range(1, 9)))
 likely = Claim("likely", holds=y <= c, constants={{c: {c}}}, fit=c, fails_with_probability=0.25, model=model)
 sure = Claim("sure", holds=at_every_step(gap(t) <= 1), model=model, expect="refuted")
 step = Claim("step", holds="exp(x) >= 1 + x")

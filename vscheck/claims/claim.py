@@ -195,8 +195,9 @@ class Claim:
         )
 
     def variant(self, id: str, **changes: Any) -> Claim:
-        """A claim like this one, with some arguments changed. It starts with no expectation, erratum or exhibit."""
-        return Claim(id, **self._arguments | {"expect": None, "erratum": None, "exhibits": ()} | changes)
+        """This claim with some arguments changed. It inherits no expectation, erratum or exhibit."""
+        cleared: dict[str, Any] = {"expect": None, "erratum": None, "exhibits": ()}
+        return Claim(id, **self._arguments | cleared | changes)
 
     def pinned(self, pins: Point) -> Claim:
         """This claim with other values for some constants."""

@@ -14,7 +14,7 @@ class InternalError(RuntimeError):
 
 
 def located(error: BaseException) -> str:
-    """An exception from a claims file in one line, with the last place in the user's own code that it passed."""
+    """An exception in one line, with the last place in the user's own code that it passed through."""
     ours = Path(__file__).resolve().parents[1]
     libraries = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
     places = [

@@ -77,7 +77,7 @@ class Erratum(Record):
     why: str
     repair: str
     corrects: list[str] = []
-    """The claims whose printed statement or proof contains it. What leans on those is read from the proofs."""
+    """The claims whose printed statement or proof contains it. The proofs say what leans on those."""
 
 
 class Step(Record):

@@ -103,7 +103,7 @@ def _show_instance(found: Any) -> None:
     print()
     show_table(Table(columns=[f"after {next(iter(runs))['steps']} steps", *found.runs], rows=table))
     for name, run in found.runs.items():
-        for note in filter(None, [run.get("limit_note"), run.get("certificate", {}).get("reason")]):
+        for note in filter(None, [run.get("limit_note"), run["certificate"]["reason"]]):
             print(f"{name}: {note}")
     print()
     slacks = [each.trials.tightest and each.trials.tightest.slack for each in found.claims]

@@ -13,7 +13,7 @@ from vscheck.evidence.trials import Probe
 
 @dataclass(eq=False)
 class Cell:
-    """One setting of one experiment. `sampled` cells decide a probability; the others are searched or grown."""
+    """One setting of one experiment. Only `sampled` cells decide a probability."""
 
     claim: Claim
     index: int

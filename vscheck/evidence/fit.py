@@ -1,4 +1,4 @@
-"""The best value of a constant that the data would allow. It measures tightness, and decides no verdict alone."""
+"""The best value of a constant that the data would allow. It measures tightness."""
 
 import copy
 import math

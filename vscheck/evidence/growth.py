@@ -52,9 +52,9 @@ def family(growth: Growth, cells: Sequence[Cell], families: int) -> Family:
     ).tolist()
     chart = Chart(
         title=f"The {name} that the draws need, as {along} grows",
-        caption=f"Median, with 5% and 95% quantiles. Over the last decade it worsens like {along} to the power "
-        f"{estimate:.2f} (99.9% lower bound {lower:.2f}); a power above {growth.effect:g} rejects the claim. "
-        "Logarithmic growth cannot be resolved this way.",
+        caption=f"Median, with 5% and 95% quantiles. Over the last decade it worsens like {along} to the "
+        f"power {estimate:.2f} (99.9% lower bound {lower:.2f}); a power above {growth.effect:g} rejects the "
+        "claim. Logarithmic growth cannot be resolved this way.",
         x_label=along,
         y_label=f"{'least' if sign > 0 else 'greatest'} {name} that holds",
         log_x=True,

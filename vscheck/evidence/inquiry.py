@@ -177,14 +177,12 @@ class Inquiry:
         yield from self._draw(added, self._first_look)
 
     def _confirm(self) -> Rounds:
-        # With a family as its only evidence, a claim's constant is unnamed, and failing at one value shows nothing.
+        # With only families as evidence, the constant is unnamed, and failing at one value shows nothing.
         if all(cell.grown for cell in self.cells):
             return
         failing = [(cell, cell.tally.first_violation) for cell in self.cells if cell.tally.first_violation]
         if failing and self.claim.estimate:
-            self.doubts.append(
-                f"The estimate is outside its tolerance ({self.claim.estimate}), which refutes nothing."
-            )
+            self.doubts.append(f"An estimate ({self.claim.estimate}) is off, which refutes nothing.")
             return
         for cell, place in failing[:CONFIRMATIONS]:
             witness = witness_of(cell.point, self.seed, place)
@@ -216,29 +214,30 @@ class Inquiry:
         summary.fill(result, self.claim, self.cells, self.rule, caught, self.searched)
         result.growth = [each.record for each in self.families]
         result.charts += [each.chart for each in self.families]
+        growing = next((each for each in self.families if each.rejects), None)
         if self.vacuous:
             result.verdict, result.reason = (
                 Verdict.VACUOUS,
                 "The hypotheses on the parameters have no solution.",
             )
-        if result.verdict in (Verdict.REFUTED, Verdict.VACUOUS):
-            return None
-        for cell in self._rejected()[:1]:
-            place = cell.tally.first_violation
-            assert place is not None
-            sides = [
-                f"{side:.6g}" for side in (place.tightest.value, place.tightest.bound) if side is not None
-            ]
-            witness = witness_of(cell.point, self.seed, place)
-            return self._fail(Verdict.REJECTED, summary.rejection(cell, self.rule), cell, witness, sides)
-        for each in self.families:
-            if each.rejects:
-                return self._fail(
-                    Verdict.REJECTED, summary.growing(each.record), each.last, as_text(each.last.point), []
-                )
-        doubts = [
-            f"{cell.tally.error} (at {summary.setting(cell)})" for cell in self._errors()[:1]
-        ] + self.doubts
-        doubts = doubts or summary.gaps(self.claim, self.cells, self.rule, caught, self.is_proved())
-        result.verdict = Verdict.UNDECIDED if doubts else Verdict.SUPPORTED
-        result.reason = doubts[0] if doubts else summary.support(self.claim, result)
+        elif result.verdict is Verdict.REFUTED:
+            pass
+        elif rejected := self._rejected():
+            self._reject(rejected[0])
+        elif growing:
+            witness = as_text(growing.last.point)
+            self._fail(Verdict.REJECTED, summary.growing(growing.record), growing.last, witness, [])
+        else:
+            errors = [f"{cell.tally.error} (at {summary.setting(cell)})" for cell in self._errors()]
+            doubts = errors + self.doubts or summary.gaps(
+                self.claim, self.cells, self.rule, caught, self.is_proved()
+            )
+            result.verdict = Verdict.UNDECIDED if doubts else Verdict.SUPPORTED
+            result.reason = doubts[0] if doubts else summary.support(self.claim, result)
+
+    def _reject(self, cell: Cell) -> None:
+        place = cell.tally.first_violation
+        assert place is not None
+        sides = [f"{side:.6g}" for side in (place.tightest.value, place.tightest.bound) if side is not None]
+        witness = witness_of(cell.point, self.seed, place)
+        self._fail(Verdict.REJECTED, summary.rejection(cell, self.rule), cell, witness, sides)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -22,6 +23,7 @@ from vscheck.evidence.history import History
 from vscheck.prover.balls import ball, truth
 
 BITS = 256
+TERMS_AT_ONCE = 2**20
 Axes = Mapping[Index, Any]
 Compiled = Callable[["Frame", Axes], Any]
 
@@ -102,6 +104,8 @@ class Frame:
         places = [_place(index, value) for index, value in zip(meaning.indices, indices, strict=True)]
         if self.on_extremes and name == self.on_extremes.label:
             values = np.repeat(self.on_extremes.classes, 2)[places[0]]
+        elif name in self.history.extremes and not self.on_extremes:
+            raise Unevaluable(f"the run keeps only each class's extremes of '{name}'")
         elif name in self.history.values:
             ordered = sorted(zip(meaning.indices, places, strict=True), key=lambda pair: pair[0].counts_steps)
             values = self.history.at(name, [place for _, place in ordered])
@@ -135,6 +139,8 @@ class Frame:
     def _iterate(self, meaning: Meaning, places: list[Any]) -> Any:
         """An observable's recurrence, followed step by step."""
         assert meaning.recurrence is not None
+        if self.history.values:  # It keeps too few steps and examples to build on.
+            return replace(self, history=History(), on_extremes=None)._iterate(meaning, places)
         *others, step = meaning.indices
         grids = np.meshgrid(*map(self.range_of, others), indexing="ij", sparse=True)
         axes = dict(zip(others, grids, strict=True))
@@ -235,12 +241,16 @@ def _total(index: Index, body: Compiled) -> Compiled:
     def evaluate(frame: Frame, axes: Axes) -> Any:
         depth = max((np.ndim(axis) for axis in axes.values()), default=0)
         values = frame.range_of(index).reshape((-1,) + (1,) * depth)
-        terms = body(frame, {**axes, index: values})
-        terms = np.broadcast_to(terms, np.broadcast_shapes(np.shape(terms), values.shape))
-        frame.allowance -= terms.size
-        if frame.allowance < 0:
-            raise TooCostly
-        return terms.sum(axis=0)
+        length = max(TERMS_AT_ONCE // math.prod(np.broadcast_shapes(*map(np.shape, axes.values()))), 1)
+        result = frame.arithmetic.lift(0, True)
+        for piece in (values[start : start + length] for start in range(0, len(values), length)):
+            terms = body(frame, {**axes, index: piece})
+            terms = np.broadcast_to(terms, np.broadcast_shapes(np.shape(terms), piece.shape))
+            frame.allowance -= terms.size
+            if frame.allowance < 0:
+                raise TooCostly
+            result = result + terms.sum(axis=0)
+        return result
 
     return evaluate
 

@@ -95,8 +95,8 @@ class Measure:
         return outcome
 
     def _extreme_places(self, side: Expr, ranges: Ranges) -> list[Ranges]:
-        """Where a side is least and greatest. Against a fixed bound nowhere else matters, so one pass over all
-        pairs serves every claim, control and run that bounds the same quantity.
+        """Where a side is least and greatest. Against a fixed bound nowhere else matters, so one pass over
+        all pairs serves every claim, control and run that bounds the same quantity.
         """
         clause, frame = self.clause, self.frame
         symbols = sorted(names_in(side) | names_in(clause.guard))

@@ -45,7 +45,7 @@ def follows_from_data(clause: Clause, frame: Frame) -> bool:
 
 
 def recheck(clause: Clause, frame: Frame, at: Mapping[Index, int], allowance: float) -> Recheck:
-    """Whether the clause holds at the given indices, and for all values of any of its own that are left out."""
+    """Whether the clause holds at the given indices, for all values of those that are left out."""
     from_data = follows_from_data(clause, frame)
     frame = replace(frame, arithmetic=BALLS, allowance=allowance, _iterates={})
     if from_data:

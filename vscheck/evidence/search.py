@@ -1,9 +1,8 @@
-"""Hypothesis picks settings and shrinks failing ones. It never picks the draws that a probability rests on."""
+"""Hypothesis picks settings and shrinks failing ones. It never picks the draws behind a probability."""
 
 import contextlib
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from fractions import Fraction
 from functools import cache
 from typing import Any
 from unittest import mock
@@ -13,6 +12,7 @@ from hypothesis import HealthCheck, Phase, Verbosity
 from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.internal.conjecture import providers
+from hypothesis.internal.constants_ast import Constants
 
 from vscheck.claims.claim import Claim
 from vscheck.claims.experiments import Search
@@ -46,9 +46,7 @@ def box(points: Sequence[Point]) -> SettingStrategy:
             sides[name] = st.integers(int(min(values)), int(max(values)))
         else:
             low, width = min(values), max(values) - min(values)
-            sides[name] = st.integers(0, 100).map(
-                lambda k, low=low, width=width: low + width * Fraction(k, 100)
-            )  # type: ignore[misc]
+            sides[name] = st.sampled_from([low + width * k / 100 for k in range(101)])
     return st.fixed_dictionaries(sides)
 
 
@@ -65,7 +63,7 @@ def _reproducibly() -> Iterator[None]:
     """
     set_hypothesis_home_dir(_scratch().name)
     providers.CONSTANTS_CACHE.cache.clear()
-    with mock.patch.object(providers, "_get_local_constants", providers.Constants):
+    with mock.patch.object(providers, "_get_local_constants", Constants):
         yield
 
 

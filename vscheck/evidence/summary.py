@@ -124,19 +124,18 @@ def _trajectory(cell: Cell) -> Chart:
 
 def rejection(cell: Cell, rule: Rule) -> str:
     tally = cell.tally
-    planted = (
-        "" if cell.planted is None else f" in which an event of probability {cell.planted:.3g} was planted"
-    )
+    planted = "" if cell.planted is None else f", with an event of probability {cell.planted:.3g} planted"
     return (
-        f"It failed in {tally.violations} of {tally.count} draws{planted}, so with 99.9% confidence its failure rate "
-        f"is at least {cell.lower_bound(rule, tally.violations):.3g}, where {cell.allowed:.3g} is allowed."
+        f"It failed in {tally.violations} of {tally.count} draws{planted}. With 99.9% confidence its failure "
+        f"rate is at least {cell.lower_bound(rule, tally.violations):.3g}, where {cell.allowed:.3g} is allowed."
     )
 
 
 def growing(record: GrowthRecord) -> str:
     return (
-        f"No absolute {record.constant} will do: the value that it needs worsens like {record.along} to the power "
-        f"{record.slope:.2f}, whose 99.9% lower bound {record.lower_bound:.2f} exceeds the effect size {record.effect:g}."
+        f"No absolute {record.constant} will do: the value that it needs worsens like {record.along} to the "
+        f"power {record.slope:.2f}, whose 99.9% lower bound {record.lower_bound:.2f} exceeds the effect size "
+        f"{record.effect:g}."
     )
 
 
@@ -158,17 +157,17 @@ def gaps(claim: Claim, cells: Sequence[Cell], rule: Rule, caught: Sequence[bool]
             break
         if sure and tally.unsure:
             found.append(
-                f"At {setting(cell)}, a strict inequality was within rounding of equality, or an 'eventually' "
-                "did not come within the horizon. A longer run may help."
+                f"At {setting(cell)}, a strict inequality was within rounding of equality, or an "
+                "'eventually' did not come within the horizon. A longer run may help."
             )
         if cell.is_open(rule):
             found.append(
-                f"At {setting(cell)} it failed in {tally.violations + tally.unsure} of {tally.count} draws, which puts "
-                f"its failure rate between {cell.lower_bound(rule, tally.violations):.3g} and "
-                f"{cell.upper_bound(rule):.3g}, where {cell.allowed:.3g} is allowed. More draws would help."
+                f"At {setting(cell)} it failed in {tally.violations + tally.unsure} of {tally.count} draws, "
+                f"so its failure rate is between {cell.lower_bound(rule, tally.violations):.3g} and "
+                f"{cell.upper_bound(rule):.3g}, where {cell.allowed:.3g} is allowed. More draws may help."
             )
     return found + [
-        f"The draws did not catch the false control '{control.name}', so they say too little about the claim."
+        f"The draws did not catch the false control '{control.name}', so they say too little."
         for control, hit in zip(controls_of(claim), caught, strict=True)
         if not hit
     ]
@@ -180,7 +179,9 @@ def support(claim: Claim, result: ClaimResult) -> str:
     text = f"{trials.violations or 'No'} violation{'s' * (trials.violations > 1)} in {trials.count} draws"
     text += f", followed to step {trials.horizon}." if trials.horizon is not None else "."
     if trials.upper_bound is not None and claim.proof is None:
-        text += f" With 99% confidence the failure rate is at most {trials.upper_bound:.3g}, where {trials.allowed:.3g} is allowed."
+        text += f" With 99% confidence the failure rate is at most {trials.upper_bound:.3g}"
+        text += f", where {trials.allowed:.3g} is allowed."
     if claim.estimate:
-        text += f" An estimate{f', to a relative tolerance of {claim.tolerance:g}' * bool(claim.tolerance)}: {claim.estimate}."
+        tolerance = f", to a relative tolerance of {claim.tolerance:g}" if claim.tolerance else ""
+        text += f" An estimate{tolerance}: {claim.estimate}."
     return text

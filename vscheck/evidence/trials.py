@@ -115,7 +115,7 @@ class Trial:
             return Tally(outside=1, outside_violations=state is State.VIOLATED)
         outcomes = [watch.outcome for watch in self.parts]
         places = [
-            outcome and Place(draw=draw, tightest=tightest(outcome, part.name))
+            Place(draw=draw, tightest=tightest(outcome, part.name)) if outcome else None
             for part, outcome in zip(self.claim.parts, outcomes, strict=True)
         ]
         failed = [outcome is not None and outcome.state is State.VIOLATED for outcome in outcomes]
@@ -150,8 +150,8 @@ def tightest(outcome: Outcome, part: str) -> Tightest:
             if extremes
             else str(value)
         )
-    value, bound = (side if math.isfinite(side) else None for side in (outcome.value, outcome.bound))
-    return Tightest(slack=outcome.slack, value=value, bound=bound, part=part, at=at)
+    left, right = (side if math.isfinite(side) else None for side in (outcome.value, outcome.bound))
+    return Tightest(slack=outcome.slack, value=left, bound=right, part=part, at=at)
 
 
 def describe_error(error: BaseException) -> str:
@@ -188,7 +188,7 @@ class _Probing:
             ]
         if self.fit and self.each_draw:
             self.fit = Fit(self.fit.name)
-        self._before = self.fit and self.fit.value
+        self._before = self.fit.value if self.fit else None
         return Trial(
             self.claim, self.parameters, watches, controls, self.fit, self.probe.traced and draw == 0
         )

@@ -1,4 +1,4 @@
-"""Follows formulas along one instance's run, block by block, in memory that does not grow with the horizon."""
+"""Follows formulas along a run, block by block, in memory that does not grow with the horizon."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -44,7 +44,7 @@ class _Follower:
         steps = None
         if clause.step is not None:
             times = [
-                (measure.fixed.get(index, 0), offset)
+                (0 if index is None else measure.fixed.get(index, 0), offset)
                 for index, offset in clause.times
                 if index not in clause.indices
             ]

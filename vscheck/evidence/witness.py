@@ -103,7 +103,7 @@ class Confirm:
     experiment: int
     witness: Mapping[str, str]
     horizon: int | None = None
-    """Set for one of the draws behind a statistical verdict, which is evaluated as they all were: in floats."""
+    """Set for a draw behind a statistical verdict, which is evaluated as they all were: in floats."""
     seconds: ClassVar[float] = 0.5
 
     def run(self, context: Context) -> Confirmation:

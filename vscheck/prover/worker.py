@@ -32,7 +32,8 @@ def run_z3(query: dict[str, Any]) -> dict[str, Any]:
                 values[symbol.name()] = value.approx(40).as_string()
             elif z3.is_rational_value(value) or z3.is_int_value(value):
                 values[symbol.name()] = value.as_string()
-    return {"status": str(status), "model": values, "work": solver.statistics().get_key_value("rlimit count")}
+    counts = dict(iter(solver.statistics()))  # A count of zero is left out.
+    return {"status": str(status), "model": values, "work": counts.get("rlimit count", 0)}
 
 
 def _tactic(method: str, context: Any) -> Any:

@@ -37,7 +37,7 @@ def check(
 ) -> Report:
     """Check claims, given as objects, files, folders, or ids and globs. No target means the whole paper.
 
-    The options are those of `vscheck check`; `pins` is its `--set`. Reports are written only if `out` is given.
+    The options are those of `vscheck check`, with `pins` for `--set`. Only with `out` are reports written.
     """
     if profile not in PROFILES:
         raise InputError(f"unknown profile {profile!r}; choose {', '.join(PROFILES)}")

@@ -51,7 +51,10 @@ def examine_instance(
     data = data or model.dataset(generator(seed, setting_key(model, point), 0), point)
     points = {name: paper.training(data, point, name, step_size) for name in listed(losses)}
     instances = model.on(data, list(points.values()), [int(horizon)] * len(points))
-    runs = {name: paper.Run(points[name], instance) for name, instance in zip(points, instances, strict=True)}
+    runs = {
+        name: paper.Run(data, points[name], instance)
+        for name, instance in zip(points, instances, strict=True)
+    }
     claims = [claim for claim in load(FOLDER).claims.values() if paper.applies(claim)]
     results = [describe(claim, None) for claim in claims]
     examine(claims, results, {name: (run.point, run.instance) for name, run in runs.items()}, int(horizon))

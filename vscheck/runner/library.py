@@ -27,7 +27,7 @@ PAPER_PACKAGE = "vscheck.paper"
 
 @dataclass(frozen=True)
 class Source:
-    """A file or folder with the content of every file that it loaded, from which a worker can load it again."""
+    """A file or folder with the content of all that it loaded, from which a worker can load it again."""
 
     path: Path
     folder: Path
@@ -110,9 +110,12 @@ def _run(scripts: Sequence[Path], folder: Path) -> tuple[list[object], list[Path
             modules = [_import(package, script) for script in scripts]
         except (Exception, SystemExit) as error:
             raise InputError(located(error)) from None
-    # A lemma imported from the paper is used by the file, not stated in it.
+    # A lemma imported from vscheck is used by the file, not stated in it.
     theirs = {
-        id(each) for each in _defined(m for n, m in list(sys.modules.items()) if n.startswith(PAPER_PACKAGE))
+        id(each)
+        for each in _defined(
+            m for n, m in list(sys.modules.items()) if n.startswith((PAPER_PACKAGE, "vscheck.api"))
+        )
     }
     return [each for each in _defined(modules) if id(each) not in theirs], imported
 
@@ -197,7 +200,7 @@ def _is_path(target: str | Path) -> bool:
 def select(targets: Sequence[str | Path | Claim]) -> tuple[list[Library], list[str]]:
     """The libraries that the targets name, and the ids chosen from them. No target means the whole paper.
 
-    Ids and globs narrow the files given beside them; one that matches nothing there is looked up in the paper.
+    Ids and globs narrow the files given beside them; one that matches nothing there is sought in the paper.
     """
     objects = [target for target in targets if isinstance(target, Claim)]
     names = [target for target in targets if not isinstance(target, Claim)]

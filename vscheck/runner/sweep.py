@@ -1,4 +1,4 @@
-"""A grid of the paper's problems, with many draws each: the limit's error, and how often all examples support it."""
+"""A grid of the paper's problems, many draws each: the limit's error, and its support vectors."""
 
 import csv
 import io
@@ -32,7 +32,7 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Limits:
-    """For each draw and loss: the limit's error and whether all examples support it, or None without a limit."""
+    """For each draw and loss: the limit's error and whether all examples support it, if there is a limit."""
 
     point: Point
     losses: tuple[str, ...]
@@ -69,9 +69,7 @@ def sweep(
     if not 1 <= trials <= MOST_TRIALS:
         raise InputError(f"--trials must be from 1 to {MOST_TRIALS:,}, not {trials}")
     # δ changes no draw, so cells that differ in nothing else are one.
-    cells = list(
-        {repr(by_flag(point) | {"delta": 0}): (cell, point) for cell, point in problem_grid(texts)}.values()
-    )
+    cells = list({repr({**point, "delta": 0}): (cell, point) for cell, point in problem_grid(texts)}.values())
     names = tuple(listed(losses))
     for name in names:
         from_paper("settings").named_loss(name, cells[0][1])

@@ -96,7 +96,7 @@ class Draw:
 
 
 def batches(probes: Sequence["Probe"], context: Context) -> Iterator[tuple[Task, list[int]]]:
-    """Tasks that serve the probes, each with the places of those that it serves, in the order of their draws."""
+    """Tasks in the order of their draws, each with the places of the probes that it serves."""
     from vscheck.evidence.trials import Batch, model_of, setting_key
 
     sharing: dict[object, list[int]] = {}
