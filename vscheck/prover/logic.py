@@ -1,6 +1,6 @@
 """Where formulas are true, false and undefined, as formulas built from `and`, `or`, <, <=, == and !=."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -21,10 +21,11 @@ class Problem:
 
     facts: tuple[Term, ...]
     integers: frozenset[Any] = frozenset()
+    implied: frozenset[Term] = field(default=frozenset(), compare=False)  # Facts that the others imply.
 
     def plus(self, *formulas: Term) -> "Problem":
         added = dict.fromkeys(part for f in formulas for part in f.parts("and") if part != TRUE)
-        return Problem((*(fact for fact in self.facts if fact not in added), *added), self.integers)
+        return replace(self, facts=(*(fact for fact in self.facts if fact not in added), *added))
 
     def replace(self, subterms: dict[Term, Term]) -> "Problem":
         return Problem(tuple(fact.replace(subterms) for fact in self.facts), self.integers)
@@ -39,7 +40,7 @@ class Problem:
 
     @property
     def hypotheses(self) -> "Problem":
-        return Problem(self.facts[:-1], self.integers)
+        return replace(self, facts=self.facts[:-1])
 
 
 def compare(op: str, left: Term, right: Term = ZERO) -> Term:

@@ -5,6 +5,7 @@ settles bounds that are tight somewhere, such as Pinsker's and Hoeffding's, whic
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from itertools import count
 from typing import Any, NamedTuple
@@ -105,7 +106,8 @@ def _premises(problem: Problem, route: Route) -> Iterator[tuple[str, Problem]]:
             if any(map(Ranges.under(way).shows, map(negation, way.facts))):
                 continue
         yield from _breaking("differentiability", way, differentiable(g, name))
-        way = way.plus(differentiable(g, name))
+        smooth = differentiable(g, name)
+        way = replace(way.plus(smooth), implied=frozenset(smooth.parts("and")) - set(way.facts))
         with precision(96):
             algebra = Algebra(Ranges.under(way))
             slope = algebra.term(essential(algebra, algebra.lower(derivative(g, name))))
@@ -133,7 +135,11 @@ def _beside(problem: Problem, x: Term, op: str) -> Problem:
     plain = Problem((*(f for f in facts if x.value not in f.names), *bounds), problem.integers)
     with precision(96):
         ranges = Ranges.under(plain)
-        others = [f for f in facts if f not in plain.facts and f not in conditions(problem.facts[-1])]
+        others = [
+            f
+            for f in facts
+            if f not in plain.facts and f not in (*conditions(problem.facts[-1]), *problem.implied)
+        ]
         is_plain = all(map(ranges.shows, others))
     integers = problem.integers - {x.value}
     if not is_plain:  # The old x stays, under a new name.
@@ -166,7 +172,7 @@ class _Routes:
                 self.points.append(point)
 
     def best(self, tries: int) -> list[Route]:
-        ranked = []
+        ranked = {}
         for g in self._forms():
             for name in g.names[:4]:
                 if is_smooth(g, name) and self.budget:
@@ -179,8 +185,11 @@ class _Routes:
                                 g.substitute({name: anchor})
                             )
                             cost = hardness + 2.5 * (not is_tight) + 1.5 * isinstance(anchor, Limit)
-                            ranked.append((cost, len(ranked), Route(g, name, anchor, is_tight)))
-        return [route for *_, route in sorted(ranked)[:tries]]
+                            cost += 0 if isinstance(anchor, Limit) else min(len(str(anchor)), 200) / 30
+                            ranked.setdefault(
+                                (name, anchor, slope), (cost, len(ranked), Route(g, name, anchor, is_tight))
+                            )
+        return [route for *_, route in sorted(ranked.values())[:tries]]
 
     def _forms(self) -> list[Term]:
         """Terms with the sign of the gap. In some a logarithm stands alone, so the derivative has none."""
@@ -200,12 +209,15 @@ class _Routes:
                 for divisor in (factor, -factor):
                     if self.ranges.of(algebra.term(divisor)).positive:
                         polys.append(algebra.divide(cleared, divisor))
+        for fact in self.problem.hypotheses.facts:
+            if fact.op == "lt" and fact.args[0] == ZERO and len(divisor := algebra.lower(fact.args[1])) > 1:
+                polys.append(algebra.divide(cleared, divisor))
         halves = [Poly((key, abs(c)) for key, c in cleared if c * sign > 0) for sign in (1, -1)]
         for a, b in ((left, right), tuple(map(algebra.term, halves))):
             is_exponential = any(part.op in ("exp", "pow") for part in (a - b).walk())
             if is_exponential and self.ranges.of(a).positive and self.ranges.of(b).positive:
                 polys.append(algebra.lower(apply("log", a) - apply("log", b)))
-        return list(dict.fromkeys([*map(algebra.term, polys), left - right]))[:8]
+        return list(dict.fromkeys(map(algebra.term, polys)))[:10]
 
     def _anchors(self, g: Term, name: Any, slope: Poly) -> list[Term | Limit]:
         found = [ZERO, ONE, *(variable(other) for other in g.names if other != name)]
@@ -216,7 +228,7 @@ class _Routes:
             if part.op in ("log", "exp") and name in part.names:
                 found += roots(part.args[0], ONE if part.op == "log" else ZERO, name, self.algebra)
         distinct = {self.algebra.lower(anchor): anchor for anchor in reversed(found[:16])}
-        return [*map(self.algebra.term, reversed(distinct)), *_LIMITS]
+        return [*(a for a in map(self.algebra.term, reversed(distinct)) if name not in a.names), *_LIMITS]
 
     def _vanishes(self, term: Term) -> bool:
         return all(abs(_value(term, point)) < 1e-50 for point in self.points[:12])

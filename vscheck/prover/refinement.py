@@ -22,6 +22,7 @@ from vscheck.prover.solvers import Answer, ask
 WORK_PER_UNIT = 2000  # z3's steps in a unit of the budget.
 AXIOMS_A_ROUND = 6
 MOST_PAIRS = 24
+FEW_UNKNOWNS = 10  # Up to here, z3's complete method is also its fastest.
 
 
 class Plan(NamedTuple):
@@ -33,9 +34,10 @@ class Plan(NamedTuple):
     monomials: bool = False  # Whether each monomial is put in log space.
 
 
-_LIGHT = (("smt", 15_000), ("nlsat", 60_000), ("nlsat1", 60_000))
+_LIGHT = (("nlsat", 60_000), ("smt", 5_000), ("nlsat1", 60_000))
 _HEAVY = (*_LIGHT, ("nlsat2", 200_000), ("smt", 300_000), ("nlsat", 1_000_000))
 _IN_INTEGERS = (("smt", 15_000), ("nlsat", 15_000))
+_LINEARISED = (("smt", 4_000),)
 QUICK = Plan(("order", "tangents", "curvature", "constants"), 5, _LIGHT)
 CONVEX = Plan(("order", "tangents", "products", "convexity", "curvature", "growth", "constants"), 14, _LIGHT)
 NUMERIC = Plan(("order", "growth", "numbers", "constants"), 24, _LIGHT)
@@ -57,7 +59,8 @@ def refine(
         if not budget:
             break
         smtlib = state.text()
-        answer = _solve(smtlib, plan.attempts, budget)
+        is_large = len(state.script.unknowns) > FEW_UNKNOWNS or "QF_LRA" in smtlib
+        answer = _solve(smtlib, _LINEARISED * is_large + plan.attempts, budget)
         if answer.status == "sat":
             with precision(192):
                 model = Model(state.script, answer.model)
@@ -231,11 +234,8 @@ class _Abstraction:
         pairs = self._pairs()[-8:]
         for index, first in enumerate(pairs):
             for second in pairs[index:]:
-                product = first.times(second)
-                for pair in (
-                    product,
-                    *(product.times(third.inverse()) for third in pairs if third not in (first, second)),
-                ):
+                others = (third for third in pairs if third not in (first, second))
+                for pair in (first.times(second).times(third.inverse()) for third in others):
                     if not pair.u.constant and len(pair.top) + len(pair.bottom) > 2:
                         yield axioms.sign(pair)
 
