@@ -27,6 +27,8 @@ from vscheck.claims.results import Chart, ClaimResult, Erratum, Heatmap, Region,
 from vscheck.claims.verdicts import Verdict
 from vscheck.evidence.interpreter import evaluate
 from vscheck.evidence.statistics import mean_interval, share_interval
+from vscheck.numerics.gram import sample_gram
+from vscheck.numerics.svm import max_margin
 from vscheck.prover.kernel import Fact, Proof, passing_to_the_limit
 from vscheck.runner.checking import check
 from vscheck.runner.replay import read_report, replay
@@ -79,6 +81,7 @@ __all__ = [
     "iterates",
     "levels",
     "limit",
+    "max_margin",
     "mean_interval",
     "milestone",
     "observable",
@@ -89,6 +92,7 @@ __all__ = [
     "reals",
     "replace",
     "replay",
+    "sample_gram",
     "share_interval",
     "solve",
     "t",

@@ -2,15 +2,21 @@
 
 import copy
 import math
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 from sympy import Rational
 
+from vscheck.claims.language import one_of
+from vscheck.evidence.clauses import Clause
 from vscheck.evidence.interpreter import names_in
 from vscheck.evidence.measure import Measure, Outcome, State
 
 SPAN = math.log(1e9)  # Values further than this factor from the stated one are cut off there.
+GRID, REFINEMENTS = np.linspace(0, 1, 513), 4
+AXIS = one_of("the fitted constant")
 
 
 class Fit:
@@ -30,13 +36,15 @@ class Fit:
             return
         # Solve at the worst place alone, then look for a place that is worse still.
         for _ in range(20):
-            outcome = self._with(measure, self.value or stated).over(steps)
+            outcome = (measure if self.value is None else self._with(measure, self.value)).over(steps)
             if outcome is None or (self.value is not None and outcome.state is not State.VIOLATED):
                 return
             value = self._solve(measure, outcome, stated)
             if value is None or value == self.value:
                 return
             self.value = value
+            if not clause.indices:
+                return
 
     def _with(self, measure: Measure, value: float) -> Measure:
         changed = copy.copy(measure)
@@ -44,18 +52,28 @@ class Fit:
         return changed
 
     def _solve(self, measure: Measure, outcome: Outcome, stated: float) -> float | None:
-        from scipy.optimize import brentq
-
+        """Where the slack at one place changes sign, by refining a grid of values."""
+        varied = copy.copy(measure)
+        varied.clause = _with_axis(measure.clause, self.name)
         place = {index: np.array([outcome.at[index]]) for index in measure.clause.indices}
+        values = stated * np.exp(SPAN * (2 * GRID - 1))
+        for refinement in range(REFINEMENTS):
+            slack = varied.sides(place | {AXIS: values})[-1].ravel()
+            if not np.isfinite(slack).all() or (slack == slack[0]).all():
+                return None
+            holds = slack >= 0
+            if refinement == 0:
+                self.larger_is_weaker = bool(slack[-1] > slack[0])
+            if holds[0] == holds[-1]:  # Every value does, or none.
+                return float(values[-1 if self.larger_is_weaker != holds[0] else 0])
+            change = int(np.argmax(holds != holds[0]))
+            values = np.linspace(values[change - 1], values[change], len(GRID))
+        return float(values[-1 if self.larger_is_weaker else 0])
 
-        def slack(shift: float) -> float:
-            return float(self._with(measure, stated * math.exp(shift)).sides(place)[-1].item())
 
-        low, high = slack(-SPAN), slack(SPAN)
-        if not (math.isfinite(low) and math.isfinite(high)) or low == high:
-            return None
-        self.larger_is_weaker = high > low
-        if low * high < 0:
-            return stated * math.exp(brentq(slack, -SPAN, SPAN, xtol=1e-10))
-        # Every value does, or none.
-        return stated * math.exp(SPAN if self.larger_is_weaker == (high < 0) else -SPAN)
+@cache
+def _with_axis(clause: Clause, name: str) -> Clause:
+    symbols = {
+        symbol: AXIS for symbol in clause.left.free_symbols | clause.right.free_symbols if symbol.name == name
+    }
+    return replace(clause, left=clause.left.xreplace(symbols), right=clause.right.xreplace(symbols))

@@ -127,7 +127,7 @@ def rejection(cell: Cell, rule: Rule) -> str:
     planted = "" if cell.planted is None else f", with an event of probability {cell.planted:.3g} planted"
     return (
         f"It failed in {tally.violations} of {tally.count} draws{planted}. With 99.9% confidence its failure "
-        f"rate is at least {cell.lower_bound(rule, tally.violations):.3g}, where {cell.allowed:.3g} is allowed."
+        f"rate is at least {cell.lower_bound(rule, tally.violations):.3g}; {cell.allowed:.3g} is allowed."
     )
 
 
