@@ -135,7 +135,7 @@ def _descend(data: Dataset, points: Sequence[Point], horizon: int) -> Iterator[l
     probes = np.array([data.group == b for b in GROUPS], dtype=float)
     if data.projection is not None:
         probes = np.vstack([probes, data.projection.T])
-    for blocks in descend(data.gram, runs, horizon, probes, (data.group == -1).astype(int)):
+    for blocks in descend(data.gram, runs, horizon, probes, (data.group == -1).astype(int), block=2**14):
         yield [_observed(block, probes[2:] @ start) for block, start in zip(blocks, starts, strict=True)]
 
 

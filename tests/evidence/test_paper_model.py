@@ -11,8 +11,9 @@ from vscheck.paper.model import DATA, mixture
 
 from vscheck import at, exact
 from vscheck.claims.evaluate import precision
+from vscheck.claims.language import unfold
 from vscheck.evidence.arithmetic import BALLS, FLOATS
-from vscheck.evidence.interpreter import Frame, Parameters, compiled, unfolded
+from vscheck.evidence.interpreter import Frame, Parameters, compiled
 from vscheck.evidence.regime import on_parameters
 from vscheck.paper import notation as N
 from vscheck.paper import regime, settings, strategies
@@ -38,7 +39,7 @@ def test_the_compiled_run_equals_the_definitions(arithmetic, loss, start):
 
     def defined(term):
         with precision(128):
-            return float(np.asarray(compiled(unfolded(term, frame.supplied))(frame, {})).item())
+            return float(np.asarray(compiled(unfold(term, frame.supplied))(frame, {})).item())
 
     for step in (1, STEPS):
         for name in ("norm", "loss", "gradient_norm"):

@@ -181,13 +181,20 @@ def test_noise_after_convergence_is_not_a_violation():
 
 def test_a_second_time_is_remembered_across_blocks():
     s = milestone("s")
-    bump = run(lambda step: 1.0 - (step == 4) / 2 if step < 2500 else 0.75)
+    bump = run(lambda step: 1.0 - (step == 8) / 2 if step < 2500 else 0.75)
     found = result(
         for_all(s, t, gap(t) <= gap(s), where=(t >= 2500) & (t > s)),
         bump,
         evidence=[Sample(draws=1, steps=3000)],
     )
-    assert (found.verdict, found.witness["s"]) == ("refuted", "4")
+    assert (found.verdict, found.witness["s"]) == ("refuted", "8")
+
+
+def test_a_second_time_is_also_tried_just_before_every_step():
+    s = milestone("s")
+    slips = run(lambda step: 1000.0 - step + 1.5 * (step == 151))
+    found = result(for_all(s, t, gap(t) <= gap(s), where=t > s), slips)
+    assert (found.verdict, found.witness["t"]) == ("refuted", "151")
 
 
 def test_eventually_reports_its_start_and_is_never_refuted():

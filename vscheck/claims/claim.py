@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import sympy
@@ -179,7 +180,7 @@ class Claim:
     def bound_indices(self) -> set[Index]:
         return {binder.index for part in self.parts for binder in part.formula.atoms(Binder)}
 
-    @property
+    @cached_property
     def values(self) -> dict[Symbol, Expr]:
         """Each constant's value, with the constants that it mentions filled in."""
         values: dict[Symbol, Expr] = {}
@@ -205,6 +206,7 @@ class Claim:
         if not names:
             return self
         claim = copy.copy(self)
+        vars(claim).pop("values", None)
         known = {symbol.name: symbol for symbol in self.constants}
         claim.constants = self.constants | {
             known.get(name, Symbol(name)): Constant(pins[name]) for name in sorted(names)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
 import sympy
@@ -81,7 +82,7 @@ def one_of(name: str, *choices: int) -> Index:
 
 
 def milestone(name: str) -> Index:
-    """A second time in a claim. Proofs cover all its values; runs try 0, 1, 2, 4, 8, …"""
+    """A second time in a claim. Proofs cover all its values; runs try a sparse set."""
     return Index(name, "milestone")
 
 
@@ -250,6 +251,7 @@ def definition_of(term: Expr) -> Expr:
     return substitute(meaning.definition, dict(zip(meaning.indices, term.args, strict=True)))
 
 
+@cache
 def unfold(node: Basic, keep: frozenset[str] = frozenset()) -> Basic:
     """Replace observables by their definitions, down to the data, recurrences, limits and those in `keep`."""
     if not node.has(AppliedUndef):

@@ -108,7 +108,9 @@ def _split(formula: Boolean, indices: tuple[Index, ...], guard: Boolean) -> Iter
         left, relation, right = formula.lhs, formula.rel_op, formula.rhs
         if isinstance(left, Q) and isinstance(right, Q):  # Q is decreasing, and underflows.
             left, relation, right = left.args[0], MIRRORED.get(relation, relation), right.args[0]
-        yield Clause(indices, guard, left, relation, right)
+        clause = Clause(indices, guard, left, relation, right)
+        yield clause
+        yield from _latest(clause)
     elif isinstance(formula, sympy.And):
         for part in formula.args:
             yield from _split(part, indices, guard)
@@ -135,6 +137,24 @@ def _split(formula: Boolean, indices: tuple[Index, ...], guard: Boolean) -> Iter
         yield from _split(plain, indices, guard)
     else:
         raise Unevaluable(f"cannot test {formula} on data")
+
+
+def _latest(clause: Clause) -> Iterator[Clause]:
+    """The clause with its second time as late as the guard allows, at t or t − 1.
+
+    The milestones are sparse. This covers every step, and implies the rest if the bound telescopes.
+    """
+    earlier = [index for index in clause.indices if index.counts_steps and index != clause.step]
+    for time in (clause.step, clause.step - 1) if len(earlier) == 1 and clause.step is not None else ():
+        guard, left, right = (
+            substitute(part, {earlier[0]: time}) for part in (clause.guard, clause.left, clause.right)
+        )
+        if guard != sympy.false and left != right:
+            indices = tuple(index for index in clause.indices if index not in earlier)
+            yield Clause(
+                indices, guard if time == clause.step else guard & (time >= 0), left, clause.relation, right
+            )
+            return
 
 
 def _terms(side: Expr) -> Iterator[Expr]:

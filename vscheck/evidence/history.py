@@ -8,9 +8,9 @@ import numpy as np
 from vscheck.claims.model import Extremes, Observed
 
 
-def milestones(horizon: int) -> list[int]:
-    """The values that a second time takes."""
-    return [0, *(2**power for power in range(max(horizon, 0).bit_length()))]
+def milestones(horizon: int, doublings: int = 1) -> list[int]:
+    """The values that a second time takes: 0, and 1 doubled so many times from each to the next."""
+    return [0, *(2**power for power in range(0, max(horizon, 0).bit_length(), doublings))]
 
 
 class History:
@@ -51,6 +51,20 @@ class History:
         if array.ndim != len(places) or array.dtype.kind not in "biuf":
             raise TypeError(f"at each step, '{name}' must be real numbers with {len(places) - 1} axes")
         *others, step = places
+        if np.ndim(step) == 1 and all(np.shape(other)[-1:] in ((), (1,)) for other in others):
+            # The usual case, consecutive steps along the last axis, is a slice and not a gather.
+            start, stop = (len(self._steps) - 1 - self.last + int(step[end]) for end in (0, -1))
+            if (
+                0 <= start <= stop < len(self._steps)
+                and self._steps[start] == step[0]
+                and stop - start == len(step) - 1
+            ):
+                return array[
+                    (
+                        *(other[..., 0] if np.ndim(other) else other for other in others),
+                        slice(start, stop + 1),
+                    )
+                ]
         column = np.minimum(np.searchsorted(self._steps, step), len(self._steps) - 1)
         values, found = array[(*others, column)], self._steps[column] == step
         return values if found.all() else np.where(found, values, np.nan)

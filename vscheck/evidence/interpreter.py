@@ -145,7 +145,7 @@ class Frame:
         grids = np.meshgrid(*map(self.range_of, others), indexing="ij", sparse=True)
         axes = dict(zip(others, grids, strict=True))
         shape = np.broadcast_shapes(*(grid.shape for grid in grids))
-        first, following = (compiled(unfolded(each, self.supplied)) for each in meaning.recurrence)
+        first, following = (compiled(unfold(each, self.supplied)) for each in meaning.recurrence)
         table = self._iterates.setdefault(meaning, [])
         while len(table) <= np.max(places[-1]):
             value = following(self, axes | {step: np.array(len(table) - 1)}) if table else first(self, axes)
@@ -176,9 +176,6 @@ def _sorted_choices(index: Index) -> tuple[Any, Any]:
     return np.array(index.choices), np.argsort(index.choices)
 
 
-unfolded = cache(unfold)
-
-
 @cache
 def is_fixed(node: Basic) -> bool:
     """Whether the parameters alone determine it."""
@@ -200,6 +197,9 @@ def compiled(node: Basic) -> Compiled:
         return _total(node.index, compiled(node.body))
     if isinstance(node, sympy.Piecewise):
         return _piecewise([(compiled(value), compiled(condition)) for value, condition in node.args])
+    if isinstance(node, sympy.Pow) and node.exp == -1:
+        base = compiled(node.base)
+        return lambda frame, axes: 1 / base(frame, axes)
     if isinstance(node, sympy.Add | sympy.Mul):
         fixed = [argument for argument in node.args if is_fixed(argument)]
         rest = [argument for argument in node.args if not is_fixed(argument)]
@@ -223,6 +223,10 @@ def compiled_index(node: Expr) -> Compiled:
     """The function that evaluates an expression in an index's place, to integers."""
     if isinstance(node, Index):
         return lambda frame, axes: axes[node] if node in axes else int(frame.parameters.value(node))
+    offset, rest = node.as_coeff_Add()
+    if offset.is_Integer and (rest == 0 or isinstance(rest, Index)):
+        shift, start = int(offset), compiled_index(rest) if rest != 0 else None
+        return lambda frame, axes: start(frame, axes) + shift if start else shift
     value = compiled(node)
 
     def evaluate(frame: Frame, axes: Axes) -> Any:
@@ -234,7 +238,12 @@ def compiled_index(node: Expr) -> Compiled:
 
 def _folded(combine: Callable[[Any, Any], Any], nodes: list[Basic]) -> Compiled:
     parts = [compiled(node) for node in nodes]
-    return lambda frame, axes: reduce(combine, [part(frame, axes) for part in parts])
+    # Smallest first, so that few operations are on arrays of the full size.
+    return lambda frame, axes: reduce(combine, sorted([part(frame, axes) for part in parts], key=_size))
+
+
+def _size(value: Any) -> int:
+    return getattr(value, "size", 1)
 
 
 def _total(index: Index, body: Compiled) -> Compiled:
@@ -291,4 +300,4 @@ def _condition(node: Boolean) -> Compiled:
 def evaluate(expression: Expr, observed: Observed, point: Point | None = None) -> float:
     """The value of an expression, given observables that do not depend on the step, and the parameters."""
     frame = Frame(Parameters(point or {}), Instance(observed))
-    return float(compiled(unfolded(expression, frame.supplied))(frame, {}))
+    return float(compiled(unfold(expression, frame.supplied))(frame, {}))

@@ -1,7 +1,6 @@
 """How one clause fares on a range of steps, in floating point: its tightest slack, or its first violation."""
 
 import math
-import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -19,7 +18,7 @@ from vscheck.evidence.clauses import Clause, require_monotone
 from vscheck.evidence.history import milestones
 from vscheck.evidence.interpreter import Axes, Frame, Unevaluable, compiled, names_in
 
-CHUNK = 2**16  # Array elements at a time, so that pairs of examples stay in the cache.
+CHUNK = 2**17  # Array elements at a time, so that pairs of examples stay in the cache.
 NOISE_FLOOR = 1e-13  # A quantity that decays along a run keeps the rounding error of its first value.
 Ranges = Mapping[Index, Any]
 
@@ -77,7 +76,7 @@ class Measure:
         """The values of each index, with the step last."""
         clause, last = self.clause, self.frame.history.last
         ranges = {
-            index: np.array(milestones(last - clause.lead(index)))
+            index: np.array(milestones(last - clause.lead(index), doublings=3))
             if index.counts_steps
             else self.frame.range_of(index)
             for index in clause.indices
@@ -89,7 +88,7 @@ class Measure:
         """None if the guard holds nowhere."""
         outcome, ranges = None, self.ranges(steps)
         side = self.clause.only_moving_side
-        large = math.prod(map(len, ranges.values())) > CHUNK // 4
+        large = math.prod(map(len, ranges.values())) > CHUNK // 8
         for piece in self._extreme_places(side, ranges) if side is not None and large else _chunks(ranges):
             outcome = worse(outcome, self.on(piece))
         return outcome
@@ -137,13 +136,13 @@ class Measure:
         gap = left - right if clause.relation in (">", ">=") else right - left
         if clause.relation in ("==", "!="):
             gap = np.abs(gap) if clause.relation == "!=" else -np.abs(gap)
-        slack = gap / np.maximum(np.maximum(np.abs(left), np.abs(right)), sys.float_info.min)
-        if np.isnan(slack).any():  # One infinite side still decides the relation.
-            slack = np.where(np.isinf(gap), np.sign(gap), slack)
+        slack = gap / np.maximum(np.abs(left), np.abs(right))
+        if np.isnan(np.min(slack)):  # Two zeros are equal, and one infinite side still decides the relation.
+            slack = np.where(np.isinf(gap) | (gap == 0), np.sign(gap), slack)
         if self.tolerance:
             slack = slack + self.tolerance
-        if clause.guard != sympy.true:
-            slack = np.where(compiled(clause.guard)(frame, axes), slack, np.inf)
+        if clause.guard != sympy.true and not np.all(guard := compiled(clause.guard)(frame, axes)):
+            slack = np.where(guard, slack, np.inf)
         return axes, left, right, np.broadcast_to(slack, tuple(map(len, ranges.values())))
 
     def on(self, ranges: Ranges) -> Outcome | None:

@@ -8,11 +8,11 @@ import numpy as np
 from sympy import Basic, Tuple
 
 from vscheck.claims.evaluate import TooCoarse, precision
-from vscheck.claims.language import Index, Meaning, observables_in
+from vscheck.claims.language import Index, Meaning, observables_in, unfold
 from vscheck.evidence.arithmetic import BALLS
 from vscheck.evidence.clauses import Clause
 from vscheck.evidence.history import History
-from vscheck.evidence.interpreter import BITS, Frame, TooCostly, compiled, unfolded
+from vscheck.evidence.interpreter import BITS, Frame, TooCostly, compiled
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def _leaves(node: Basic, supplied: frozenset[str]) -> frozenset[str]:
     """The observables that an expression comes down to, through definitions and recurrences."""
     leaves, seen, pending = set(), set[Meaning](), [node]
     while pending:
-        for term in observables_in(unfolded(pending.pop(), supplied)):
+        for term in observables_in(unfold(pending.pop(), supplied)):
             meaning = term.meaning
             if meaning.name in supplied or meaning.recurrence is None:
                 leaves.add(meaning.name)
@@ -60,7 +60,7 @@ def recheck(clause: Clause, frame: Frame, at: Mapping[Index, int], allowance: fl
     try:
         with precision(BITS):
             guard, left, right = (
-                np.broadcast_to(compiled(unfolded(part, frame.supplied))(frame, axes), shape).ravel()
+                np.broadcast_to(compiled(unfold(part, frame.supplied))(frame, axes), shape).ravel()
                 for part in (clause.guard, clause.left, clause.right)
             )
             left, right = left[guard], right[guard]

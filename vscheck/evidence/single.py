@@ -25,15 +25,17 @@ def examine(
     """Fill in each result from the run that says most: a violation first, then one inside the hypotheses."""
     watches: dict[str, dict[Any, Watch]] = {name: {} for name in runs}
     trials = {
-        (claim.id, name): Trial(claim, parameters_of(claim, point), watches[name])
+        claim.id: {
+            name: Trial(claim, parameters_of(claim, runs[name][0]), watches[name])
+            for name in _nearest(claim, runs)
+        }
         for claim in claims
-        for name, (point, _) in runs.items()
     }
     instances = [instance for _, instance in runs.values()]
     follow_all(instances, [list(each.values()) for each in watches.values()], [horizon] * len(runs))
     for claim, result in zip(claims, results, strict=True):
-        found = [_finding(trials[claim.id, name], name, point) for name, (point, _) in runs.items()]
-        finding, _, result.reason, parts = min(found, key=lambda each: (PRIORITY.index(each[0]), each[1]))
+        found = [_finding(trial, name, runs[name][0]) for name, trial in trials[claim.id].items()]
+        finding, result.reason, parts = min(found, key=lambda each: PRIORITY.index(each[0]))
         result.verdict, result.ok = finding, finding is not Finding.VIOLATED_HERE
         findings = [each[0] for each in found]
         result.trials = Trials(
@@ -41,7 +43,7 @@ def examine(
             violations=findings.count(Finding.VIOLATED_HERE),
             outside=findings.count(Finding.OUTSIDE),
             outside_violations=sum(
-                f is Finding.OUTSIDE and any(p.violations for p in ps) for f, _, _, ps in found
+                f is Finding.OUTSIDE and any(p.violations for p in ps) for f, _, ps in found
             ),
             parts=parts,
             tightest=min(
@@ -50,13 +52,22 @@ def examine(
         )
 
 
-def _finding(trial: Trial, run: str, point: Point) -> tuple[Finding, int, str, list[Part]]:
-    """The finding, how many hypotheses fail, the reason, and the parts that could be evaluated."""
+def _nearest(claim: Claim, runs: Mapping[str, tuple[Point, Instance]]) -> list[str]:
+    """The runs whose parameters meet the hypotheses or, if there is none, the one that misses fewest."""
+    try:
+        missed = {name: len(unmet(claim, point)) for name, (point, _) in runs.items()}
+    except Missing:
+        return list(runs)[:1]
+    return [name for name in runs if not missed[name]] or [min(runs, key=lambda name: missed[name])]
+
+
+def _finding(trial: Trial, run: str, point: Point) -> tuple[Finding, str, list[Part]]:
+    """The finding, its reason, and the parts that could be evaluated."""
     claim = trial.claim
     try:
         failing = unmet(claim, point) + trial.unmet
     except Missing as error:
-        return Finding.SKIPPED, 0, f"Skipped: {error}.", []
+        return Finding.SKIPPED, f"Skipped: {error}.", []
     errors = [watch.error for _, watch in trial.hypotheses if watch.error]
     tested = [
         (part, watch.outcome) for part, watch in zip(claim.parts, trial.parts, strict=True) if not watch.error
@@ -83,14 +94,13 @@ def _finding(trial: Trial, run: str, point: Point) -> tuple[Finding, int, str, l
     else:
         seen = "the inequality holds"
     if failing and not any(isinstance(error, Missing) for error in faults):
-        return Finding.OUTSIDE, len(failing), f"Under {run}, {seen}, outside {', '.join(failing)}.", parts
+        return Finding.OUTSIDE, f"Under {run}, {seen}, outside {', '.join(failing)}.", parts
     if errors:
         return (
             Finding.SKIPPED,
-            0,
             f"Under {run}, a hypothesis cannot be evaluated: {describe_error(errors[0])}.",
             [],
         )
     conclusive = violated or not (faults or not parts or trial.state is State.UNSURE)
     finding = Finding.SKIPPED if not conclusive else Finding.VIOLATED_HERE if violated else Finding.HOLDS_HERE
-    return finding, 0, f"Under {run}, {seen}.", parts
+    return finding, f"Under {run}, {seen}.", parts

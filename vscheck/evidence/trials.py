@@ -14,11 +14,12 @@ from vscheck.claims.claim import Claim
 from vscheck.claims.context import Context
 from vscheck.claims.errors import located
 from vscheck.claims.experiments import Growth
+from vscheck.claims.language import unfold
 from vscheck.claims.model import Instance, Model, Point
 from vscheck.claims.results import Tightest
 from vscheck.evidence.controls import controls_of
 from vscheck.evidence.fit import Fit
-from vscheck.evidence.interpreter import Parameters, Unevaluable, names_in, unfolded
+from vscheck.evidence.interpreter import Parameters, Unevaluable, names_in
 from vscheck.evidence.measure import Outcome, State
 from vscheck.evidence.regime import as_text, on_data, parameters_of
 from vscheck.evidence.tally import PartTally, Place, Tally
@@ -63,7 +64,7 @@ def generator(seed: int, key: str, draw: int) -> np.random.Generator:
 
 @cache
 def _parameter_names(formula: Boolean) -> list[str]:
-    return sorted(names_in(unfolded(formula, frozenset())))
+    return sorted(names_in(unfold(formula)))
 
 
 class Trial:

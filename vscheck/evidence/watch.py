@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from sympy.logic.boolalg import Boolean
 
-from vscheck.claims.language import Index, observables_in
+from vscheck.claims.language import Index, observables_in, unfold
 from vscheck.claims.model import Instance, Observed
 from vscheck.evidence.clauses import Alternatives, Clause, normal_form, steps_of
 from vscheck.evidence.fit import Fit
 from vscheck.evidence.history import History, milestones
-from vscheck.evidence.interpreter import Frame, Parameters, Unevaluable, unfolded
+from vscheck.evidence.interpreter import Frame, Parameters, Unevaluable
 from vscheck.evidence.measure import Measure, Outcome, State, worse
 from vscheck.evidence.recheck import follows_from_data, recheck, without_examples
 
@@ -25,7 +25,7 @@ Trace = list[tuple[int, float, float]]
 @cache
 def reads_steps(formula: Boolean) -> bool:
     """Whether evaluating the formula needs a run."""
-    plain = unfolded(formula, frozenset())
+    plain = unfold(formula)
     return any(map(steps_of, observables_in(plain)))
 
 

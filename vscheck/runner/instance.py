@@ -13,6 +13,7 @@ from vscheck.evidence.trials import generator, setting_key
 from vscheck.paper import FOLDER
 from vscheck.runner.checking import require_seed
 from vscheck.runner.describe import describe
+from vscheck.runner.job import one_blas_thread
 from vscheck.runner.library import load
 from vscheck.runner.problems import by_flag, from_paper, listed, problem, value_of
 
@@ -27,6 +28,7 @@ class Examined:
     claims: list[ClaimResult]
 
 
+@one_blas_thread()
 def examine_instance(
     texts: Mapping[str, str], losses: str, steps: str, eta: str | None, seed: int, file: Path | None = None
 ) -> Examined:

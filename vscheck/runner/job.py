@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -53,6 +53,7 @@ class Job:
 
 
 _contexts: dict[str, Context] = {}
+_for_good = contextlib.ExitStack()
 _one_at_a_time = threading.Lock()  # Hypothesis, Arb and standard output all have state that threads share.
 
 
@@ -68,12 +69,14 @@ def execute(job: Job, fingerprint: str, task: Task) -> Any:
             _contexts[fingerprint] = context_of(
                 [each.load() for each in job.sources], job.pins, job.profile, job.seed
             )
-            one_blas_thread()
+            _for_good.enter_context(one_blas_thread())
         return task.run(_contexts[fingerprint])
 
 
-def one_blas_thread() -> Any:
+@contextlib.contextmanager
+def one_blas_thread() -> Iterator[None]:
     """The cores go to separate tasks, and a sum's rounding must not depend on how many threads share it."""
     from threadpoolctl import threadpool_limits
 
-    return threadpool_limits(1)
+    with threadpool_limits(1):
+        yield
