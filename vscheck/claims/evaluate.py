@@ -49,8 +49,21 @@ def fraction(value: Number) -> Fraction:
     return Fraction(int(value.p), int(value.q))
 
 
+def nearest_below(ball: arb) -> int:
+    """The floor of a ball's midpoint. Arb's own conversion aborts the process on a number like exp(-1e30)."""
+    return int(fraction(ball.mid().floor()))
+
+
 def gaussian_tail(x: Number) -> Number:
-    return (arb(x) / arb(2).sqrt()).erfc() / 2
+    x = arb(x)
+    tail = (x / arb(2).sqrt()).erfc() / 2
+    if not x > 1000 or tail.rel_accuracy_bits() > 64:
+        return tail
+    # Far out, Arb's erfc only bounds the tail. Successive sums of the asymptotic series lie either side of it.
+    total, term = arb(0), arb(1)
+    for k in range(1, 16, 2):
+        total, term = total + term, -term * k / (x * x)
+    return total.union(total + term) * (-x * x / 2).exp() / (x * (2 * arb.pi()).sqrt())
 
 
 class Evaluation:
@@ -116,7 +129,7 @@ class Evaluation:
         x = self._exact(term.args[0])
         whole = x.floor() if op == "floor" else x.ceil()
         if isinstance(whole, arb):
-            return fmpq(whole.unique_fmpz()) if whole.is_exact() and abs(whole) < 2**16384 else whole
+            return fmpq(nearest_below(whole)) if whole.is_exact() and abs(whole) < 2**16384 else whole
         return fmpq(whole)
 
     def _power(self, term: Term, base: Number, exponent: Number) -> Number:
@@ -145,8 +158,8 @@ class Evaluation:
         """The value, as a rational if algebra shows it to be the whole number that its ball contains."""
         value = self.value(term)
         if isinstance(value, arb) and abs(value) < 2**16384:
-            whole = value.unique_fmpz()
-            if whole is not None and (value.is_exact() or self._vanishes(term - int(whole))):
+            whole = nearest_below(value + 0.5)
+            if value == whole or (value.contains(whole) and self._vanishes(term - whole)):
                 return fmpq(whole)
         return value
 

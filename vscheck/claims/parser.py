@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 DEEPEST_BRACKETS = 40
 DEEPEST_TREE = 100
-LARGEST_EXPONENT = 100_000  # Constants lie between 1e-100000 and 1e100000.
+LARGEST_EXPONENT = 100_000  # Of ten, in a number or a power.
 
 _RELATIONS = {sign: op for op, sign in RELATIONS.items()} | {">~": "gtrsim"}
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
@@ -55,6 +55,7 @@ def parse_value(text: str, known: Mapping[str, Any] = MappingProxyType({})) -> "
                 at.value(part)
             except (NoValue, TooCoarse):
                 raise InputError(f"{text!r} is not a number: {part} has no value") from None
+            _check_range(part, at, LARGEST_EXPONENT)
             if part.op == "pow":  # SymPy would write out every digit.
                 base, exponent = map(at.value, part.args)
                 digits = base.height_bits() if isinstance(base, fmpq) else 2
@@ -79,14 +80,20 @@ def check_size(term: Term) -> None:
         if part.op != "var" and constant.issuperset(part.args):
             constant.add(part)
         if part in constant and part.op in ("pow", "exp"):
-            with precision(512):
-                try:
-                    size, limit = abs(arb(at.value(part))), arb(10) ** (LARGEST_EXPONENT + 1)
-                except (NoValue, TooCoarse):
-                    continue
-                if not size < limit or (not size.is_zero() and size * limit < 1):
-                    span = f"1e-{LARGEST_EXPONENT} to 1e{LARGEST_EXPONENT}"
-                    raise InputError(f"{str(part)[:60]} is too large or too small: constants run from {span}")
+            # A power is written out in digits sooner or later, but exp(1e20) never is.
+            _check_range(part, at, LARGEST_EXPONENT if part.op == "pow" else 10**100)
+
+
+def _check_range(constant: Term, at: Evaluation, digits: int) -> None:
+    with precision(512):
+        try:
+            size, limit = abs(arb(at.value(constant))), ((digits + 1) * arb(10).log()).exp()
+        except (NoValue, TooCoarse):
+            return
+        if not size < limit or (size > 0 and size * limit < 1):
+            raise InputError(
+                f"{str(constant)[:60]} is astronomically large or small: it has over {number(digits)} digits"
+            )
 
 
 class _Parser:

@@ -128,5 +128,7 @@ def to_sympy(term: Term, evaluate: bool = False) -> Any:
         if term.op == "div":
             args[1] = sympy.Pow(args[1], -1, evaluate=evaluate)
         factors = [factor for a in args for factor in sympy.Mul.make_args(a) if factor != 1]
+        if term.op == "neg" and factors[1:] and factors[1].is_Rational:
+            factors[:2] = [-factors[1]]
         return sympy.Mul(*factors, evaluate=evaluate)
     return _CLASSES[term.op](*args, evaluate=evaluate)

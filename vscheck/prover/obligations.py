@@ -7,10 +7,10 @@ from vscheck.claims.errors import InputError, InternalError
 from vscheck.prover.results import Obligation
 from vscheck.prover.solvers import RefusedQuery, Status, ask
 
-Z3_METHODS = ("smt", "nlsat", "nlsat1", "nlsat2", "default")
+Z3_METHODS = ("nlsat", "smt", "nlsat-written", "nlsat-shuffled", "default")
 _CVC5_METHODS = ("", "nl-cov=true nl-ext=none", "nl-cov=false nl-ext=full nl-ext-tplanes=true")
 _ATTEMPTS = {
-    "z3": [(method, work) for work in (100_000, 2_000_000, 20_000_000) for method in Z3_METHODS],
+    "z3": [(method, work) for work in (60_000, 1_000_000) for method in Z3_METHODS],
     "cvc5": [(method, work) for work in (50_000, 500_000) for method in _CVC5_METHODS],
 }
 _WORD = re.compile(

@@ -22,6 +22,7 @@ from vscheck.prover.search import Search
 from vscheck.prover.witnesses import judge, spell
 
 _FAMILY_CHECK = 1500  # Units of work.
+_SIZES = [1, 2, 3, 5, 10, 20, 50, 100, *(10**k for k in (3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100, 300))]
 _SMALL, _LARGE = 2**12, 2**40  # Values of t at which a family is tried before it is proved.
 
 
@@ -60,7 +61,7 @@ class Orders:
 
     def without_orders(self) -> Statement:
         """The claim's other links, and that the sides of its `<~` are defined."""
-        defined = {link: join("and", [apply("eq", side, side) for side in link.args]) for link in self.links}
+        defined = {link: apply("eq", *[join("add", list(link.args))] * 2) for link in self.links}
         return self.claiming(self.goal.replace(defined))
 
     def decide(self, budget: Budget) -> Decision:
@@ -91,7 +92,7 @@ class Orders:
             self.claiming(join("and", [compare("ge", left), compare("ge", right)])), budget.share(0.3)
         )
         for constant in self._constants(link, budget) if signs.verdict is Verdict.PROVED else ():
-            bound = decide_plain(self.claiming(compare("le", left, constant * right)), budget.share(0.35))
+            bound = decide_plain(self.claiming(compare("le", left, constant * right)), budget.share(0.5))
             if bound.verdict is Verdict.PROVED:
                 meaning = f", where {self.k} ≥ 1 is the constant of the hypotheses" * bool(constant.names)
                 reason = f"{link} holds with the constant {constant}{meaning}."
@@ -111,24 +112,27 @@ class Orders:
 
     def _constants(self, link: Term, budget: Budget) -> Iterator[Term]:
         """Rising candidates that a short search does not break."""
-        growth = [ONE] + [self.k, self.k**2, self.k**3, self.k**4, self.k**8, self.k**16] * self.has_constant
+        growth = [ONE] + [self.k, *(self.k**power for power in (2, 3, 4, 6, 8, 16))] * self.has_constant
         growth += [apply("exp", self.k), apply("exp", self.k**2)] * self.has_constant
         allowed = region(self.hypotheses, self.statement)
-
-        def survives(constant: Term) -> bool:
-            search = Search(allowed.plus(compare("gt", link.args[0], constant * link.args[1])), budget)
-            return search.sample(60) is None and search.descend(3, 40) is None
 
         def scaled(size: int, factor: Term) -> Term:
             return join("mul", [part for part in (number(size), factor) if part != ONE])
 
-        sizes = [1, 2, 3, 5, 10, 20, 50, 100, *(10**k for k in (3, 4, 6, 9, 12, 20, 50, 100, 1000))]
-        for factor in growth:
-            if budget and survives(scaled(sizes[-5 if self.has_constant else -1], factor)):
-                first = next((i for i, size in enumerate(sizes) if survives(scaled(size, factor))), 0)
-                for index in dict.fromkeys(min(first + jump, len(sizes) - 1) for jump in (0, 2, 5, 9)):
-                    if budget:
-                        yield scaled(sizes[index], factor)
+        def survives(constant: Term, k: int | None = None) -> bool:
+            problem = allowed.plus(compare("gt", link.args[0], constant * link.args[1]))
+            search = Search(problem.replace({self.k: number(k)} if k else {}), budget)
+            return search.sample(40) is None and search.descend(3, 40) is None
+
+        first = next((i for i, size in enumerate(_SIZES) if survives(number(size), 1)), len(_SIZES))
+        sizes = _SIZES[first:]
+        for factor in growth if sizes else ():
+            if budget and all(
+                survives(scaled(100 * sizes[0], factor), k)
+                for k in (10**9, 10**3000)[: 2 * self.has_constant]
+            ):
+                surviving = [size for size in sizes[:3] + sizes[4:9:4] if survives(scaled(size, factor))]
+                yield from (scaled(size, factor) for size in surviving[:1] + surviving[1:][-2:] if budget)
 
     def _refute(self, link: Term, budget: Budget, draws: int) -> Decision | None:
         for family in self._families(link, budget, draws):
@@ -217,12 +221,12 @@ def _guesses(ratio: Term, rates: list[Term], t: Term) -> Iterator[tuple[Term, in
                 try:
                     gaps = [
                         arb(Estimate({t.value: fmpq(at)}).value(rate / ratio))
-                        for at in (start, 4 * start, 64 * start, _LARGE, _LARGE**2)
+                        for at in (start, 4 * start, 64 * start, _LARGE, _LARGE * 2**10)
                     ]
                 except (NoValue, TooCoarse):
                     continue
                 sizes = (s for s in (1, 2, 10, 100, 10**4, 10**8, 10**30) if not any(gap > s for gap in gaps))
-                size = None if gaps[-1] > gaps[-2] * 1.01 else next(sizes, None)
+                size = None if gaps[-1] > gaps[-2] * 1.001 else next(sizes, None)
             if size:
                 yield rate, size if start == 2 else 10 * size, start
 

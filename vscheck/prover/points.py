@@ -3,8 +3,9 @@
 from flint import arb, fmpq
 
 from vscheck.claims.evaluate import Evaluation, NoValue, Number, Point, TooCoarse, precision
-from vscheck.claims.terms import Term
+from vscheck.claims.terms import Term, apply
 from vscheck.prover.exact import vanishes
+from vscheck.prover.logic import is_whole
 
 PRECISIONS = (96, 384, 2048, 16384)
 
@@ -20,6 +21,12 @@ def outcome(formula: Term, point: Point, precisions: tuple[int, ...] = PRECISION
             except TooCoarse:
                 continue
     return None
+
+
+def is_integer(value: Term) -> bool:
+    """True only if the value, which has no variables, is defined and whole."""
+    whole = value if is_whole(value, frozenset()) else apply("floor", value)
+    return outcome(apply("eq", whole, value), {}, PRECISIONS[:3]) is True
 
 
 def enclose(term: Term, point: Point, bits: int = 64) -> Number | None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from flint import arb, fmpq
 
-from vscheck.claims.evaluate import Number, gaussian_tail, precision
+from vscheck.claims.evaluate import Number, gaussian_tail, nearest_below, precision
 from vscheck.prover import axioms
 from vscheck.prover.algebra import Algebra, Pair
 from vscheck.prover.logic import Problem, rational_value
@@ -34,9 +34,9 @@ class Plan(NamedTuple):
     monomials: bool = False  # Whether each monomial is put in log space.
 
 
-_LIGHT = (("nlsat", 60_000), ("smt", 5_000), ("nlsat1", 60_000))
-_HEAVY = (*_LIGHT, ("nlsat2", 200_000), ("smt", 300_000), ("nlsat", 1_000_000))
-_IN_INTEGERS = (("smt", 15_000), ("nlsat", 15_000))
+_LIGHT = (("nlsat", 60_000), ("nlsat-written", 30_000), ("nlsat-shuffled", 30_000))
+_HEAVY = (*_LIGHT, ("default", 200_000), ("nlsat", 1_000_000))
+_IN_INTEGERS = (("smt", 8_000), ("nlsat", 15_000))
 _LINEARISED = (("smt", 4_000),)
 QUICK = Plan(("order", "tangents", "curvature", "constants"), 5, _LIGHT)
 CONVEX = Plan(("order", "tangents", "products", "convexity", "curvature", "growth", "constants"), 14, _LIGHT)
@@ -85,7 +85,7 @@ def refine(
 
 def _solve(smtlib: str, attempts: tuple[tuple[str, int], ...], budget: Budget) -> Answer:
     for method, work in attempts:
-        answer = ask("z3", smtlib, method, work, seconds=2 + work / 100_000)
+        answer = ask("z3", smtlib, method, work, seconds=1 + work / 200_000)
         budget.spend(3 + len(smtlib) / 1000 + answer.work / WORK_PER_UNIT)
         if answer.status != "unknown" or not budget:
             break
@@ -105,16 +105,21 @@ class _Abstraction:
         # A lone logarithm has no law to obey, and is cheaper as one unknown.
         self.algebra = Algebra(Ranges.under(problem), problem.integers, len(logs) > 1 or plan is not QUICK)
         facts = [self.algebra.formula(fact) for fact in problem.facts]
+        self.script.defines_constants = not self.algebra.tails
         for fact in facts:
             self.script.add(fact)
         for comparison in both(*facts).comparisons():
             self._take_logs(comparison.poly)
+        for atom in list(self.script.exponents) if plan.monomials else ():
+            if atom.kind == "log" and len(atom.argument) > 1:  # A sum is at most k times its largest part.
+                for size in _positive_parts(atom.argument):
+                    self._relate(size * len(atom.argument))
         self._told: set[object] = set()
         self._tell_basics()
 
     def _take_logs(self, poly: Poly) -> None:
         """A comparison of two monomials is linear in the logarithms of their atoms."""
-        sizes = [Poly([(key, abs(c))]) for key, c in poly if all(atom.positive for atom, _ in key)]
+        sizes = _positive_parts(poly)
         if len(sizes) == len(poly) == 2:
             is_exponential = any(
                 not atom.constant and (atom.kind == "exp" or e.denominator > 4 or e > 10)
@@ -183,7 +188,8 @@ class _Abstraction:
         added = self._add_broken(self._integers(model), model)
         for family in self.plan.families:
             if family == "constants":
-                added += self._sharpen_constants()
+                facts = (fact for atom in list(self.script.exponents) for fact in atom.facts)
+                added += self._add_broken(facts, model) or self._sharpen_constants()
             else:
                 added += self._add_broken(getattr(self, f"_{family}")(model), model)
             if added and family not in ("order", "growth"):
@@ -298,7 +304,7 @@ class _Abstraction:
                 centre = arb(2000 if centre > 0 else -2000)
             for bits in (1, 3, 5, 8, 12, 18, 30):
                 step = fmpq(1, 2**bits)
-                a = (centre.mid() / step).floor().unique_fmpz() * step
+                a = nearest_below(centre / step) * step
                 if logarithm < u:
                     cuts = [axioms.tangent_at(pair, c, 2 * bits + 8) for c in (a, a + step)]
                 else:
@@ -309,6 +315,10 @@ class _Abstraction:
                 if abs(u - logarithm) * 4 > step * step and any(map(model.violates, cuts)):
                     yield both(*cuts)
                     return
+
+
+def _positive_parts(poly: Poly) -> list[Poly]:
+    return [Poly([(key, abs(c))]) for key, c in poly if all(atom.positive for atom, _ in key)]
 
 
 def _is_simple_power(exponent: Any) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from flint import arb
 
-from vscheck.claims.evaluate import Evaluation, NoValue, Number, TooCoarse, fraction
+from vscheck.claims.evaluate import Evaluation, NoValue, Number, TooCoarse, fraction, nearest_below
 from vscheck.claims.terms import ONE, RELATIONS, ZERO, Term, apply, number, variable
 from vscheck.prover.algebra import Algebra
 from vscheck.prover.logic import Problem, is_whole
@@ -21,9 +21,6 @@ SIMPLE = [
     number(Fraction(text))
     for text in ("1", "2", "0", "1/2", "-1", "3", "1/4", "10", "-2", "1/10", "4", "100")
 ]
-
-
-_LEAST, _MOST = arb(2) ** -100_000, arb(2) ** 100_000
 
 
 class Estimate(Evaluation):
@@ -93,7 +90,12 @@ class Sampler:
     def magnitude(self) -> Term:
         """A positive number: usually near 1, and sometimes astronomically far from it."""
         reach = self.random.choice((1, 1, 1, 2, 2, 3, 6, 12, 30))
-        if self.random.random() < 0.04:
+        luck = self.random.random()
+        if luck < 0.02:
+            return apply(
+                "exp", self.random.choice((1, -1)) * 10 ** self.random.choice((5, 8, 12, 20, 50, 90))
+            )
+        if luck < 0.06:
             reach = self.random.choice((100, 400, 2000, 10_000))
         return number(self.random.randint(1, 9) * Fraction(10) ** self.random.randint(-reach, reach))
 
@@ -157,7 +159,7 @@ class Sampler:
             value = point[name] = Estimate(point).value(term)
         except (NoValue, TooCoarse):
             return False
-        if not (arb(value).contains(0) or _LEAST < abs(value) < _MOST):
+        if not arb(value).is_finite():
             return False
         if name in self.problem.integers:
             is_whole_here = value.contains_integer() if isinstance(value, arb) else value.q == 1
@@ -172,8 +174,6 @@ def decimal(value: Number, digits: int) -> list[Term]:
     exact = fraction(value)
     if not exact:
         return [ZERO]
-    unit = Fraction(10) ** (
-        int((abs(arb(value)).log() / arb(10).log()).mid().floor().unique_fmpz()) + 1 - digits
-    )
+    unit = Fraction(10) ** (nearest_below(abs(arb(value).mid()).log() / arb(10).log()) + 1 - digits)
     low = exact // unit * unit
     return [number(near) for near in sorted((low, low + unit), key=lambda near: abs(near - exact))]

@@ -10,20 +10,15 @@ from flint import arb, fmpq
 from vscheck.claims.errors import InputError
 from vscheck.claims.evaluate import Evaluation, NoValue, Number, TooCoarse, fraction, precision
 from vscheck.claims.parser import check_size
-from vscheck.claims.terms import ONE, Term, apply, join, number, variable
+from vscheck.claims.terms import ONE, Term, apply, number, variable
 from vscheck.prover.algebra import Algebra
 from vscheck.prover.logic import Problem, rational_value
-from vscheck.prover.points import PRECISIONS, enclose, outcome
+from vscheck.prover.points import PRECISIONS, enclose, is_integer, outcome
 from vscheck.prover.proofs import Budget, Solution
 from vscheck.prover.ranges import Ranges
 from vscheck.prover.sampling import SIMPLE, Estimate, Recipe, Sampler, decimal, may_hold, short
 
 BITS = 192
-
-
-def integrality(problem: Problem) -> list[Term]:
-    whole = (variable(name) for name in problem.names if name in problem.integers)
-    return [apply("eq", apply("floor", x), x) for x in whole]
 
 
 def simplified(term: Term) -> Term:
@@ -37,7 +32,7 @@ class Search:
     def __init__(self, problem: Problem, budget: Budget, seed: int = 0) -> None:
         self.problem, self.budget, self.sampler = problem, budget, Sampler(problem, seed)
         self.misses: list[tuple[float, Recipe]] = []  # Points that meet all but the last fact.
-        self._formula = join("and", [*problem.facts, *integrality(problem)])
+        self._formula = problem.formula
         self._cost = 0.03 + sum(1 for _ in self._formula.walk()) / 300
         self._patience = 0
         numbers = (rational_value(part) for part in self._formula.walk())
@@ -61,7 +56,11 @@ class Search:
         except (NoValue, TooCoarse, InputError):
             return None
         self.budget.spend(4 * self._cost)
-        if outcome(self._formula, solution, PRECISIONS[: 3 if self._patience > 0 else 1]) is True:
+        is_whole = all(is_integer(value) for name, value in solution.items() if name in self.problem.integers)
+        if (
+            is_whole
+            and outcome(self._formula, solution, PRECISIONS[: 3 if self._patience > 0 else 1]) is True
+        ):
             return solution
         self._patience -= 1  # Ties that come to nothing are slow to settle.
         return None
@@ -148,6 +147,11 @@ class Search:
             for reading in (_as_rational, _as_radical):
                 values = {name: reading(point.get(name, fmpq(1))) for name in self.problem.names}
                 recipe = {name: value or ONE for name, value in values.items()}
+                recipe |= {
+                    n: apply("ceiling", x)
+                    for n, x in recipe.items()
+                    if x.op == "exp" and n in self.problem.integers
+                }
                 if (solution := self.check(recipe)) is not None:
                     return solution
             for _ in range(2 if self.problem.names else 0):
@@ -196,6 +200,8 @@ class Search:
         if value is None or length == 1:
             return
         candidates = list(SIMPLE)
+        far = (apply("exp", sign * 10**k) for k in (5, 6, 8, 10, 12, 15, 20, 30, 50) for sign in (1, -1))
+        candidates += [] if short(value) else [near for x in far for near in (x, apply("ceiling", x))]
         if short(value) is not None:
             size = abs(fraction(value))
             scale = (size.numerator.bit_length() - size.denominator.bit_length()) * 3 // 10
@@ -220,7 +226,10 @@ def _ancestors(name: Any, recipe: Recipe) -> set[Any]:
 
 
 def _as_rational(value: Number) -> Term | None:
-    return number(fraction(value)) if isinstance(value, fmpq) and value.height_bits() < 2000 else short(value)
+    if isinstance(value, fmpq) and value.height_bits() < 2000:
+        return number(fraction(value))
+    logarithm = short(arb(value).log())
+    return short(value) or (None if logarithm is None else apply("exp", logarithm))
 
 
 def _as_radical(value: Number) -> Term | None:

@@ -28,6 +28,7 @@ class Script:
         self._cleared: dict[Poly, Poly] = {}
         self._spelling: dict[Unknown, list[Unknown]] = {}
         self._nonlinear = False
+        self.defines_constants = True  # Otherwise sqrt(2) is only enclosed, which spares the solver a field.
 
     def add(self, formula: Formula) -> bool:
         """Whether the formula is new."""
@@ -47,7 +48,7 @@ class Script:
     def _declare(self, atom: Atom) -> None:
         if atom not in self.exponents:
             self.exponents[atom] = {1: None}
-            for fact in atom.facts:
+            for fact in atom.facts if self.defines_constants or not atom.constant else ():
                 self.add(fact)
 
     def choose_unknowns(self) -> None:

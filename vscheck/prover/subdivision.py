@@ -10,7 +10,7 @@ from typing import Any
 
 from flint import arb
 
-from vscheck.claims.evaluate import fraction, precision, rational
+from vscheck.claims.evaluate import fraction, nearest_below, precision, rational
 from vscheck.claims.terms import Term, number, variable
 from vscheck.prover.derivatives import derivative, differentiable, is_smooth
 from vscheck.prover.intervals import Interval
@@ -175,7 +175,7 @@ def _middle(side: Interval) -> arb:
     if not high.is_finite():
         middle = (low * low + 1).floor().mid() if low < 2**20 else (low * 2**20).mid()
     elif high > 16 * low > 0:
-        middle = arb(2) ** int(((low * high).log() / arb(4).log()).mid().floor().unique_fmpz())
+        middle = arb(2) ** nearest_below((low * high).log() / arb(4).log())
     else:
         middle = ((low + high) / 2).mid()
     return middle if low <= middle <= high else low

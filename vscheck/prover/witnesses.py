@@ -8,16 +8,17 @@ from vscheck.claims.evaluate import fraction, precision
 from vscheck.claims.statement import Statement
 from vscheck.claims.terms import RELATIONS, Term, apply, join, number, variable
 from vscheck.claims.verdicts import Verdict
-from vscheck.prover.points import enclose, outcome
+from vscheck.prover.points import enclose, is_integer, outcome
 from vscheck.prover.proofs import Solution
 from vscheck.prover.results import Decision
 
 
 def judge(statement: Statement, point: Solution) -> Decision | None:
     """`undefined` or `refuted`, if the point shows either."""
-    for x in map(variable, statement.integers):
-        if outcome(apply("eq", apply("floor", x), x), point) is not True:
-            return None
+    if not all(is_integer(point[name]) for name in statement.integers):
+        return None
+    if any(outcome(apply("eq", value, value), {}) is not True for value in point.values()):
+        return None  # A coordinate such as 1/0 is no number.
     witness = {name: str(point[name]) for name in statement.names}
     place = f" at {spell(witness)}" if witness else ""
     failed = [result for h in statement.hypotheses if (result := outcome(h, point)) is not True]

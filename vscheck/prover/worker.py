@@ -46,16 +46,18 @@ def _tactic(method: str, context: Any) -> Any:
             z3.With(z3.Tactic("smt", context), **{"arith.nl.nra": False}),
             ctx=context,
         )
-    nlsat = z3.Tactic("qfnra-nlsat", context)
-    seed = int(method.removeprefix("nlsat") or 0)
-    return z3.With(nlsat, seed=seed, shuffle_vars=True) if seed else nlsat
+    orders = {
+        "nlsat": {},
+        "nlsat-written": {"reorder": False},
+        "nlsat-shuffled": {"shuffle_vars": True, "seed": 1},
+    }
+    return z3.With(z3.Tactic("qfnra-nlsat", context), **orders[method])
 
 
 def run_cvc5(query: dict[str, Any]) -> dict[str, Any]:
     import cvc5
 
     solver = cvc5.Solver(cvc5.TermManager())
-    solver.setOption("tlimit-per", str(int(query["seconds"] * 800)))
     solver.setOption("rlimit-per", str(query["work"]))
     for option in query["method"].split():
         solver.setOption(*option.split("="))
@@ -70,22 +72,25 @@ def run_cvc5(query: dict[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def _mortal(seconds: float) -> Iterator[None]:
-    """End the process if it overruns, or if its parent dies. A busy solver runs no Python, so neither can."""
-    faulthandler.dump_traceback_later(seconds, exit=True)
+    """End the process if it overruns, or if its parent dies. A busy solver runs no Python, so signals do it."""
+    faulthandler.dump_traceback_later(30 * seconds, exit=True)
     if sys.platform != "win32":
         import fcntl
 
-        signal.signal(signal.SIGIO, signal.SIG_DFL)  # Sent when the parent's end of the pipe closes.
+        signal.setitimer(signal.ITIMER_PROF, seconds)  # Processor time, which load does not stretch.
         fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
-        fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
+        fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)  # SIGIO comes when the parent's end of the pipe closes.
     yield
     if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, 0)
         fcntl.fcntl(0, fcntl.F_SETFL, 0)
     faulthandler.cancel_dump_traceback_later()
 
 
 def main(name: str) -> None:
     __import__(name)
+    for fatal in ("SIGIO", "SIGPROF") if sys.platform != "win32" else ():
+        signal.signal(getattr(signal, fatal), signal.SIG_DFL)  # The parent may have been ignoring it.
     print("ready", flush=True)
     for line in sys.stdin:
         query = json.loads(line)
