@@ -10,7 +10,7 @@ from flint import arb, fmpq
 from vscheck.claims.errors import InputError
 from vscheck.claims.evaluate import Evaluation, NoValue, Number, TooCoarse, fraction, precision
 from vscheck.claims.parser import check_size
-from vscheck.claims.terms import ONE, Term, apply, number, variable
+from vscheck.claims.terms import ONE, Term, apply, join, number, variable
 from vscheck.prover.algebra import Algebra
 from vscheck.prover.logic import Problem, rational_value
 from vscheck.prover.points import PRECISIONS, enclose, is_integer, outcome
@@ -191,7 +191,12 @@ class Search:
 
     def _ties(self, name: Any) -> Iterator[Recipe]:
         """Ways for another variable to follow a change in this one."""
-        yield {}
+        defined: Recipe = {}
+        for fact in self.problem.facts:
+            for x, value in (fact.args, fact.args[::-1]) if fact.op == "eq" else ():
+                if x.op == "var" and x.value not in (name, *join("add", [value, *defined.values()]).names):
+                    defined[x.value] = value
+        yield defined
         for other, boundaries in self.sampler.boundaries.items():
             yield from ({other: root} for root, needs, _ in boundaries if name in needs and len(needs) < 6)
 
