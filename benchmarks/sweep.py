@@ -27,7 +27,7 @@ def with_cvxpy(z, scales):
         dual = cvxpy.Variable(N, nonneg=True)
         cvxpy.Problem(
             cvxpy.Minimize(cvxpy.quad_form(dual, cvxpy.psd_wrap(gram)) / 2 - dual @ (1 / scale))
-        ).solve()
+        ).solve(polishing=False)
         yield dual.value @ z
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -18,11 +18,12 @@ from .data import GROUPS, Dataset, draw, group_labels, group_means
 DATA = frozenset({"group", "gram", "projection", "start_margin", "start_correlation"})
 FLOW_HORIZON = 1e9
 FLOW = f"the limit is gradient flow followed in log time to log t = {FLOW_HORIZON:g}"
+number = lru_cache(maxsize=4096)(float)  # SymPy takes longer to evaluate log(3/7) than a small draw does.
 
 
 def loss_of(point: Point, data: Dataset) -> Loss:
     scale, weight, shift = (
-        np.where(data.group == 1, float(point[f"{name}_plus"]), float(point[f"{name}_minus"]))
+        np.where(data.group == 1, number(point[f"{name}_plus"]), number(point[f"{name}_minus"]))
         for name in ("Delta", "omega", "iota")
     )
     return Loss(scale, weight, shift, logistic=bool(point["logistic"]))
@@ -33,7 +34,7 @@ def start_of(point: Point, data: Dataset) -> Array:
     coefficients = np.zeros(data.gram.size)
     if point["start_norm"] != 0:
         coefficients[[0, -1]] = 1, -1
-        coefficients *= float(point["start_norm"]) / np.sqrt(coefficients @ (data.gram @ coefficients))
+        coefficients *= number(point["start_norm"]) / np.sqrt(coefficients @ (data.gram @ coefficients))
     return coefficients
 
 
@@ -44,8 +45,8 @@ class Mixture(Model):
         return {name: point[name] for name in ("n", "n_minus", "d", "R_plus", "R_minus")}
 
     def dataset(self, rng: np.random.Generator, point: Point) -> Dataset:
-        means = group_means(float(point["R_plus"]), float(point["R_minus"]))
-        return draw(rng, group_labels(int(point["n"]), int(point["n_minus"])), float(point["d"]), means)
+        means = group_means(number(point["R_plus"]), number(point["R_minus"]))
+        return draw(rng, group_labels(int(point["n"]), int(point["n_minus"])), number(point["d"]), means)
 
     def instances(
         self, rng: np.random.Generator, points: Sequence[Point], horizons: Sequence[int]
@@ -73,7 +74,7 @@ class Mixture(Model):
         gram, projection = data.gram, data.projection
 
         def separator() -> Separator:
-            return svm(float(point["Delta_plus"]), float(point["Delta_minus"]))
+            return svm(number(point["Delta_plus"]), number(point["Delta_minus"]))
 
         def best_margin() -> float:
             try:
@@ -127,8 +128,8 @@ def _descend(data: Dataset, points: Sequence[Point], horizon: int) -> Iterator[l
     runs = [
         Descent(
             loss_of(point, data),
-            float(point["eta"]),
-            Start(data.gram @ start, float(point["start_norm"])) if start.any() else None,
+            number(point["eta"]),
+            Start(data.gram @ start, number(point["start_norm"])) if start.any() else None,
         )
         for point, start in zip(points, starts, strict=True)
     ]

@@ -7,6 +7,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import sympy
@@ -143,6 +144,7 @@ def _call(function: Callable[..., Any], first: object, point: Point) -> Any:
     )
 
 
+@lru_cache(maxsize=4096)
 def plain(value: sympy.Expr) -> int | float:
     """An exact value as NumPy can take it: past 2^53 an integer becomes a float, since int64 wraps."""
     return int(value) if value.is_Integer and abs(value) <= 2**53 else float(value)
