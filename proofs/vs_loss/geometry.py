@@ -87,7 +87,7 @@ def inverse_scales_by_group(p: Proof, form: Parts) -> Fact:
 
 
 def tuned_reach(p: Proof, form: Parts, tuned: Any, imbalance: int) -> Fact:
-    """Δ_b·W is comparable with n_b, if the tuning keeps the two groups' n_b/Δ_b within a factor `imbalance`."""
+    """Δ_b·W is comparable with n_b, if `tuned` keeps the groups' n_b/Δ_b within a factor `imbalance`."""
     even = p.have(size(b) / Delta(b) <= imbalance * size(-b) / Delta(-b), tuned)
     reach = Delta(b) * inverse_scales
     bounds = (reach <= (1 + imbalance) * size(b)) & (imbalance * reach >= (1 + imbalance) * size(b))

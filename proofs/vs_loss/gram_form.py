@@ -82,12 +82,17 @@ def plain_descent(data: Observed, eta: float) -> Iterator[Observed]:
         w, coefficients = w + eta * gradients @ z, coefficients + eta * gradients
 
 
+definitions = [
+    Eq(each(*each.meaning.indices), each.meaning.definition)
+    for each in (margin, correlation, norm, gradient_norm)
+]
+
 gram_form = Claim(
     "gram-form",
     title="The observables are inner products",
     source="Section II-A and eqs. (3) and (17)",
     cited=LINEAR_ALGEBRA,
-    note="It is tested on explicit vectors, and so are the definitions of the observables from the Gram matrix.",
+    note="It is tested on explicit vectors, as are the observables' definitions from the Gram matrix.",
     given=two_groups,
     holds={
         "groups": for_all(i, Eq(group(i), 1) | Eq(group(i), -1)),
@@ -100,17 +105,7 @@ gram_form = Claim(
         "zero start": for_all(
             i, b, Eq(start_margin(i), 0) & Eq(start_correlation(b), 0), where=zero_start.formula
         ),
-        "definitions": for_all(
-            t,
-            i,
-            b,
-            And(
-                *(
-                    Eq(each(*each.meaning.indices), each.meaning.definition)
-                    for each in (margin, correlation, norm, gradient_norm)
-                )
-            ),
-        ),
+        "definitions": for_all(t, i, b, And(norm(t) >= 0, *definitions)),
     },
     model=mixture,
     evidence=[

@@ -1,12 +1,12 @@
 """Lemma 10: under the LA-loss, gradient ratios never pass the larger of 4c₁² and their initial value."""
 
-from sympy import Eq, Max, Or, exp, log
+from sympy import Eq, Max, exp, log
 
 from vscheck import Claim, Constant, Fact, Named, Proof, at_every_step, for_all, replace, t
 
 from .data import GROUPS
 from .geometry import inverse_scales, inverse_scales_by_group, overlap_bound
-from .lemma_9 import ratio_persists
+from .lemma_9 import Tuned, ratio_persists
 from .model import mixture
 from .notation import (
     C0,
@@ -51,32 +51,20 @@ def prove(p: Proof) -> Fact:
     bound = p.let("ratio_bound", equals=c3, shown="c_{3}")
     p.know(p.have(bound >= 4 * c1**2, bound))
     is_c3 = p.have(Eq(bound, c3), bound)
+    at_least = [p.have(bound >= each, bound) for each in (initial_ratio, 1 / initial_ratio)]
     firsts = first_scaled_gradient(b) <= bound * first_scaled_gradient(b2)
-    signs = [p.have(bound >= each, bound) for each in (initial_ratio, 1 / initial_ratio)]
-    cases = [
-        p.have(firsts.subs({b: x, b2: -x}), signs, first_scaled_gradient, Delta, omega, iota) for x in GROUPS
-    ]
-    same = [p.congruence(first_scaled_gradient(group(i)), first_scaled_gradient(each)) for each in GROUPS]
-    first = p.have(
-        Or(*(Eq(scaled(i, 0), first_scaled_gradient(each)) for each in GROUPS)),
-        scaled_at_first(p, form),
-        same,
-    )
-    start = p.have(scaled(i, 0) <= bound * scaled(j, 0), first, first.at(i=j), cases)
+    reasons = [at_least, first_scaled_gradient, Delta, omega, iota]
+    by_group = [p.cases(b2, firsts.subs(b, each), reasons) for each in GROUPS]
+    firsts = p.cases(b, firsts, by_group).at({b: group(i), b2: group(j)})
+    first = scaled_at_first(p, form)
+    start = p.have(scaled(i, 0) <= bound * scaled(j, 0), first, first.at(i=j), firsts)
+
     reach = p.have(Delta(b) * inverse_scales <= n, inverse_scales_by_group(p, form), Delta, size)
     step_size = p.have(eta * d * bound * loss_at_zero <= 2 * c1 * log(2), step_for_c3, is_c3)
-    unscaled = p.have(Eq(Delta(b), 1), Delta)
-    gentle = p.have(Delta(b) <= 1, unscaled)
-    bounded = ratio_persists(
-        p, form, bound, start, reach, times=1, gentle=gentle, step_size=step_size, name="(47)"
-    )
-    bounded = p.have(
-        gradient(i, t) / gradient(j, t) <= bound,
-        bounded,
-        [unscaled.at(b=group(each)) for each in (i, j)],
-        scaled,
-    )
-    return p.have(gradient(i, t) / gradient(j, t) <= c3, bounded, is_c3, name="(45)")
+    tuned = Tuned(reach, times=1, gentle=p.have(Delta(b) <= 1, Delta), step_size=step_size)
+    bounded = ratio_persists(p, form, bound, start, tuned, name="(47)")
+    ratio = gradient(i, t) / gradient(j, t)
+    return p.have(ratio <= c3, p.have(ratio <= bound, bounded, scaled, Delta), is_c3, name="(45)")
 
 
 lemma_10 = Claim(
@@ -84,14 +72,7 @@ lemma_10 = Claim(
     title="Gradient ratios stay bounded under the LA-loss",
     source="Lemma 10, eqs. (45) and (46)",
     constants={c1: C1, c3: C3, C0: PAPER_C0, u: overlap_bound(c1)},
-    given=[
-        assumption_2_without_A,
-        descent,
-        la_loss,
-        small_step,
-        step_for_c3,
-        good_event,
-    ],
+    given=[assumption_2_without_A, descent, la_loss, small_step, step_for_c3, good_event],
     holds=at_every_step(for_all(i, j, gradient(i, t) / gradient(j, t) <= c3)),
     proof=prove,
     model=mixture,

@@ -9,7 +9,7 @@ from .notation import Delta_minus, Delta_plus, eta, gradient_norm, level, loss, 
 from .regime import C1, norms_above, separable, small_step, two_groups, valid_loss, zero_start
 from .settings import UNSCALED, WINDOW, Setting, named_loss, rounded_down, runs, small_corners
 
-# With (19a) and the small step, this keeps η below the inverse smoothness of the loss wherever it is at most ℒ(0).
+# With (19a) and the small step, this keeps η below the inverse smoothness wherever the loss is at most ℒ(0).
 moderate_scales = Named("Δ ≤ 2", (Delta_plus <= 2) & (Delta_minus <= 2))
 well_behaved = [two_groups, valid_loss, zero_start, moderate_scales, small_step, norms_above, separable]
 

@@ -36,7 +36,7 @@ greatest_overlap = R_minus / R_plus + c1 * sqrt(L / R_plus)
 
 
 def gain(own: Expr, other: Expr) -> Expr:
-    """What steps t₁ … t add to ρ, if an example of the same group counts for `own` and one of the other for `other`."""
+    """What steps t₁ … t add to ρ, if an example counts for `own` in the same group, or else for `other`."""
     return eta * R_plus * (own * group_gradient_sum(t1, t, b) + other * group_gradient_sum(t1, t, -b))
 
 

@@ -1,5 +1,7 @@
 """Lemma 9: under the tuning (5), no example's scaled gradient runs away from another's."""
 
+from typing import NamedTuple
+
 from sympy import Eq, Expr, Implies, exp, log
 
 from vscheck import Claim, Fact, Proof, at_every_step, for_all, replace, t
@@ -61,21 +63,20 @@ from .strategies import across_regime
 tuned_descent = [assumption_2_without_A, descent, tuning, small_step, good_event]
 
 
-def ratio_persists(
-    p: Proof,
-    form: Parts,
-    bound: Expr,
-    start: Fact,
-    reach: Fact,
-    times: int,
-    gentle: Fact,
-    step_size: Fact,
-    name: str,
-) -> Fact:
-    """The induction of Lemmas 9 and 10, that pᵢ ≤ bound·pⱼ at every step, where pᵢ = Δᵢℓ′ᵢ.
+class Tuned(NamedTuple):
+    """What the induction needs of a loss."""
 
-    `start` is the case t = 0, `reach` gives Δ_b Σⱼ 1/Δⱼ ≤ times·n, and `gentle` bounds Δ_b by a number.
-    """
+    reach: Fact
+    """Gives Δ_b Σⱼ 1/Δⱼ ≤ times·n."""
+    times: int
+    gentle: Fact
+    """Bounds Δ_b by a number."""
+    step_size: Fact
+
+
+def ratio_persists(p: Proof, form: Parts, bound: Expr, start: Fact, tuned: Tuned, name: str) -> Fact:
+    """The induction of Lemmas 9 and 10: pᵢ ≤ bound·pⱼ at every step, from `start` at 0. Here pᵢ = Δᵢℓ′ᵢ."""
+    reach, times, gentle, step_size = tuned
     above, below, small = p.given(norms_above), p.given(norms_below), overlaps(p, p.given(pairs))
     largest = gentle.formula.rhs
     descends = p.use(lemma_6, wide_margin(p, above, below, small), moderate(p, gentle))
@@ -109,22 +110,11 @@ def ratio_persists(
 
 def prove(p: Proof) -> Fact:
     form = all_signs(p)
-    first = p.have(
-        Eq(scaled(i, 0), first_scaled_gradient(1)), scaled_at_first(p, form), equal_start(p).at(b=group(i))
-    )
+    equal = equal_start(p).at(b=group(i))
+    first = p.have(Eq(scaled(i, 0), first_scaled_gradient(1)), scaled_at_first(p, form), equal)
     start = p.have(scaled(i, 0) <= 4 * c1**2 * scaled(j, 0), first, first.at(i=j))
-    reach = window_reach(p, form)
-    bounded = ratio_persists(
-        p,
-        form,
-        4 * c1**2,
-        start,
-        reach,
-        times=5,
-        gentle=at_most_two(p),
-        step_size=p.given(small_step),
-        name="(43)",
-    )
+    tuned = Tuned(window_reach(p, form), times=5, gentle=at_most_two(p), step_size=p.given(small_step))
+    bounded = ratio_persists(p, form, 4 * c1**2, start, tuned, name="(43)")
     return p.have(ratio_control, bounded, scaled, name="(37)")
 
 

@@ -1,6 +1,6 @@
 """Ratio control with nothing rounded away: for any Gram matrix near its diagonal, then on the sharp event.
 
-Here pᵢ = Δᵢℓ′ᵢ. The first two claims are about one data set, and `certificate.py` checks their hypotheses.
+Here pᵢ = Δᵢℓ′ᵢ. The first two claims are about one data set, on which `certificate.py` checks them.
 """
 
 from sympy import Expr, Integer, Rational, Symbol, exp

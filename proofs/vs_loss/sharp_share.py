@@ -1,8 +1,8 @@
 """Each group holds a fixed share of the coefficients, at every step.
 
-On the sharp event, ⟨zᵢ, w⟩ lies between a floor and a ceiling that are linear in the coefficients. The invariant
-is that no example's scaled floor passes another's scaled ceiling: before it could, the first example's
-gradient would be the smaller. This needs half as much of the Gram matrix as a bound on the gradients' ratio does.
+On the sharp event, ⟨zᵢ, w⟩ lies between a floor and a ceiling that are linear in the coefficients. The
+invariant is that no example's scaled floor passes another's scaled ceiling: before it could, the first
+example's gradient would be the smaller. Going round the gradients' ratio like this about halves C₀.
 """
 
 from sympy import Eq, Min, Rational, exp
@@ -63,37 +63,56 @@ fair = group_weight(t, b) >= share * weight(t)
 short = Min(n_plus, n_minus) * norm(t) ** 2 <= d * weight(t) ** 2
 
 
-def no_crossing(p: Proof, capped: Fact, margins: tuple[Fact, Fact], step_size: Fact) -> Fact:
+def no_crossing(p: Proof, capped: Fact, margins: list[Fact], step_size: Fact) -> Fact:
     """The invariant gap ≥ 0: a step shrinks the gap by no more than a fraction of itself."""
-    by_margin, equal = scaled_by_margin(p), equal_start(p).at(b=group(i))
-    own, other = (Delta(group(each)) * margin(each, t) for each in (i, j))
-    by_margin = p.have(Eq(scaled(i, t), first_scaled_gradient(1) * exp(-own)), by_margin, equal)
-    tangent = p.have(
-        scaled(i, t) - scaled(j, t) <= scaled(i, t) * (other - own), by_margin, by_margin.at(i=j)
+    f = p.let("gap", i, j, t, equals=gap, shown="f_{i,j,t}")
+    exponent = p.let("exponent", i, t, equals=Delta(group(i)) * margin(i, t))
+    by_margin = Eq(scaled(i, t), first_scaled_gradient(1) * exp(-exponent(i, t)))
+    by_margin = p.have(by_margin, scaled_by_margin(p), equal_start(p).at(b=group(i)), exponent)
+    lead, apart = scaled(i, t) - scaled(j, t), exponent(j, t) - exponent(i, t)
+    tangent = p.have(lead <= scaled(i, t) * apart, by_margin, by_margin.at(i=j))
+    small_lead = p.have(
+        lead <= scaled(i, t) * f(i, j, t), tangent, p.have(apart <= f(i, j, t), margins, f, exponent)
     )
-    apart = p.have(other - own <= gap, margins)
 
     rising = p.have(weight(t + 1) >= weight(t), weight_update(p), p.sum(i, gradient(i, t) >= 0))
     rate = eta * (1 - epsilon) * d
-    following = p.have(
-        gap.subs(t, t + 1) >= gap - rate * (scaled(i, t) - scaled(j, t)), rising, alpha, scaled
-    )
+    following = p.have(f(i, j, t + 1) >= f(i, j, t) - rate * lead, rising, f, alpha, scaled, name="one step")
     slow = p.have(rate * scaled(i, t) <= 1, capped, step_size)
-    # The step is checked with the gap as one unknown.
-    named = p.let("gap", i, j, t, equals=gap, shown="f_{i,j,t}")
-    shrinks = p.have(
-        scaled(i, t) - scaled(j, t) <= scaled(i, t) * named(i, j, t),
-        tangent,
-        p.have(other - own <= named(i, j, t), apart, named),
-    )
-    following = p.have(
-        named(i, j, t + 1) >= named(i, j, t) - rate * (scaled(i, t) - scaled(j, t)), following, named
-    )
-    start = p.have(named(i, j, 0) >= 0, no_weight_at_first(p), named, alpha)
-    holds = p.induction(
-        named(i, j, t) >= 0, base=start, step=[p.suppose(named(i, j, t) >= 0), shrinks, following, slow]
-    )
-    return p.have(gap >= 0, holds, named, name="no crossing")
+    invariant = f(i, j, t) >= 0
+    step = [p.suppose(invariant), small_lead, following, slow]
+    holds = p.induction(invariant, base=p.have(f(i, j, 0) >= 0, no_weight_at_first(p), f, alpha), step=step)
+    return p.have(gap >= 0, holds, f, name="no crossing")
+
+
+def least_share(p: Proof, form: Parts, apart: Fact, reach: Fact, imbalance: int) -> Fact:
+    """Add the invariant up over every i, then over the j in one group."""
+    own, least = Delta(group(j)), (1 - epsilon - u) * d * weight(t)
+    summed = p.sum(i, own * highest / Delta(group(i)) >= lowest, apart)
+    summed = p.have(own * inverse_scales * highest >= least, summed, whole_weight(p), inverse_scales)
+    large = (1 + imbalance) * size(group(j)) * highest >= least
+    large = p.have(large, summed, reach.at(b=group(j)), p.have(highest >= 0))
+    inside = member(j, b) * (1 + imbalance) * size(b) * highest >= member(j, b) * least
+    summed = p.sum(j, inside, large, p.congruence(size(group(j)), size(b)), member)
+    in_group = (1 + epsilon) * d * group_weight(t, b) + size(b) * noise
+    summed = p.have((1 + imbalance) * in_group >= least, summed, form["sizes"], group_weight)
+    return p.have(fair, summed, p.have(size(b) <= n, size), name="share")
+
+
+def short_iterate(p: Proof, form: Parts, apart: Fact, ceilings: Fact, reach: Fact, imbalance: int) -> Fact:
+    """Add the invariant up over j instead: no one coefficient is large, so ‖w‖² = Σ αᵢ⟨zᵢ, w⟩ is small."""
+    own, most = Delta(group(i)), (1 + epsilon + u) * d * weight(t)
+    summed = p.sum(j, own * lowest / Delta(group(j)) <= highest, apart)
+    summed = p.have(own * inverse_scales * lowest <= most, summed, whole_weight(p), inverse_scales)
+    fewest = p.let("fewest", equals=Min(n_plus, n_minus))
+    p.know(p.have((fewest >= 1) & (2 * fewest <= n), fewest))
+    far = imbalance * Delta(b) * inverse_scales >= (1 + imbalance) * fewest
+    far = p.have(far, reach, p.have(size(b) >= fewest, size, fewest)).at(b=group(i))
+    small = p.have((1 + imbalance) * fewest * lowest <= imbalance * most, summed, far)
+    small = p.have(fewest * margin(i, t) <= d * weight(t), small, ceilings)
+    term = fewest * alpha(i, t) * (start_margin(i) + margin(i, t))
+    summed = p.sum(i, term <= d * weight(t) * alpha(i, t), small, form["zero start"])
+    return p.have(short, summed, whole_weight(p), norm, fewest, name="norm")
 
 
 def fair_shares(p: Proof, form: Parts, event: Parts, reach: Fact, imbalance: int, step_size: Fact) -> Parts:
@@ -106,48 +125,13 @@ def fair_shares(p: Proof, form: Parts, event: Parts, reach: Fact, imbalance: int
     capped = p.have(scaled(i, t) <= first_scaled_gradient(1), capped, scaled)
 
     near = [near_diagonal(p, alpha(j, t), event["norms"], small), whole, form["zero start"], margin]
-    ceiling_of_i = highest.subs(j, i)
-    floors, ceilings = p.have(margin(i, t) >= lowest, near), p.have(margin(i, t) <= ceiling_of_i, near)
-    apart = no_crossing(p, capped, (floors, ceilings.at(i=j)), step_size)
-
-    # Add the invariant up over i, then over the j in one group.
-    own = Delta(group(j))
-    summed = p.sum(i, own * highest / Delta(group(i)) >= lowest, apart)
-    least = (1 - epsilon - u) * d * weight(t)
-    summed = p.have(own * inverse_scales * highest >= least, summed, whole, inverse_scales)
-    each = p.have(
-        (1 + imbalance) * size(group(j)) * highest >= least,
-        summed,
-        reach.at(b=group(j)),
-        p.have(highest >= 0),
-    )
-    inside = member(j, b) * (1 + imbalance) * size(b) * highest >= member(j, b) * least
-    summed = p.sum(j, inside, each, p.congruence(size(group(j)), size(b)), member)
-    in_group = (1 + epsilon) * d * group_weight(t, b) + size(b) * noise
-    summed = p.have((1 + imbalance) * in_group >= least, summed, form["sizes"], group_weight)
-    shares = p.have(fair, summed, p.have(size(b) <= n, size), name="share")
-
-    # Add it up over j instead: no one coefficient is large, so ‖w‖² = Σ αᵢ⟨zᵢ, w⟩ is small.
-    own = Delta(group(i))
-    summed = p.sum(j, own * lowest / Delta(group(j)) <= highest, apart)
-    most = (1 + epsilon + u) * d * weight(t)
-    summed = p.have(own * inverse_scales * lowest <= most, summed, whole, inverse_scales)
-    fewest = p.let("fewest", equals=Min(n_plus, n_minus), shown="m")
-    p.know(p.have((fewest >= 1) & (2 * fewest <= n), fewest))
-    far = p.have(
-        imbalance * Delta(b) * inverse_scales >= (1 + imbalance) * fewest,
-        reach,
-        p.have(size(b) >= fewest, size, fewest),
-    )
-    each = p.have((1 + imbalance) * fewest * lowest <= imbalance * most, summed, far.at(b=group(i)))
-    each = p.have(fewest * margin(i, t) <= d * weight(t), each, ceilings)
-    summed = p.sum(
-        i,
-        fewest * alpha(i, t) * (start_margin(i) + margin(i, t)) <= d * weight(t) * alpha(i, t),
-        each,
-        form["zero start"],
-    )
-    return {"share": shares, "norm": p.have(short, summed, whole, norm, fewest, name="norm")}
+    floors = p.have(margin(i, t) >= lowest, near, name="floor")
+    ceilings = p.have(margin(i, t) <= highest.subs(j, i), near, name="ceiling")
+    apart = no_crossing(p, capped, [floors, ceilings.at(i=j)], step_size)
+    return {
+        "share": least_share(p, form, apart, reach, imbalance),
+        "norm": short_iterate(p, form, apart, ceilings, reach, imbalance),
+    }
 
 
 def prove(p: Proof) -> Parts:

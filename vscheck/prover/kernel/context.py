@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import filterfalse
 from typing import Any
 
 import sympy
@@ -180,23 +181,19 @@ class Context:
             raise ProofError(f"could not show {name or goal}")
         return frozenset().union(*(fact.suppositions for fact in facts))
 
-    def _require_value(self, node: Basic, facts: Sequence[Fact] = ()) -> None:
+    def _require_value(self, node: Basic, facts: Sequence[Fact] = (), inherit: bool = True) -> None:
+        """Every term has a value. With `inherit`, that is taken as shown of the facts' own terms."""
         for meaning in dict.fromkeys(term.meaning for term in observables_in(node)):
             self._require_defined(meaning)
-        for condition in conditions(node):
-            if self._is_settled(condition):
-                continue
-            # A fact's own terms have values.
+        for condition in filterfalse(self._is_settled, conditions(node)):
             valued = [
                 replace(fact, formula=opened(each))
                 for fact in facts
                 for each in conditions(fact.formula)
-                if each not in self._settled
+                if inherit and each not in self._settled
             ]
             if not (facts and self._follows(condition, [*facts, *valued])):
-                raise ProofError(
-                    f"a term may have no value, or an index be out of range: it needs {condition}"
-                )
+                raise ProofError(f"could not show {condition}, without which a term has no value")
 
     def _require_in_range(self, index: Index, term: Expr) -> None:
         self._require_value(term)
@@ -269,7 +266,7 @@ class Context:
                     yield Implies(guard, _matched(known, pattern, atom))
 
     def _simple_on(self, atoms: set[Basic]) -> list[Boolean]:
-        """The linear hypotheses on some symbols, and the value of any constant that a definition brought in."""
+        """The linear hypotheses on some symbols, and the values of those that are constants."""
         chosen: list[Boolean] = []
         for _ in range(2):  # The second pass reaches n ≥ 1 from 1 ≤ m < n.
             atoms = atoms.union(*map(atoms_of, chosen))

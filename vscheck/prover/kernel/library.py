@@ -18,7 +18,7 @@ from vscheck.prover.kernel.syntax import ProofError, formulas_of, meanings_in
 
 @dataclass(frozen=True)
 class Checked:
-    """A claim at its pinned constants, the record of its proof, and the cited claims that it uses directly."""
+    """A claim at its pinned constants, the record of its proof, and the claims that it cites directly."""
 
     claim: Claim
     record: ProofRecord
@@ -63,7 +63,7 @@ class _Library:
             self.theorems[claim.id] = proof._finish(claim.proof)
         except InternalError:
             raise
-        except Exception as error:  # A user's proof function may raise anything.
+        except (Exception, SystemExit) as error:  # A user's proof function may raise anything.
             reason = _explained(error, claim)
         finally:
             self.under_way.pop()
@@ -99,7 +99,7 @@ class _Library:
 
 
 def _on_trust(claim: Claim) -> Theorem:
-    """A cited claim, never pinned: trust covers what was stated. Its data may depend on any variable in it."""
+    """A cited claim, unpinned: trust covers what was stated. Its data may depend on all but its levels."""
     nodes = [claim.conclusion, *(each.formula for each in claim.given), *filter(None, [claim.failure])]
     meanings = meanings_in(*nodes)
     symbols = set().union(*(node.free_symbols for node in (*nodes, *claim.values.values())))
@@ -110,7 +110,7 @@ def _on_trust(claim: Claim) -> Theorem:
     return Theorem(claim, frozenset(parameters), claim.model if meanings else None, (claim.id,))
 
 
-def _explained(error: Exception, claim: Claim) -> str:
+def _explained(error: BaseException, claim: Claim) -> str:
     """One line, with the innermost place in the folder of the claim's proof."""
     message = " ".join(str(error).split())
     if not isinstance(error, ProofError):

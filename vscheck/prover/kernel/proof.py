@@ -14,6 +14,7 @@ from vscheck.claims.claim import Claim
 from vscheck.claims.language import Index, substitute
 from vscheck.claims.model import Model
 from vscheck.prover.kernel.context import Fact
+from vscheck.prover.kernel.limits import passing_to_the_limit
 from vscheck.prover.kernel.rules import Rules
 from vscheck.prover.kernel.satisfy import require_satisfiable
 from vscheck.prover.kernel.syntax import (
@@ -122,8 +123,9 @@ class Proof(Rules):
     def _reading(self, claim: Claim, at: Values) -> tuple[Theorem, Callable[[Basic], Basic]]:
         """A claim's theorem, and the function that puts its formulas in this proof's terms."""
         theorem = self._look_up(claim)
-        theirs = theorem.claim.values
+        theirs, parameters = theorem.claim.values, set(theorem.parameters)
         for symbol in theirs.keys() & theorem.parameters:
+            parameters |= theirs[symbol].free_symbols
             if self._values.get(symbol) != theirs[symbol]:
                 raise ProofError(
                     f"{claim.id} is about observables that are defined with {symbol} = {theirs[symbol]}"
@@ -132,9 +134,9 @@ class Proof(Rules):
             raise ProofError(f"{claim.id} is about another model")
         terms = {symbol: self._term(value) for symbol, value in at.items()}
         for symbol, term in terms.items():
-            if not symbol.is_Symbol or isinstance(symbol, Index) or symbol in {*theirs, *theorem.parameters}:
+            if not symbol.is_Symbol or isinstance(symbol, Index) or symbol in {*theirs, *parameters}:
                 raise ProofError(
-                    f"{symbol} is a constant of {claim.id} or a parameter of its data, and cannot be set"
+                    f"{symbol} is a constant of {claim.id} or a parameter of its data, so is fixed"
                 )
             if symbol.is_integer and not term.is_integer:
                 raise ProofError(f"{symbol} is an integer, and {term} is not known to be one")
@@ -147,7 +149,7 @@ class Proof(Rules):
         return theorem, lambda node: self._admit(substitute(substitute(node, theirs), terms))
 
     def _meet(self, theorem: Theorem, name: str, hypothesis: Boolean, by: Any) -> None:
-        """Show a hypothesis of a claim in use. This claim's hypothesis of the same name is a reason for it."""
+        """Show a hypothesis of a claim in use, from this claim's own of the same name if it has one."""
         if hypothesis in self._hypotheses:
             self.given(hypothesis)
             return
@@ -176,6 +178,11 @@ class Proof(Rules):
             raise ProofError(f"the index {loose.pop()} is free in the claim: bind it with for_all")
         if not is_deterministic(failure, *values):
             raise ProofError("a constant or a failure probability depends on the data")
+        for symbol, value in self._values.items():
+            self._admit_symbol(symbol)
+            wrong_kind = value.is_real is False or (symbol.is_integer and not value.is_integer)
+            if wrong_kind or isinstance(symbol, Index) or value.has(*self._values):
+                raise ProofError(f"the constant {symbol} cannot be {value}")
         reasons = prove(self)
         reasons = () if reasons is None else reasons
         for part in claim.parts:
@@ -186,12 +193,14 @@ class Proof(Rules):
         if not self._has_union_bound:
             self._derive(self._formula(failure >= 0), (), "that the failure probability is not negative")
         self._require_hypotheses_valued()
-        if claim.model is None:
-            admitted = [self._formula(each) for each in hypotheses]
-            self._trail.obligations |= dict.fromkeys(
-                require_satisfiable(admitted, self._values, self._example)
-            )
         cites = tuple(sorted(self._trail.cites_directly | self._inherited))
+        if claim.model is None:
+            if set(cites) - {passing_to_the_limit.id} and not is_deterministic(*hypotheses):
+                raise ProofError(
+                    "give the claim a model, to show that its hypotheses agree with what it cites"
+                )
+            found = require_satisfiable(list(map(self._formula, hypotheses)), self._values, self._example)
+            self._trail.obligations |= dict.fromkeys(found)
         return Theorem(claim, frozenset(self._trail.parameters), self._model, cites)
 
     def _require_hypotheses_valued(self) -> None:
@@ -200,7 +209,7 @@ class Proof(Rules):
         facts = {hypothesis: self.given(hypothesis) for hypothesis in self._claim.given}
         for hypothesis in facts:
             others = [fact for other, fact in facts.items() if other != hypothesis]
-            self._require_value(self._formula(hypothesis), others)
+            self._require_value(self._formula(hypothesis), others, inherit=False)
         self._trail.hypotheses = used
 
 

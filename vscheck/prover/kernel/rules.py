@@ -29,7 +29,7 @@ from vscheck.prover.kernel.syntax import ProofError, Witness, free_indices, open
 
 
 class Rules(Context):
-    """A step's reasons, `by`, are facts, the claim's hypotheses, observables to unfold, and lists of these."""
+    """A step's reasons, `by`, are facts, hypotheses, observables to unfold, or lists of them."""
 
     def __init__(self, claim: Claim) -> None:
         super().__init__(claim)
@@ -141,7 +141,7 @@ class Rules(Context):
         return self._step(name, goal, "limit", formula, suppositions)
 
     def eventually(self, start: Index, goal: Boolean, *by: Any, name: str = "") -> Fact:
-        """From `limit > bound` or `limit < bound`, for all of finitely many indices: the same after `start`."""
+        """From `limit > bound` or `limit < bound` at finitely many indices, the same after `start`."""
         formula = relation = self._formula(goal)
         indices = []
         while isinstance(relation, ForAll) and not relation.index.counts_steps:

@@ -5,8 +5,10 @@ from functools import cache
 
 import sympy
 from sympy import And, Basic, Expr, Implies, Ne, Not, Or, Symbol
+from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.logic.boolalg import Boolean
 
+from vscheck.claims.functions import Q
 from vscheck.claims.language import (
     Binder,
     ForAll,
@@ -83,6 +85,12 @@ def in_range(index: Index, term: Expr) -> Boolean:
     return index.contains(term)
 
 
+_TOTAL = (
+    *(sympy.Add, sympy.Mul, sympy.exp, sympy.Abs, sympy.Min, sympy.Max, sympy.floor, sympy.ceiling, Q),
+    *(sympy.Rel, sympy.logic.boolalg.BooleanFunction, sympy.Tuple),
+)
+
+
 def _own_conditions(node: Basic) -> Iterator[Boolean]:
     if node in (sympy.nan, sympy.zoo, sympy.oo, -sympy.oo, sympy.I):
         yield sympy.false
@@ -98,6 +106,8 @@ def _own_conditions(node: Basic) -> Iterator[Boolean]:
             yield base >= 0 if power.is_positive else base > 0
     elif is_observable(node):
         yield from map(in_range, node.meaning.indices, node.args)
+    elif node.args and not isinstance(node, _TOTAL):
+        raise ProofError(f"the kernel does not know where {node} has a value")
 
 
 @cache
@@ -175,7 +185,11 @@ def unfolded(node: Basic, meanings: frozenset[Meaning]) -> Basic:
     """Replace these observables by their definitions, and by their recurrences at 0 and at a step plus 1."""
     if not any(term.meaning in meanings for term in observables_in(node)):
         return node
-    node = node.func(*(unfolded(argument, meanings) for argument in node.args))
+    parts = [unfolded(argument, meanings) for argument in node.args]
+    if isinstance(node, ExprCondPair) and any(each.has(sympy.Piecewise) for each in parts[1].atoms(Binder)):
+        # SymPy would lift the inner cases out of the sum, and so free its index.
+        raise ProofError(f"cannot unfold under the sum in the condition {node.cond}: name the sum with let")
+    node = node.func(*parts)
     if not is_observable(node) or node.meaning not in meanings:
         return node
     if node.meaning.recurrence is None:

@@ -1,0 +1,123 @@
+"""The paper's proofs: complete as stated, and broken by a dropped hypothesis or a constant pushed too far."""
+
+import copy
+import importlib
+
+import pytest
+from sympy import Rational
+
+from vscheck import Claim
+from vscheck.paper import FOLDER
+from vscheck.prover import recheck
+from vscheck.prover.kernel import check_proofs
+
+MODULES = [importlib.import_module(f"vscheck.paper.{path.stem}") for path in sorted(FOLDER.glob("[a-z]*.py"))]
+CLAIMS = {each.id: each for module in MODULES for each in vars(module).values() if isinstance(each, Claim)}
+PROVED = [
+    *(f"lemma-{number}" for number in (1, 2, 4, 5, 9, 10, 11)),
+    *(f"lemma-{number}.{side}" for number in (7, 8) for side in ("upper", "lower")),
+    *(f"sharp.{name}" for name in ("event", "cap", "invariant", "ratio", "share")),
+    *("eq-9", "theorem-1", "theorem-1.sharp", "theorem-1.proportional", "theorem-2"),
+]
+TAILS = {"fact-1.projections", "fact-1.pairs", "fact-2.norms"}
+TRUSTED = TAILS | {
+    "gram-form",
+    "gram-form.svm",
+    "gram-form.margin",
+    "lemma-3",
+    "lemma-6",
+    "eq-14",
+    "fact-limit",
+}
+
+
+@pytest.fixture(scope="module")
+def records():
+    return {id: each.record for id, each in check_proofs([CLAIMS[id] for id in PROVED], {}).items()}
+
+
+def constants(id):
+    return {symbol.name: value for symbol, value in CLAIMS[id].values.items()}
+
+
+def variant(original, label, **changes):
+    claim = copy.copy(original)
+    vars(claim).update(changes, id=f"{original.id} {label}")
+    return claim
+
+
+def still_proved(claims):
+    checked = check_proofs(claims, {})
+    return [claim.id for claim in claims if checked[claim.id].record.complete]
+
+
+def test_every_proof_is_complete(records):
+    assert {id: records[id].reason for id in PROVED if not records[id].complete} == {}
+
+
+def test_the_constants_are_small():
+    assert constants("theorem-1")["C0"] * 65 <= constants("lemma-11")["C0"]
+    assert constants("theorem-1")["C0"] <= 1000
+    assert constants("theorem-1")["c"] >= Rational(1, 80)
+    assert constants("theorem-1.proportional")["C0"] <= 200
+    assert constants("theorem-2")["c"] <= 2
+
+
+def test_only_the_listed_facts_are_trusted_and_each_is_tested(records):
+    assert {id for record in records.values() for id in record.cites} == TRUSTED
+    assert all(CLAIMS[id].cited and CLAIMS[id].evidence and CLAIMS[id].controls for id in TRUSTED)
+    assert set(records["theorem-1.sharp"].cites) == TAILS | {"gram-form"}
+    assert {"lemma-3", "eq-14", "fact-limit"} <= set(records["theorem-1"].cites)
+    assert records["theorem-1"].uses == ["sharp.event", "sharp.share"]
+
+
+def test_steps_are_named_after_the_papers_equations(records):
+    def names(id):
+        return {step.formula.name for step in records[id].steps}
+
+    assert {"(37)", "(38)", "(39)", "(40)", "(42)", "(43)", "(44)"} <= names("lemma-9")
+    assert {"(45)", "(47)"} <= names("lemma-10")
+
+
+def test_the_second_solver_confirms_the_obligations(records):
+    scripts = sorted({script for record in records.values() for script in record.obligations})
+    answers = [recheck(script, "cvc5") for script in scripts[::3]]  # The deep profile asks about them all.
+    assert "sat" not in answers
+    assert answers.count("unsat") >= 0.95 * len(answers) > 0
+
+
+@pytest.mark.parametrize("id", ["theorem-1", "theorem-2", "lemma-9", "sharp.invariant"])
+def test_each_needed_hypothesis_is_needed(id):
+    given = CLAIMS[id].given
+    idle = {"theorem-2": {"imbalance", "exponential loss"}, "lemma-9": {"(19c)", "(19d)"}}.get(id, set())
+    without = [variant(CLAIMS[id], each.name, given=tuple(h for h in given if h != each)) for each in given]
+    assert still_proved(without) == [f"{id} {each.name}" for each in given if each.name in idle]
+
+
+def test_no_constant_can_be_pushed_past_its_limit():
+    pushed = [
+        ("theorem-1", "c", Rational(1, 69)),
+        ("theorem-1", "C0", 400),
+        ("theorem-1.proportional", "c", Rational(1, 25)),
+        ("theorem-2", "c", 1),
+        ("sharp.event", "c4", 2),
+        ("sharp.share", "share", Rational(82, 1000)),
+        ("sharp.ratio", "K", Rational(5, 2)),
+        ("lemma-5", "c2", 1),
+        ("lemma-9", "C0", 988),
+        ("lemma-11", "c0", Rational(1, 700)),
+    ]
+    claims = [variant(CLAIMS[id].pinned({name: value}), name) for id, name, value in pushed]
+    assert still_proved(claims) == []
+
+
+def test_nothing_downstream_of_a_false_constant_stays_proved():
+    checked = check_proofs([CLAIMS["lemma-5"]], {"c1": Rational(11, 10)})
+    assert [id for id, each in checked.items() if each.record.complete] == ["sharp.event"]
+
+
+def test_a_lemma_cannot_be_used_off_the_good_event():
+    lemma = CLAIMS["lemma-7.upper"]
+    given = tuple(each for each in lemma.given if each.name != "(19a)")
+    claim = variant(lemma, "anywhere", given=given, proof=lambda p: p.use(lemma))
+    assert "(19a), which lemma-7.upper needs" in check_proofs([claim], {})[claim.id].record.reason
