@@ -1,6 +1,9 @@
 """The paper as a whole: how it is read, and the order in which its claims are reported."""
 
-from vscheck import Paper
+from vscheck import Exhibit, Paper
+
+from .assumptions_matter import which_assumptions_matter
+from .overlapping_means import overlapping_means
 
 paper = Paper(
     title="On how to avoid exacerbating spurious correlations when models are overparameterized",
@@ -14,7 +17,10 @@ paper = Paper(
         "Like the repaired (35), (36) starts from ρ at t₁. (37) is read for every i and j.",
         "The loss is the sum over the examples, as in (3), where Section II prints a mean.",
         "In Corollary 1 the test labels and test groups are free of noise.",
+        "Corollary 1 does not say whether training reads the groups before or after the flips, so both are "
+        "tested.",
         "Figure 2's caption says τ = 50 and Section V says τ = 30, so both are drawn.",
     ],
     order=["theorem-*", "lemma-*", "eq-*", "sharp.*", "extension.*", "figure-*", "fact-*"],
+    exhibits=[Exhibit(overlapping_means), Exhibit(which_assumptions_matter, profiles=("deep",))],
 )

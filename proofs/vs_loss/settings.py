@@ -15,6 +15,8 @@ from .regime import C1, A, B, C, D, largest_small_step
 Setting = dict[str, Expr]
 Tuning = Callable[[Point], Setting]
 HALF = Rational(1, 2)
+# (A) ties n to C₀. This C₀ needs 70 examples, few enough for long runs and for re-checks in balls.
+SMALL_C0 = 100
 
 
 def least_n(C0: Expr, delta: Expr) -> int:
