@@ -5,7 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from sympy import Abs, Eq, Rational, Symbol, exp, sqrt
+from sympy import Abs, Eq, Piecewise, Rational, Symbol, exp, sqrt
 
 from vscheck import (
     Claim,
@@ -280,3 +280,10 @@ def test_a_badly_stated_claim_is_refused_at_once(more, words):
 def test_a_constant_may_depend_on_what_it_declares():
     found = result(total(i, x(i)) <= c, constants={c: Constant(n, depends_on=[n])})
     assert (found.verdict, found.constants_depend_on) == ("supported", {"c": ["n"]})
+
+
+def test_a_sum_of_cases_inside_a_condition_is_refused_and_not_misread():
+    large = observable("large", i, equals=Piecewise((1, x(i) > 0), (0, True)))
+    found = result(for_all(i, x(i) <= Piecewise((1, total(i, large(i)) > 1), (0, True))))
+    assert found.verdict == "undecided"
+    assert "cases" in found.reason

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import sympy
 from sympy import Basic, Eq, Expr, Implies, Ne, Or, Symbol
 from sympy.core.function import AppliedUndef
+from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.errors import InputError
@@ -256,7 +257,13 @@ def unfold(node: Basic, keep: frozenset[str] = frozenset()) -> Basic:
     """Replace observables by their definitions, down to the data, recurrences, limits and those in `keep`."""
     if not node.has(AppliedUndef):
         return node
-    node = node.func(*(unfold(argument, keep) for argument in node.args))
+    arguments = [unfold(argument, keep) for argument in node.args]
+    # SymPy would lift the inner cases out of the sum, and so free its index.
+    if isinstance(node, ExprCondPair) and any(
+        each.has(sympy.Piecewise) for each in arguments[1].atoms(Binder)
+    ):
+        raise InputError(f"a case's condition cannot sum terms that have cases of their own: {node.cond}")
+    node = node.func(*arguments)
     if not is_observable(node) or node.meaning.name in keep:
         return node
     definition = node.meaning.definition

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from sympy import Tuple
 from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.language import Index, observables_in, unfold
@@ -25,8 +26,11 @@ Trace = list[tuple[int, float, float]]
 @cache
 def reads_steps(formula: Boolean) -> bool:
     """Whether evaluating the formula needs a run."""
-    plain = unfold(formula)
-    return any(map(steps_of, observables_in(plain)))
+    return any(
+        steps_of(each)
+        for term in observables_in(formula)
+        for each in observables_in(Tuple(term, unfold(term)))
+    )
 
 
 class _Follower:
