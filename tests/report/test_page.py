@@ -114,6 +114,22 @@ def test_the_graph_shows_what_falls_and_leads_to_a_hidden_claim(visit, paper):
     wait_until_reading(page, "event")
 
 
+def test_the_index_of_plots_leads_to_a_hidden_plot(visit, paper):
+    page = visit(paper)
+    page.get_by_role("button", name="failed").click()
+    page.get_by_role("link", name="Norm against its bound").click()
+    page.locator("figure:target").wait_for(timeout=5000)
+    assert 0 <= page.locator("figure:target").bounding_box()["y"] < 400
+
+
+def test_a_repair_that_adds_a_hypothesis_shows_it(visit, paper, make_claim, make_erratum):
+    given = paper.claims[0].hypotheses
+    claims = [make_erratum("e", "false", hypotheses=given[:-1]), make_claim("e.repaired", hypotheses=given)]
+    text = visit(Report(claims=[*claims, *paper.claims])).locator('[id="e.repaired"]').inner_text()
+    assert "(H7)" in text
+    assert "(H6)" not in text
+
+
 def test_by_keyboard(visit, paper):
     page = visit(paper)
     page.get_by_label("If this falls").focus()

@@ -41,6 +41,11 @@ def test_an_erratum_that_does_not_fail_is_not_counted_as_an_error(make_erratum):
     assert (overview.headline, overview.by_kind) == (["1 claim is open."], {})
 
 
+def test_a_contradicted_conjecture_is_told_apart_from_errors(make_erratum):
+    overview = Overview(Report(claims=[make_erratum("a", "gap"), make_erratum("b", "conjecture")]))
+    assert overview.headline == ["1 statement fails as printed.", "1 conjecture is contradicted."]
+
+
 def test_what_leans_on_an_erratum(paper):
     reach = {each.printed.id: (each.leaning, each.main) for each in Overview(paper).corrections}
     assert reach == {"corollary": ([], []), "ratio.index": (["main"], ["main"])}

@@ -29,7 +29,6 @@ from vscheck.claims.language import (
     t,
     total,
 )
-from vscheck.claims.results import LINE_BREAK
 from vscheck.claims.statement import Statement
 from vscheck.claims.typeset import typeset
 
@@ -59,7 +58,7 @@ FORMULAS = [
     (eventually(t1, norm(t + 1) >= norm(0)), "for some t₁ ≥ 0: for all t > t₁: ‖wᵗ⁺¹‖ ≥ ‖w⁰‖"),
     (for_all(t, norm(t) > 0, where=t >= x), "for all t ≥ 0 with t ≥ x: ‖wᵗ‖ > 0"),
     (for_all(i, gram(i, i) > 0) & (x > 0), "x > 0 and (for all i ∈ [n]: ⟨zᵢ, zᵢ⟩ > 0)"),
-    (member(j, -group(i)), "𝟙[bⱼ = (−bᵢ)]"),
+    (member(j, -group(i)), "𝟙[bⱼ = −bᵢ]"),
     (sums(t, t1, -1), "L′_{t:t₁,−}"),
     (total(i, gram(i, i) + 1) ** 2, "(Σᵢ (1 + ⟨zᵢ, zᵢ⟩))²"),
     (total(i, gram(i, i)) * total(j, group(j)), "(Σᵢ ⟨zᵢ, zᵢ⟩)·Σⱼ bⱼ"),
@@ -78,13 +77,14 @@ def test_a_formula_reads_like_the_paper_and_breaks_only_at_the_top_level(expr, t
     formula = typeset(expr, "name")
     assert (formula.text, formula.name) == (text, "name")
     root = ElementTree.fromstring(formula.mathml)
-    assert len(root.findall("mspace[@linebreak]")) == formula.mathml.count(LINE_BREAK)
+    assert len(root.findall("mspace[@linebreak]")) == formula.mathml.count("linebreak")
 
 
 @pytest.mark.parametrize(
     ("typed", "text"),
     [
         ("exp(-x) <= 1 - x + x^2", "exp(−x) ≤ 1 − x + x²"),
+        ("y <= 1 - x + x^2/4", "y ≤ 1 − x + x²/4"),
         ("x/x == 2*3 - (a - b)", "x/x = 2·3 − (a − b)"),
         ("0 < x < 1 => lambda*x + 1 != (-2)^2", "0 < x < 1 ⇒ λ·x + 1 ≠ (−2)²"),
     ],

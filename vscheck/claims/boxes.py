@@ -7,7 +7,7 @@ from enum import IntEnum
 from html import escape
 from typing import NamedTuple
 
-from vscheck.claims.results import LINE_BREAK
+from vscheck.claims.results import INNER_BREAK, LINE_BREAK
 
 
 class Binding(IntEnum):
@@ -38,7 +38,7 @@ class Box(NamedTuple):
     @property
     def whole(self) -> str:
         """Its MathML as one element, which no line break can split."""
-        return f"<mrow>{self.mathml.replace(LINE_BREAK, '')}</mrow>"
+        return f"<mrow>{self.mathml.replace(LINE_BREAK, '').replace(INNER_BREAK, '')}</mrow>"
 
 
 GREEK = {
@@ -93,6 +93,11 @@ COMMA = Box(", ", f"<mo>,</mo>{LINE_BREAK}")
 def fenced(box: Box, left: str = "(", right: str = ")") -> Box:
     if not box.tall:
         return row([tight(left), box, tight(right)])
+    if len(box.text) > 36 and "<mtable>" not in box.mathml:
+        # Brackets that fit themselves to their content would keep it all on one line.
+        fixed = 'stretchy="true" symmetric="true" minsize="2.4em" maxsize="2.4em" lspace="0" rspace="0"'
+        first, last = (Box(sign, f"<mo {fixed}>{sign}</mo>") for sign in (left, right))
+        return row([first, box._replace(mathml=box.mathml.replace(LINE_BREAK, INNER_BREAK)), last])
     opening, closing = (f'<mo lspace="0" rspace="0">{sign}</mo>' for sign in (left, right))
     return Box(f"{left}{box.text}{right}", f"<mrow>{opening}{box.whole}{closing}</mrow>", tall=True)
 
@@ -155,8 +160,11 @@ def notation(shown: str, inline: Mapping[str, Box], in_scripts: Mapping[str, Box
             if piece in ("_{", "^{"):
                 base, inner = boxes.pop() if boxes else EMPTY, read(script=True)
                 boxes.append(scripted(base, below=inner) if piece == "_{" else scripted(base, above=inner))
-            elif piece in arguments and tokens[-1:] != ["_{"]:  # In "b_{i} = b" only the last b is the index.
-                boxes.append(arguments[piece] if script else at_least(Binding.PRODUCT, arguments[piece]))
+            elif piece in arguments and tokens[-1:] != ["_{"]:
+                # In "b_{i} = b" only the last b is the index. Between separators it needs no brackets.
+                before, after = boxes[-1].text.strip() if boxes else "", tokens[-1] if tokens else ""
+                alone = script or (before in (*_OPENING, *",=") and after in (*_CLOSING, *",="))
+                boxes.append(arguments[piece] if alone else at_least(Binding.ATOM, arguments[piece]))
             else:
                 depth += (piece in _OPENING) - (piece in _CLOSING)
                 if depth == 0 and piece in "+−-/":
@@ -177,7 +185,7 @@ def _sign_or_name(piece: str) -> Box:
     if piece[-1] in _ACCENTS:
         letter = identifier(piece[:-1])
         accent = tight(_ACCENTS[piece[-1]]).mathml
-        return Box(letter.text + piece[-1], f'<mover>{letter.whole}{accent}</mover>')
+        return Box(letter.text + piece[-1], f"<mover>{letter.whole}{accent}</mover>")
     if piece[0].isalpha():
         return identifier(piece)
     return COMMA if piece == "," else infix(piece) if piece in "=≠<>≤≥+−" else tight(piece)

@@ -16,6 +16,8 @@ class Record(BaseModel):
 
 LINE_BREAK = '<mspace linebreak="goodbreak"/>'
 """Marks the places, directly inside a formula's <math>, where a page may start a new line."""
+INNER_BREAK = '<mspace linebreak="badbreak"/>'
+"""The same inside long brackets, for when the others are not enough."""
 
 
 class Formula(Record):

@@ -129,7 +129,9 @@ class _Printer:
 
     def show_Add(self, node: Expr) -> Box:
         terms = list(node.args)
-        if _sorted_by_sympy(terms):
+        # The parser's variables have no assumptions. What it read stays in order, even if that is SymPy's.
+        typed = not _is_negated(terms[0]) and all(symbol.is_real is None for symbol in node.free_symbols)
+        if _sorted_by_sympy(terms) and not (typed and node.free_symbols):
             shares = {term.as_coeff_Mul()[0] for term in terms}
             if len(shares) == 1 and (share := shares.pop()).is_Rational and share.p == 1 < share.q:
                 # SymPy spreads the half over (a + b)/2.
@@ -284,7 +286,9 @@ def _spaced(sign: str) -> Box:
 
 def _connected(boxes: Sequence[Box], word: str, binding: Binding) -> Box:
     """Mixed "and" and "or" always get brackets."""
-    return row((at_least(Binding.RELATION, box) for box in boxes), binding, between=_spaced(word))
+    parts = (at_least(Binding.RELATION, box) for box in boxes)
+    unbroken = (box._replace(mathml=box.whole) if len(box.text) < 24 else box for box in parts)
+    return row(unbroken, binding, between=_spaced(word))
 
 
 def _chains(formulas: Sequence[Basic]) -> tuple[list[list[Any]], list[Basic]]:

@@ -41,7 +41,7 @@ class Axis:
         else:
             stride = math.ceil((self.high - self.low) / most)
             powers = range(max(-300, math.floor(self.low)), min(300, math.ceil(self.high)) + 1)
-            leads = (1, 2, 5) if self.high - self.low < 2 else (1,)
+            leads = {0: (1, 2, 5), 1: (1, 2, 5), 2: (1, 3)}.get(int(self.high - self.low), (1,))
             values = [float(f"{lead}e{power}") for power in powers if power % stride == 0 for lead in leads]
             values = [value for value in values if self.low <= math.log10(value) <= self.high]
         plain = all(value == 0 or 1e-3 <= abs(value) < 1e5 for value in values)

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from vscheck.claims.results import LINE_BREAK, Chart, Formula, Report
+from vscheck.claims.results import INNER_BREAK, LINE_BREAK, Chart, Formula, Report
 from vscheck.report import graph, plots, wording
 from vscheck.report.overview import Overview
 
@@ -15,6 +15,11 @@ from vscheck.report.overview import Overview
 def report_page(report: Report) -> str:
     overview = Overview(report)
     paired = {each.id for fix in overview.corrections for each in (fix.printed, fix.repaired) if each}
+    plotted: dict[str, dict[str, int]] = {}  # For each title, the claims with such a chart, and its place.
+    for claim in report.claims:
+        titles = [chart.title for chart in claim.charts] + [plots.SLACK] * bool(plots.slack_plot(claim))
+        for place, title in enumerate(titles):
+            plotted.setdefault(title, {})[claim.id] = place
     return (
         _templates()
         .get_template("report.html")
@@ -22,6 +27,7 @@ def report_page(report: Report) -> str:
             title=report.title or "Checked claims",
             report=report,
             overview=overview,
+            plotted=plotted,
             graph=graph.Graph(overview),
             others=[claim for claim in report.claims if claim.id not in paired],
         )
@@ -38,7 +44,10 @@ def _math(formula: Formula) -> Markup:
 
     `typeset` has escaped the names in it. This is the only markup that a result brings to the page.
     """
-    return Markup(formula.mathml.replace(LINE_BREAK, '</math><wbr><math displaystyle="true">'))
+    reopen = '<math displaystyle="true">'
+    pieces = formula.mathml.replace(LINE_BREAK, f"</math>{LINE_BREAK}{reopen}").split(LINE_BREAK)
+    grouped = (f'<span class="piece">{piece}</span>' if INNER_BREAK in piece else piece for piece in pieces)
+    return Markup("<wbr>".join(grouped).replace(INNER_BREAK, f"</math><wbr>{reopen}"))
 
 
 @cache

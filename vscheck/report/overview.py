@@ -68,8 +68,14 @@ class Overview:
         total, failed, undecided = len(self.claims), self.counts["failed"], self.counts["open"]
         sentences = [self._main_sentence()] if self.main else []
         printed = len(self.confirmed)
-        if printed:
-            sentences.append(f"{count(printed, 'statement fails', 'statements fail')} as printed.")
+        # A conjecture that turns out false is no error of its authors.
+        conjectures = sum(each.erratum.kind == "conjecture" for each in self.confirmed)
+        if printed > conjectures:
+            sentences.append(
+                f"{count(printed - conjectures, 'statement fails', 'statements fail')} as printed."
+            )
+        if conjectures:
+            sentences.append(f"{count(conjectures, 'conjecture is', 'conjectures are')} contradicted.")
         if failed > printed:
             other = "other " if printed else ""
             sentences.append(count(failed - printed, f"{other}claim fails.", f"{other}claims fail."))

@@ -22,6 +22,7 @@ SHAPES = (
     "m-1-4h2v3h3v2h-3v3h-2v-3h-3v-2h3z",
 )
 COLOURS = 7
+SLACK = "Least slack of each part"
 
 
 @dataclass(frozen=True)

@@ -111,8 +111,7 @@ def _show_many(screen: _Screen, overview: Overview) -> None:
     apart = {result.id for result in (*main, *troubled)}
     for result in main:
         if result not in troubled:
-            values = f" ({wording.assignments(result.constants)})" if result.constants else ""
-            screen.verdict(result, f"{result.id}{': ' * bool(result.title)}{result.title}{values}")
+            screen.verdict(result, _title(result, wording.assignments(wording.stated_constants(result))))
     screen.roll([result for result in others if result.id not in apart])
     for correction in known:
         screen.erratum(correction, max(map(len, errata)))
@@ -164,7 +163,7 @@ def _details(result: ClaimResult) -> Iterator[Detail]:
     yield "witness", [wording.assignments(result.witness or {})]
     yield "sides", result.sides
     if result.proof:
-        yield "proof", [wording.proof_summary(result.proof)]
+        yield wording.proof_heading(result), [wording.proof_summary(result.proof)]
     if trials := result.trials:
         yield "trials", [" ".join(wording.trials_summary(trials))]
         if trials.tightest:

@@ -1,6 +1,7 @@
 """The phrases that the page and the terminal share, so that they cannot disagree."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from decimal import Context, Decimal, Inexact
 
@@ -9,7 +10,7 @@ from vscheck.claims.verdicts import Finding, Verdict
 
 MEANINGS = {
     Verdict.PROVED: "Machine-checked for all parameters, from the hypotheses and cited facts listed.",
-    Verdict.SUPPORTED: "Held in every test, at constants fixed beforehand, over the range shown. No proof.",
+    Verdict.SUPPORTED: "Passed its trials, at constants fixed beforehand, over the range shown. No proof.",
     Verdict.REFUTED: "False, by a witness re-checked exactly or with balls, or by an unbounded family.",
     Verdict.REJECTED: "False on statistical evidence, at 99.9% confidence.",
     Verdict.VACUOUS: "The hypotheses have no solution.",
@@ -101,6 +102,18 @@ def constants(result: ClaimResult) -> list[str]:
             remarks.append(f"observed: {figure(result.observed_constants[name])}")
         phrases.append(f"{name} = {exact(value)}" + (f" ({'; '.join(remarks)})" if remarks else ""))
     return phrases
+
+
+def stated_constants(result: ClaimResult) -> dict[str, str]:
+    """For a summary: without the constants that only the proof mentions."""
+    text = " ".join(formula.text for formula in (*result.statement, *result.hypotheses))
+    names = set(re.findall(r"[^\W\d]\w*", unicodedata.normalize("NFKC", text)))  # c₁ becomes c1.
+    return {name: value for name, value in result.constants.items() if name in names}
+
+
+def proof_heading(result: ClaimResult) -> str:
+    """A complete proof beside a failure is the proof that it fails."""
+    return "disproof" if outcome(result) == "failed" and result.proof and result.proof.complete else "proof"
 
 
 def proof_summary(proof: ProofRecord) -> str:

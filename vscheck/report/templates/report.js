@@ -14,7 +14,7 @@ let outcome = "";
 function searchable(claim) {
   if (!texts.has(claim)) {
     const story = claim.closest(".erratum")?.querySelector(".story > dd").textContent;
-    const own = all(".head, .title, :scope > dl > dd, .heading", claim).map((part) => part.textContent);
+    const own = all(".role, .head, .title, dd:not(.more dd), .heading", claim).map((part) => part.textContent);
     const formulas = all("[data-text]", claim).map((formula) => formula.dataset.text);
     texts.set(claim, fold([story, ...own, ...formulas].join(" ")));
   }
@@ -45,7 +45,10 @@ function choose(wanted, query) {
 // A link always reaches its claim, even one that the filters hide.
 function reveal(hash) {
   const target = document.getElementById(new URLSearchParams("id=" + hash.slice(1)).get("id"));
-  if (target?.hidden) choose("", "");
+  if (target?.closest(".results [hidden]")) {
+    choose("", "");
+    target.scrollIntoView();
+  }
   if (!target?.matches(".claim")) return;
   target.querySelector(".more")?.setAttribute("open", "");
   (target.closest(".pair > :first-child")?.closest(".erratum") ?? target).scrollIntoView();
@@ -87,14 +90,21 @@ if (graph) {
   const edges = all(".edge", graph);
   const nodes = all(".node", graph);
 
-  const highlight = (id) => {
-    const reached = new Set(id ? [id] : []);
-    for (const name of reached) {
-      for (const edge of edges) if (edge.dataset.source === name) reached.add(edge.dataset.target);
+  const follow = (id, from, to) => {
+    const found = new Set(id ? [id] : []);
+    for (const name of found) {
+      for (const edge of edges) if (edge.dataset[from] === name) found.add(edge.dataset[to]);
     }
+    return found;
+  };
+
+  const highlight = (id) => {
+    const [reached, beneath] = [follow(id, "source", "target"), follow(id, "target", "source")];
     graph.classList.toggle("tracing", Boolean(id));
-    for (const node of nodes) node.classList.toggle("falls", reached.has(node.dataset.id));
-    for (const edge of edges) edge.classList.toggle("falls", reached.has(edge.dataset.source));
+    for (const part of [...nodes, ...edges]) {
+      part.classList.toggle("falls", reached.has(part.dataset.id ?? part.dataset.source));
+      part.classList.toggle("beneath", beneath.has(part.dataset.id ?? part.dataset.target));
+    }
     const names = [...reached].slice(1).sort().join(", ");
     const erratum = edges.some((edge) => edge.dataset.source === id && edge.matches(".corrects"));
     const lead = erratum ? `These need the repair of ${id}` : `Without ${id}, these lose their proof`;
