@@ -67,6 +67,8 @@ FORMULAS = [
     (observable("gap", i, t)(j, 3), "gap(j, 3)"),
     (observable("gap", i, t, shown="g_{i}")(j, 3), "gⱼ(3)"),
     (observable("gap", shown="a − b") ** 2, "(a − b)²"),
+    (observable("gap", shown="‖x − x^{*}‖") ** 2, "‖x − x*‖²"),
+    (observable("gap", shown="‖x‖ − ‖y‖") ** 2, "(‖x‖ − ‖y‖)²"),
     (Symbol("x1") + Symbol("x_1"), "x1 + x_1"),
     (Symbol("delta") < Symbol("δ"), "delta < δ"),
 ]

@@ -53,7 +53,7 @@ GREEK = {
     if case == "SMALL" or name in ("gamma", "delta", "theta", "lambda", "xi", "sigma", "phi", "psi", "omega")
 }
 _LOWERED = dict(zip("0123456789+−ijkt", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₜ", strict=True))
-_RAISED = dict(zip("0123456789+−tn", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵗⁿ", strict=True))
+_RAISED = dict(zip("0123456789+−tn∗", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵗⁿ*", strict=True))
 _NAME = re.compile(r"([^\W\d_]+)(?:_?([0-9]+)|_([^\W_]+))?(′*)")
 _TOKEN = re.compile(r"[_^]\{|[^\W\d_]+[0-9]*[\u0300-\u036f]*′*|[0-9]+(?:\.[0-9]+)?|\S")
 _OPENING, _CLOSING = "([{⟨⌊⌈", ")]}⟩⌋⌉"
@@ -150,7 +150,7 @@ def identifier(name: str) -> Box:
 
 def notation(shown: str, inline: Mapping[str, Box], in_scripts: Mapping[str, Box]) -> Box:
     """An observable's notation, such as "ρ_{t,b}", with its arguments in place of its indices' names."""
-    tokens = _TOKEN.findall(shown)[::-1]
+    tokens = _TOKEN.findall(shown.replace("*", "∗"))[::-1]
 
     def read(script: bool) -> Box:
         boxes: list[Box] = []
@@ -167,7 +167,9 @@ def notation(shown: str, inline: Mapping[str, Box], in_scripts: Mapping[str, Box
                 boxes.append(arguments[piece] if alone else at_least(Binding.ATOM, arguments[piece]))
             else:
                 depth += (piece in _OPENING) - (piece in _CLOSING)
-                if depth == 0 and piece in "+−-/":
+                if piece in "‖|":  # A bar opens if an odd number of its kind are still to come.
+                    depth += 1 if tokens.count(piece) % 2 else -1
+                if depth <= 0 and piece in "+−-/":
                     binding = Binding.SUM
                 boxes.append(_sign_or_name(piece))
         del tokens[-1:]
