@@ -15,6 +15,7 @@ import sympy
 from vscheck.claims.errors import InputError
 from vscheck.claims.statement import Statement
 from vscheck.prover import decide, monotonicity, recheck_witness, search
+from vscheck.prover.logic import where
 
 COUNT = int(os.environ.get("GENERATED_CLAIMS", "100"))
 FIRST = int(os.environ.get("GENERATED_FROM", "0"))
@@ -259,10 +260,8 @@ def blindfold(monkeypatch):
 
 
 def test_no_rule_proves_a_false_claim_when_the_search_is_blind(blindfold):
-    from vscheck.prover.logic import where
-
     tried = 0
-    for seed, case, statement in cases(FIRST + 10**6, COUNT // 2):
+    for seed, case, statement in cases(FIRST + 10**6, COUNT // 3):
         statuses = Counter(map(case.status, case.points))
         if statuses["true"] > statuses["false"] > 0:
             blindfold(

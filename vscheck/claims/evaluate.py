@@ -50,7 +50,7 @@ def fraction(value: Number) -> Fraction:
 
 
 def nearest_below(ball: arb) -> int:
-    """The floor of a ball's midpoint. Arb's own conversion aborts the process on a number like exp(-1e30)."""
+    """The floor of a ball's midpoint. Arb's own conversion aborts the process on exp(-1e30)."""
     return int(fraction(ball.mid().floor()))
 
 

@@ -74,7 +74,8 @@ def check_size(term: Term) -> None:
     except RecursionError:
         raise InputError(f"the expression is nested more than {DEEPEST_TREE} deep") from None
     for part in parts:
-        depth[part] = 1 + max((depth[a] for a in part.args), default=0)
+        # Each `<=>` doubles what is inside it, so few may nest.
+        depth[part] = (12 if part.op == "iff" else 1) + max((depth[a] for a in part.args), default=0)
         if depth[part] > DEEPEST_TREE:
             raise InputError(f"the expression is nested more than {DEEPEST_TREE} deep")
         if part.op != "var" and constant.issuperset(part.args):

@@ -9,7 +9,7 @@ import sympy
 
 from vscheck.claims.errors import InputError
 from vscheck.claims.functions import Lesssim, Q
-from vscheck.claims.terms import FALSE, ONE, PI, TRUE, ZERO, Term, apply, join, number, variable
+from vscheck.claims.terms import CONNECTIVES, FALSE, ONE, PI, TRUE, ZERO, Term, apply, join, number, variable
 
 _CLASSES = {
     "add": sympy.Add,
@@ -77,6 +77,8 @@ def _convert(expression: Any) -> Term:
         otherwise = _NO_VALUE
         for value, condition in reversed(expression.args):
             branch = _convert(value)
+            if branch.is_formula or not _convert(condition).is_formula:
+                raise InputError(f"{expression} mixes up numbers and conditions")
             otherwise = (
                 branch if condition == sympy.true else apply("if", _convert(condition), branch, otherwise)
             )
@@ -86,6 +88,8 @@ def _convert(expression: Any) -> Term:
     if type(expression) not in _OPERATORS:
         raise InputError(f"{expression} is not supported in a scalar claim")
     op, args = _OPERATORS[type(expression)], [_convert(a) for a in expression.args]
+    if any(argument.is_formula != (op in CONNECTIVES) for argument in args):
+        raise InputError(f"{expression} mixes up numbers and conditions")
     if op == "log" and len(args) == 2:
         return apply("log", args[0]) / apply("log", args[1])
     if op == "iff":

@@ -191,7 +191,7 @@ class Algebra:
         return whole + self.times(value, inverse)
 
     def expand(self, poly: Poly) -> Poly:
-        """Multiply out the whole powers of named sums and numbers, as in sqrt(1 + x)^3 = (1 + x)·sqrt(1 + x)."""
+        """Multiply out whole powers of named sums and numbers: sqrt(1 + x)^3 = (1 + x)·sqrt(1 + x)."""
         terms: list[tuple[Monomial, fmpq]] = []
         for key, coefficient in poly:
             found = next(
@@ -377,7 +377,7 @@ class Algebra:
                 if atom.kind == "exp" and e != 1:
                     top.append(apply("exp", self.term(atom.argument * e)))
                 else:
-                    (top if e > 0 else bottom).append(atom.term if abs(e) == 1 else atom.term ** abs(e))
+                    (top if e > 0 else bottom).append(atom.term if abs(e) == 1 else atom.term ** max(e, -e))
             product = join("mul", top) / join("mul", bottom) if bottom else join("mul", top)
             product = (product if key else number(size)) if top or bottom else ONE
             summands.append(product if coefficient > 0 else -product)

@@ -37,5 +37,8 @@ def ball(expr: sympy.Expr, point: Mapping[sympy.Symbol, Any]) -> arb:
 
 def truth(formula: sympy.Basic, point: Mapping[sympy.Symbol, Any]) -> bool | None:
     """Whether the formula holds. None if it is undefined there, or if no precision tells."""
-    result = outcome(from_sympy(formula), _Point(point))
+    term = from_sympy(formula)
+    if not term.is_formula:
+        raise InputError(f"{formula} is a number, not a condition")
+    result = outcome(term, _Point(point))
     return result if isinstance(result, bool) else None

@@ -12,6 +12,7 @@ from vscheck.claims.tokens import canonical_name
 from vscheck.claims.verdicts import Verdict
 from vscheck.prover.results import Bracket, Decision
 
+_OUTSIDE = (Verdict.VACUOUS, Verdict.UNDEFINED)
 TOLERANCE = Fraction(1, 10_000)  # Relative.
 _SIZES = [
     Fraction(size) for size in ("1", "2", "1/2", "10", "1/10", "1e3", "1e-3", "1e6", "1e-6", "1e18", "1e-18")
@@ -83,12 +84,9 @@ def bracket(statement: Statement, name: str, decide: Callable[[Statement], Decis
     return Bracket(name, str(number(good)), str(number(bad)), "at least" if good > bad else "at most", reason)
 
 
-_OUTSIDE = (Verdict.VACUOUS, Verdict.UNDEFINED)
-
-
 def _between(a: Fraction, b: Fraction, is_integer: bool) -> Fraction | None:
-    """A short number near the middle, so that a best value such as 1/4 is met exactly. None if they are close."""
-    low, high = sorted((a, b))
+    """A short number near the middle, so that a best value like 1/4 is met. None if they are close."""
+    low, high, least = min(a, b), max(a, b), Fraction(is_integer)
     if high <= 0:
         mirrored = _between(-high, -low, is_integer)
         return None if mirrored is None else -mirrored
@@ -96,8 +94,8 @@ def _between(a: Fraction, b: Fraction, is_integer: bool) -> Fraction | None:
         return Fraction(0)
     if high - low <= (1 if is_integer else max(high * TOLERANCE, Fraction(1, 10**18))):
         return None
-    if high > 100 * max(low, is_integer):
-        return Fraction(10) ** round((log10(max(low, is_integer) or high / 10**6) + log10(high)) / 2)
+    if high > 100 * max(low, least):
+        return Fraction(10) ** round((log10(max(low, least) or high / 10**6) + log10(high)) / 2)
     middle, margin = (low + high) / 2, (high - low) / 8
     scale = floor(log10(high))
     decimals = (round(middle / Fraction(10) ** k) * Fraction(10) ** k for k in range(scale, scale - 110, -1))

@@ -55,7 +55,7 @@ def connect(op: str, formulas: list[Term]) -> Term:
 
 @lru_cache(maxsize=1 << 14)
 def where(formula: Term, value: bool = True, defined: bool = True) -> Term:
-    """Where the formula has this truth value, and, with `defined`, so do the terms that give it that value."""
+    """Where the formula has this truth value. With `defined`, the terms that decide it must have values."""
     op, args = formula.op, formula.args
     if op in RELATIONS:
         relation = compare(op if value else _NEGATIONS[op], *args)

@@ -26,6 +26,7 @@ from vscheck.prover.sampling import Estimate
 from vscheck.prover.search import Search
 
 RULE = "The mean value theorem joins the steps."
+LARGEST_GOAL = 200  # Subterms. Derivatives only grow.
 _AT_LIMIT = "the limit"
 _FAR = number(2**20)
 
@@ -59,6 +60,8 @@ def by_monotonicity(
 ) -> Proof | None:
     """The second prover takes the premises about limits, and the first takes the others."""
     if problem.facts[-1].op not in ("lt", "le") or not search.misses:
+        return None
+    if len(list(problem.facts[-1].walk())) > LARGEST_GOAL:
         return None
     with precision(256):
         routes = _Routes(problem, search, budget).best(tries)
@@ -172,7 +175,7 @@ class _Routes:
                 self.points.append(point)
 
     def best(self, tries: int) -> list[Route]:
-        ranked = {}
+        ranked: dict[object, tuple[float, int, Route]] = {}
         for g in self._forms():
             for name in g.names[:4]:
                 if is_smooth(g, name) and self.budget:
@@ -197,6 +200,8 @@ class _Routes:
         algebra = self.algebra
         gap = algebra.lower(left - right)
         cleared = numerator(algebra, gap)
+        if len(cleared) > LARGEST_GOAL // 4 or len(cleared.atoms) > 24:
+            return []
         polys = [gap, cleared]
         for atom in cleared.atoms:
             if atom.kind in ("log", "Q", "exp") and not atom.constant:

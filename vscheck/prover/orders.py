@@ -191,7 +191,7 @@ class Orders:
             if proof.verdict is Verdict.PROVED:
                 shown = {name: str(family[name]) for name in self.claiming(link).names}
                 reason = (
-                    f"No constant will do for {link}: at {spell(shown)}, for each whole {t} ≥ {number(start)}, "
+                    f"No constant will do for {link}: at {spell(shown)}, for each whole {t} ≥ {start}, "
                     f"the hypotheses hold and the ratio of the sides is at least {bound}."
                 )
                 sides = {

@@ -100,8 +100,8 @@ def _failure(statement: Statement, problem: Problem, solution: Solution) -> Deci
 
 def _reason(statement: Statement, proof: Proof, example: Outcome) -> str:
     reason = "The claim holds wherever the hypotheses do" if statement.hypotheses else "The claim holds"
-    if statement.hypotheses and example and isinstance(example, dict):
-        if judge(statement, dict.fromkeys(statement.names, ONE) | example):
-            raise InternalError(f"a proved claim fails at {spell(example)}")
+    point = dict.fromkeys(statement.names, ONE) | (example if isinstance(example, dict) else {})
+    if judge(statement, point):
+        raise InternalError(f"a proved claim fails at {spell(point)}")
     rules = "".join(f" {rule}" for rule in sorted(proof.rules))
     return f"{reason}, and every term is defined.{rules}"

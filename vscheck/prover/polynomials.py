@@ -87,7 +87,7 @@ class Poly:
         return self + -Poly.of(other)
 
     def __rsub__(self, other: Any) -> "Poly":
-        return -self + other
+        return Poly.of(other) - self
 
     def __mul__(self, other: Any) -> "Poly":
         right = Poly.of(other)
@@ -141,7 +141,7 @@ class Poly:
             for atom, low in self.lowest_powers()
             if atom.positive or low < 0
         ]
-        scaled = self * (1 / self.content)
+        scaled: Poly = self * (1 / self.content)
         return scaled * Poly.product(factor) if factor else scaled
 
 

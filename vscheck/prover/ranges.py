@@ -1,5 +1,6 @@
 """Intervals that contain each term at every solution of a problem, found by propagating its facts."""
 
+from collections.abc import Callable
 from functools import reduce
 
 from flint import arb
@@ -10,7 +11,7 @@ from vscheck.prover.intervals import EVERYTHING, NONNEGATIVE, POSITIVE, Interval
 from vscheck.prover.logic import Problem, rational_value
 
 _GAPS = {"lt": POSITIVE, "le": NONNEGATIVE, "eq": Interval(arb(0), arb(0))}  # Of right side minus left.
-_UNARY = {
+_UNARY: dict[str, Callable[[Interval], Interval]] = {
     "neg": Interval.negated,
     "exp": Interval.exp,
     "log": Interval.log,

@@ -1,6 +1,5 @@
 """Solving an equation for one variable. A root is a suggestion: whatever uses it checks it."""
 
-from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -10,30 +9,30 @@ from vscheck.prover.exact import numerator
 from vscheck.prover.logic import rational_value
 from vscheck.prover.polynomials import Poly
 
+MOST_ROOTS = 4
+
 
 def roots(left: Term, right: Term, name: Any, algebra: Algebra) -> list[Term]:
     """Values of the variable at which left == right."""
     if name in right.names:
         left, right = right, left
-    found = [] if name in right.names else list(_invert(left, right, name))
+    found = [] if name in right.names else _invert(left, [right], name)
     if not found and name in left.names:
         found = _solve_polynomial(numerator(algebra, algebra.lower(left - right)), name, algebra)
-    return list(dict.fromkeys(found))[:4]
+    return list(dict.fromkeys(found))[:MOST_ROOTS]
 
 
-def _invert(term: Term, value: Term, name: Any) -> Iterator[Term]:
-    """Undo the operations on the way to a variable that occurs once."""
-    if term.op == "var":
-        yield value
-        return
+def _invert(term: Term, values: list[Term], name: Any) -> list[Term]:
+    """Undo the operations on the way to a variable that occurs once, or once in each branch of a min or max."""
     places = [index for index, argument in enumerate(term.args) if name in argument.names]
-    if len(places) != 1 and term.op not in ("min", "max"):
-        return
+    if term.op == "var" or (len(places) != 1 and term.op not in ("min", "max")):
+        return values if term.op == "var" else []
+    found = []
     for index in places:
         others = [argument for position, argument in enumerate(term.args) if position != index]
-        for inner in _undo(term.op, index, others, value):
-            if name not in inner.names:
-                yield from _invert(term.args[index], inner, name)
+        inner = [undone for value in values for undone in _undo(term.op, index, others, value)]
+        found += _invert(term.args[index], inner[:MOST_ROOTS], name)
+    return found
 
 
 def _undo(op: str, index: int, others: list[Term], value: Term) -> list[Term]:
@@ -51,8 +50,8 @@ def _undo(op: str, index: int, others: list[Term], value: Term) -> list[Term]:
         return [root, -root if power is not None and power.p % 2 == 0 else -((-value) ** (ONE / others[0]))][
             : 2 if power is not None and power.q == 1 else 1
         ]
-    if op == "Q":
-        return [ZERO] if rational_value(value) == 0.5 else []
+    if op in ("Q", "if"):
+        return [ZERO]
     inverses = {
         "neg": [-value],
         "exp": [apply("log", value)],
@@ -86,5 +85,5 @@ def _solve_polynomial(poly: Poly, name: Any, algebra: Algebra) -> list[Term]:
         if not values or powers[1] - powers[0] == 1
         else atoms[0].term ** (powers[1] - powers[0])
     )
-    found = [root for value in values for root in _invert(unknown, value, name)]
-    return found + (list(_invert(atoms[0].term, ZERO, name)) if powers[0] else [])
+    found = _invert(unknown, values, name)
+    return found + (_invert(atoms[0].term, [ZERO], name) if powers[0] else [])

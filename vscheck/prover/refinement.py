@@ -20,6 +20,7 @@ from vscheck.prover.smtlib import Model, Script
 from vscheck.prover.solvers import Answer, ask
 
 WORK_PER_UNIT = 2000  # z3's steps in a unit of the budget.
+WORK_PER_CHARACTER = 1  # What it needs merely to read and simplify a script.
 AXIOMS_A_ROUND = 6
 MOST_PAIRS = 24
 FEW_UNKNOWNS = 10  # Up to here, z3's complete method is also its fastest.
@@ -85,7 +86,8 @@ def refine(
 
 def _solve(smtlib: str, attempts: tuple[tuple[str, int], ...], budget: Budget) -> Answer:
     for method, work in attempts:
-        answer = ask("z3", smtlib, method, work, seconds=1 + work / 200_000)
+        reading = len(smtlib) * WORK_PER_CHARACTER
+        answer = ask("z3", smtlib, method, work + reading, seconds=1 + work / 200_000)
         budget.spend(3 + len(smtlib) / 1000 + answer.work / WORK_PER_UNIT)
         if answer.status != "unknown" or not budget:
             break

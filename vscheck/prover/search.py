@@ -73,8 +73,9 @@ class Search:
             for index in range(count):
                 if not self.budget:
                     break
-                self.budget.spend(self._cost * (1 + len(self.problem.names)))
-                recipe = self.sampler.draw(self.problem.facts[: None if index % 4 == 3 else -1])
+                self.budget.spend(self._cost * min(1 + len(self.problem.names), 8))
+                start = None if self.misses or index else dict.fromkeys(self.problem.names, ONE)
+                recipe = self.sampler.draw(self.problem.facts[: None if index % 4 == 3 else -1], start)
                 if recipe is not None:
                     if (solution := self.check(recipe)) is not None:
                         return solution
@@ -155,7 +156,7 @@ class Search:
                 if (solution := self.check(recipe)) is not None:
                     return solution
             for _ in range(2 if self.problem.names else 0):
-                self.budget.spend(self._cost * len(recipe))
+                self.budget.spend(self._cost * min(len(recipe), 8))
                 repaired = self.sampler.draw(self.problem.facts, recipe)
                 if repaired is not None and (solution := self.check(repaired)) is not None:
                     return solution
@@ -170,7 +171,7 @@ class Search:
                 self._patience = 1
                 if (simple := self.check(recipe)) is not None and _length(simple) < _length(solution):
                     solution = simple
-            for name in self.problem.names * 2:
+            for name in (self.problem.names * 2)[:60]:
                 for value in self._simpler(solution[name]):
                     self._patience = 1
                     trials = (solution | {name: value} | tie for tie in self._ties(name))

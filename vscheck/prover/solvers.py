@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from vscheck.claims.errors import InternalError
 
@@ -31,7 +31,7 @@ class Answer(NamedTuple):
 
 
 def ask(solver: str, smtlib: str, method: str, work: int, seconds: float) -> Answer:
-    """`work` is the solver's own count of steps, which load does not change. `seconds` of processor time are a backstop."""
+    """The limit is `work`, the solver's own count of steps. `seconds` of processor time are a backstop."""
     process = _take(solver)
     assert process.stdin and process.stdout
     query = {"smtlib": smtlib, "method": method, "work": work, "seconds": seconds}
@@ -45,7 +45,9 @@ def ask(solver: str, smtlib: str, method: str, work: int, seconds: float) -> Ans
             _idle[solver].append(process)
         else:
             _stop(process)
-    answer = json.loads(line) if line else {"status": "unknown", "work": int(seconds * 1_000_000)}
+    answer: dict[str, Any] = (
+        json.loads(line) if line else {"status": "unknown", "work": int(seconds * 1_000_000)}
+    )
     if "error" in answer:
         raise RefusedQuery(f"{solver} refused a query: {' '.join(answer['error'].split())[:200]}")
     return Answer(**answer)

@@ -6,9 +6,11 @@ from functools import partial
 from vscheck.claims.evaluate import precision
 from vscheck.claims.terms import ONE
 from vscheck.prover.cases import cases, eliminate, pruned, without_roots
-from vscheck.prover.logic import Problem
+from vscheck.prover.logic import Problem, negation
 from vscheck.prover.monotonicity import by_monotonicity
+from vscheck.prover.points import outcome as truth_at
 from vscheck.prover.proofs import Budget, Outcome, Proof
+from vscheck.prover.ranges import Ranges
 from vscheck.prover.refinement import CONVEX, LOG_SPACE, NUMERIC, PATIENT, QUICK, Plan, refine
 from vscheck.prover.search import Search
 from vscheck.prover.subdivision import by_subdivision
@@ -31,6 +33,16 @@ def prove(problem: Problem, budget: Budget) -> Proof | None:
             return outcome
     outcome = solve(problem, budget)
     return outcome if isinstance(outcome, Proof) else None
+
+
+def _by_enclosure(problem: Problem) -> Proof | None:
+    """Rules out the last fact by evaluating it: once over the variables' ranges, or exactly if it has none."""
+    goal = problem.facts[-1]
+    with precision(128):
+        is_false = Ranges.under(problem.hypotheses, passes=3).shows(negation(goal))
+    if is_false or (not goal.names and truth_at(goal, {}) is False):
+        return Proof(rules=frozenset(["One step is by ball arithmetic alone, which no solver re-checks."]))
+    return None
 
 
 def _attempts(search: Search, derivatives: int, may_subdivide: bool) -> Iterator[Outcome]:
@@ -56,6 +68,7 @@ def _attempts(search: Search, derivatives: int, may_subdivide: bool) -> Iterator
         return proof
 
     yield by_solver(QUICK, 150)
+    yield _by_enclosure(problem)
     yield search.sample(150 if is_main else 50)
     yield search.descend(6 if is_main else 2, 60)
     if (simpler := eliminate(problem)) != problem:

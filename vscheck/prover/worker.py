@@ -46,7 +46,7 @@ def _tactic(method: str, context: Any) -> Any:
             z3.With(z3.Tactic("smt", context), **{"arith.nl.nra": False}),
             ctx=context,
         )
-    orders = {
+    orders: dict[str, dict[str, int]] = {
         "nlsat": {},
         "nlsat-written": {"reorder": False},
         "nlsat-shuffled": {"shuffle_vars": True, "seed": 1},
@@ -72,7 +72,7 @@ def run_cvc5(query: dict[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def _mortal(seconds: float) -> Iterator[None]:
-    """End the process if it overruns, or if its parent dies. A busy solver runs no Python, so signals do it."""
+    """End the process if it overruns, or if its parent dies. A busy solver runs no Python, so signals do."""
     faulthandler.dump_traceback_later(30 * seconds, exit=True)
     if sys.platform != "win32":
         import fcntl
