@@ -2,15 +2,15 @@
 
 from vscheck import Claim, Erratum
 
-powers = ["d >= 1", "0 < epsilon < 1/4", "n == d^epsilon", "R_plus == d^beta", "1/2 < beta < 1 - epsilon"]
+exponents = ["0 < epsilon < 1/4", "1/2 < beta < 1 - epsilon"]
 
 printed_range = Claim(
     "eq-12.range",
     title="Every β in the stated range leaves room for the imbalance that (12) needs",
     source="Section III-C, before eq. (12)",
-    note="(12) needs τ ≳ R₊√(n/d), and τ is below n.",
-    given=powers,
-    holds="R_plus * sqrt(n/d) <~ n",
+    note="With n = d^ε and R₊ = d^β, (12) needs τ ≳ R₊√(n/d) = d^(β − (1 − ε)/2), and τ is below n.",
+    given=exponents,
+    holds="beta - (1 - epsilon)/2 <= epsilon",
     expect="fails",
     erratum=Erratum(
         kind="slip",
@@ -23,7 +23,7 @@ printed_range = Claim(
 repaired_range = printed_range.variant(
     "eq-12.range.repaired",
     title="Up to β = (1 + ε)/2 there is room, and the VS-loss's exponent is β − ½",
-    given=[powers, "beta <= (1 + epsilon)/2"],
+    given=[exponents, "beta <= (1 + epsilon)/2", "d >= 1", "n == d^epsilon", "R_plus == d^beta"],
     holds="R_plus * sqrt(n/d) <~ n and d^(beta - 1/2) <~ R_plus/sqrt(d)",
 )
 

@@ -62,6 +62,13 @@ def constant_at(d: float) -> float:
     return largest_constant({name: exact(value) for name, value in point.items()}) or 0
 
 
+def written(d: float) -> str:
+    """A dimension to two digits, as in 3.3·10⁵."""
+    digits, power = f"{d:.1e}".split("e")
+    raised = str(int(power)).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return f"{digits}·10{raised}".removeprefix("1.0·")
+
+
 def plot(title: str, caption: str, series: list[Series], profile: Profile, entry: float) -> Chart:
     return Chart(
         title=title,
@@ -83,16 +90,17 @@ def figure(profile: Profile, seed: int) -> list[Chart]:
     for imbalance, (factor, power) in IMBALANCES.items():
         vs, la = curves(profile, seed, dimensions, imbalance)
         caption = (
-            f"From d = {dimensions[0]:.0e} to {dimensions[-1]:.0e} the VS-loss's error goes from "
+            f"From d = {written(dimensions[0])} to {written(dimensions[-1])} the VS-loss's error goes from "
             f"{vs.y[0]:.2g} to {vs.y[-1]:.2g}, and the LA-loss's from {la.y[0]:.2g} to {la.y[-1]:.2g}. "
-            f"Assumption 2 has C < 1 below d = {entry:.1e}, and C = {constant_at(dimensions[-1]):.0f} at "
-            "the right end."
+            f"Assumption 2 has C < 1 below d = {written(entry)}, and C = {constant_at(dimensions[-1]):.0f} "
+            "at the right end."
         )
         if power:
-            caption += f" n₋ = n/(1 + τ) falls below one at d = {((N - 1) / factor) ** (1 / power):.1e}."
+            last = ((N - 1) / factor) ** (1 / power)
+            caption += f" n₋ = n/(1 + τ) falls below one at d = {written(last)}."
         charts += [plot(f"Figure 2, τ = {imbalance}", caption, [vs, la], profile, entry)]
     vs, la = curves(profile, seed, [10.0**exponent for exponent in range(4, 17, 2)], "50")
-    early, late = (f"{la.y[place]:.2g} at d = {la.x[place]:.0e}" for place in (1, -2))
+    early, late = (f"{la.y[place]:.2g} at d = {written(la.x[place])}" for place in (1, -2))
     caption = f"The LA-loss's error is {early}, and {late}."
     return [*charts, plot("Far beyond Figure 2, at τ = 50", caption, [vs, la], profile, entry)]
 

@@ -27,7 +27,7 @@ from .data import draw, group_labels, group_means
 from .geometry import overlaps
 from .lemma_4 import lemma_4
 from .lemma_5 import lemma_5
-from .notation import c1, c2, d, gram, i, j, n, row_sum, u
+from .notation import C0, c1, c2, d, gram, i, j, n, row_sum, u
 from .regime import assumption_2
 from .settings import HALF, Setting, least_n, problem
 from .steps import gram_basics, regime_signs
@@ -85,6 +85,7 @@ printed = lemma_5.variant(
     source="Proof of Lemma 5, eqs. (23a) and (24)",
     note="The paper does not fix the dimension of the core block. The argument is sound if that is of "
     "order d.",
+    constants={each: lemma_5.constants[each] for each in (c2, C0)},
     given=[assumption_2, Named("blocks", (d_core >= 1) & (d_core < d))],
     holds=separates(core_row_sum),
     proof=None,
