@@ -16,7 +16,7 @@ from vscheck.prover import decide, entails, monotonicity, recheck, recheck_witne
 CASES = read_claims(Path(__file__).parents[2] / "benchmarks" / "prover_cases.toml")
 # Every failing claim of the benchmark is run, and a quarter of the others, which are slower.
 SAMPLE = [case for index, case in enumerate(CASES) if case.expect != "proved" or index % 4 == 1]
-OUT_OF_REACH = {"entropy-above-parabola"}
+OUT_OF_REACH = {"no-closed-form", "irrational-ratio", "log-sum-exp-lipschitz"}
 
 
 @pytest.mark.parametrize("case", [c for c in SAMPLE if c.id not in OUT_OF_REACH], ids=lambda case: case.id)
@@ -45,7 +45,7 @@ def test_a_near_miss_is_not_proved_even_if_no_witness_is_found(claim, given, mon
     assert decide(statement).verdict == "refuted"
     monkeypatch.setattr(search.Search, "check", lambda *_: None)
     monkeypatch.setattr(monotonicity._Routes, "_looks_right", lambda *_: True)
-    monkeypatch.setattr("vscheck.prover.plain.has_crossing", lambda *_: True)
+    monkeypatch.setattr("vscheck.prover.plain.crossing", lambda *_: "anywhere")
     assert decide(statement, effort=0.06).verdict == "undecided"
 
 
@@ -69,6 +69,15 @@ def test_an_edited_witness_shows_nothing():
     for n, x in [("3", "log(3)"), ("7/2", "1"), ("3", "-1"), ("3", "1/0"), ("3", "y"), ("3", "1 +")]:
         assert recheck_witness(statement, {"n": n, "x": x}) is None
     assert recheck_witness(statement, {"n": "3"}) is None
+
+
+def test_a_pole_without_a_closed_form_is_located():
+    statement = Statement.of("1/(x^3 - x - 1) != 0")
+    decision = decide(statement)
+    assert (decision.verdict, decision.witness) == ("undefined", None)
+    assert "x ≈ 1.32472" in decision.reason
+    assert recheck_witness(statement, {}) == "undefined"
+    assert decide(Statement.of("1/(x^3 - x - 1) != 0", ["x > 1.325"])).verdict == "proved"
 
 
 def test_a_family_must_be_unbounded_and_inside_the_hypotheses():

@@ -57,6 +57,9 @@ def solve_constant(statement: Statement, name: str, *, effort: float = 1) -> Bra
 
 def recheck_witness(statement: Statement, witness: Mapping[str, str]) -> Verdict | None:
     """`refuted` or `undefined` if the witness, or the family of a `<~`, still shows it. Otherwise None."""
+    if statement.names and not witness:  # A pole that has no exact value is located afresh.
+        decision = decide(statement)
+        return decision.verdict if decision.verdict is Verdict.UNDEFINED and not decision.witness else None
     orders = Orders(statement) if has_orders(statement) else None
     names = orders.without_orders().names if orders else statement.names
     try:
@@ -67,5 +70,5 @@ def recheck_witness(statement: Statement, witness: Mapping[str, str]) -> Verdict
         return None
     if orders:
         return orders.recheck(values)
-    decision = judge(statement, values)
-    return decision.verdict if decision else None
+    shown = judge(statement, values)
+    return shown.verdict if shown else None

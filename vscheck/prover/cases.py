@@ -1,6 +1,7 @@
 """Rewrites a problem as simpler ones. Every solution of the problem solves one of them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import lcm
 
 from vscheck.claims.evaluate import precision
@@ -48,6 +49,18 @@ def cases(problem: Problem) -> list[Problem] | None:
                 size = ranges.of(part.args[1])
                 if size.low < 0 < size.high:
                     return [_assuming(problem, compare(op, part.args[1])) for op in ("lt", "gt")]
+        for side, other in (goal.args, goal.args[::-1]) if goal.op in ("lt", "le") else ():
+            # Logarithms can be taken of both sides, once each is positive.
+            size = Ranges.under(problem.hypotheses).of(side)
+            if (
+                (side.op, other.op) == ("add", "exp")
+                and size.low >= 0
+                and not size.positive
+                and size.high > 0
+            ):
+                positive = compare("gt", side)
+                inside = replace(_assuming(problem, positive), implied=frozenset([positive]))
+                return [problem.plus(compare("le", side)), inside]
     for fact in problem.facts[:-1]:
         if fact.op == "or":
             rest = Problem(tuple(other for other in problem.facts if other != fact), problem.integers)

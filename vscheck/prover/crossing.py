@@ -1,4 +1,4 @@
-"""Shows by the intermediate value theorem that hypotheses with one unsolved equation can be met."""
+"""Shows by the intermediate value theorem that a problem with one unsolved equation has a solution."""
 
 from itertools import pairwise
 from typing import Any
@@ -6,11 +6,11 @@ from typing import Any
 from flint import arb
 
 from vscheck.claims.evaluate import Evaluation, NoValue, TooCoarse, precision
-from vscheck.claims.terms import ONE, TRUE, Term, variable
+from vscheck.claims.terms import ONE, TRUE, ZERO, Term, variable
 from vscheck.prover.cases import eliminate
 from vscheck.prover.derivatives import continuous
 from vscheck.prover.intervals import Interval
-from vscheck.prover.logic import Problem
+from vscheck.prover.logic import Problem, rational_value
 from vscheck.prover.proofs import Budget
 from vscheck.prover.ranges import Ranges
 from vscheck.prover.search import Search
@@ -20,13 +20,19 @@ _GRID = sorted(
 )
 
 
-def has_crossing(problem: Problem, budget: Budget) -> bool:
+def crossing(problem: Problem, budget: Budget) -> str | None:
+    """Where the problem has a solution, in words."""
     problem = eliminate(Problem((*problem.facts, TRUE), problem.integers))
     facts = [fact for fact in problem.facts if not _only_defines(fact, problem)]
     equations = [fact for fact in facts if fact.op == "eq"]
     if len(equations) != 1:
-        return False
-    gap = equations[0].args[0] - equations[0].args[1]
+        return None
+    left, right = equations[0].args
+    while right == ZERO and (
+        left.op == "abs" or (left.op == "pow" and (rational_value(left.args[1]) or 0) > 0)
+    ):
+        left = left.args[0]
+    gap = left - right
     others = Problem(tuple(fact for fact in facts if fact.op != "eq"), problem.integers)
     for name in (name for name in gap.names if name not in problem.integers):
         for _ in range(12):
@@ -35,9 +41,9 @@ def has_crossing(problem: Problem, budget: Budget) -> bool:
                 start = gap.replace({variable(n): solution.get(n, ONE) for n in gap.names if n != name})
                 rest = others.formula.substitute({n: value for n, value in solution.items() if n != name})
                 with precision(128):
-                    if _crosses(start, rest, name):
-                        return True
-    return False
+                    if (place := _crosses(start, rest, name)) is not None:
+                        return f"{name} ≈ {place.str(6, radius=False)}"
+    return None
 
 
 def _only_defines(fact: Term, problem: Problem) -> bool:
@@ -51,7 +57,9 @@ def _only_defines(fact: Term, problem: Problem) -> bool:
     )
 
 
-def _crosses(gap: Term, rest: Term, name: Any) -> bool:
+def _crosses(gap: Term, rest: Term, name: Any) -> arb | None:
+    """A point close to a root of the gap at which the rest holds."""
+
     def sign(x: arb) -> int:
         try:
             return Evaluation({name: x}).sign(gap)
@@ -59,12 +67,12 @@ def _crosses(gap: Term, rest: Term, name: Any) -> bool:
             return 0
 
     for (low, first), (high, last) in pairwise((x, sign(x)) for x in _GRID):
-        for _ in range(100 if first * last < 0 else 0):
+        for halvings in range(100 if first * last < 0 else 0):
             ranges = Ranges({variable(name): Interval(low, high)})
-            if ranges.shows(continuous(gap, name)) and ranges.shows(rest):
-                return True
+            if halvings > 24 and ranges.shows(continuous(gap, name)) and ranges.shows(rest):
+                return low
             middle = ((low + high) / 2).mid()
             if not sign(middle):
                 break
             low, high = (middle, high) if sign(middle) == first else (low, middle)
-    return False
+    return None

@@ -21,7 +21,7 @@ class Problem:
 
     facts: tuple[Term, ...]
     integers: frozenset[Any] = frozenset()
-    implied: frozenset[Term] = field(default=frozenset(), compare=False)  # Facts that the others imply.
+    implied: frozenset[Term] = field(default=frozenset(), compare=False)  # Facts that a subproblem may drop.
 
     def plus(self, *formulas: Term) -> "Problem":
         added = dict.fromkeys(part for f in formulas for part in f.parts("and") if part != TRUE)

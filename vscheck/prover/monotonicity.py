@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 from flint import arb
 
-from vscheck.claims.evaluate import NoValue, Number, TooCoarse, precision
+from vscheck.claims.evaluate import NoValue, Number, TooCoarse, fraction, precision
 from vscheck.claims.terms import HALF, ONE, ZERO, Term, apply, number, variable
 from vscheck.prover.algebra import Algebra
-from vscheck.prover.derivatives import continuous, derivative, differentiable, is_smooth
+from vscheck.prover.derivatives import LARGEST_TERM, continuous, derivative, differentiable, is_smooth
 from vscheck.prover.exact import essential, numerator
 from vscheck.prover.logic import Problem, compare, conditions, connect, negation
 from vscheck.prover.polynomials import Poly
@@ -26,7 +26,6 @@ from vscheck.prover.sampling import Estimate
 from vscheck.prover.search import Search
 
 RULE = "The mean value theorem joins the steps."
-LARGEST_GOAL = 200  # Subterms. Derivatives only grow.
 _AT_LIMIT = "the limit"
 _FAR = number(2**20)
 
@@ -61,7 +60,7 @@ def by_monotonicity(
     """The second prover takes the premises about limits, and the first takes the others."""
     if problem.facts[-1].op not in ("lt", "le") or not search.misses:
         return None
-    if len(list(problem.facts[-1].walk())) > LARGEST_GOAL:
+    if len(list(problem.facts[-1].walk())) > LARGEST_TERM:
         return None
     with precision(256):
         routes = _Routes(problem, search, budget).best(tries)
@@ -200,7 +199,7 @@ class _Routes:
         algebra = self.algebra
         gap = algebra.lower(left - right)
         cleared = numerator(algebra, gap)
-        if len(cleared) > LARGEST_GOAL // 4 or len(cleared.atoms) > 24:
+        if len(cleared) > LARGEST_TERM // 2 or len(cleared.atoms) > 24:
             return []
         polys = [gap, cleared]
         for atom in cleared.atoms:
@@ -227,6 +226,9 @@ class _Routes:
     def _anchors(self, g: Term, name: Any, slope: Poly) -> list[Term | Limit]:
         found = [ZERO, ONE, *(variable(other) for other in g.names if other != name)]
         found += [root for root, needs, _ in self.sampler.boundaries[name] if needs <= set(g.names) - {name}]
+        span = self.ranges.of(variable(name))
+        if span.bounded and 1e-30 < abs(centre := (span.low + span.high) / 2) < 1e30:
+            found.append(number(fraction(centre).limit_denominator(64)))
         found += roots(self.algebra.term(slope), ZERO, name, self.algebra)
         left, right = self.problem.facts[-1].args
         for part in (left - right).walk():

@@ -7,7 +7,7 @@ from vscheck.claims.evaluate import precision
 from vscheck.claims.statement import Statement
 from vscheck.claims.terms import ONE, RELATIONS, TRUE, Term
 from vscheck.claims.verdicts import Verdict
-from vscheck.prover.crossing import has_crossing
+from vscheck.prover.crossing import crossing
 from vscheck.prover.logic import Problem, conditions, has_value, negation, where
 from vscheck.prover.proofs import Budget, Outcome, Proof, Solution
 from vscheck.prover.ranges import Ranges
@@ -32,6 +32,11 @@ def decide_plain(statement: Statement, budget: Budget) -> Decision:
             outcome = solve(problem, budget.share(0.4))
             if isinstance(outcome, dict) and (failure := _failure(statement, problem, outcome)):
                 return failure
+            if outcome is None and (place := crossing(problem, budget)):
+                reason = f"A term has no value at a point with {place}, where {condition} fails"
+                return Decision(
+                    Verdict.UNDEFINED, f"{reason}. A change of sign shows it; no exact value was found."
+                )
             if isinstance(outcome, Proof):
                 proof += outcome.named(f"the terms are defined, as {condition}")
             else:
@@ -45,7 +50,7 @@ def decide_plain(statement: Statement, budget: Budget) -> Decision:
         obligations = example.named("the hypotheses have no solution").obligations
         kind = " with whole values for the integers" * bool(statement.integers)
         return Decision(Verdict.VACUOUS, f"The hypotheses have no solution{kind}.", obligations=obligations)
-    if example is None and not has_crossing(allowed, budget):
+    if example is None and not crossing(allowed, budget):
         doubt = doubt or (
             "No point was found that meets all the hypotheses, so they may contradict each other. "
             "Solving an equation among them for one variable would help."

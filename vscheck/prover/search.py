@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import product
 from math import inf
 from typing import Any
 
@@ -10,12 +11,15 @@ from flint import arb, fmpq
 from vscheck.claims.errors import InputError
 from vscheck.claims.evaluate import Evaluation, NoValue, Number, TooCoarse, fraction, precision
 from vscheck.claims.parser import check_size
-from vscheck.claims.terms import ONE, Term, apply, join, number, variable
+from vscheck.claims.terms import ONE, ZERO, Term, apply, join, number, variable
 from vscheck.prover.algebra import Algebra
+from vscheck.prover.derivatives import LARGEST_TERM, derivative, is_smooth
+from vscheck.prover.exact import essential
 from vscheck.prover.logic import Problem, rational_value
 from vscheck.prover.points import PRECISIONS, enclose, is_integer, outcome
 from vscheck.prover.proofs import Budget, Solution
 from vscheck.prover.ranges import Ranges
+from vscheck.prover.rearrange import roots
 from vscheck.prover.sampling import SIMPLE, Estimate, Recipe, Sampler, decimal, may_hold, short
 
 BITS = 192
@@ -140,6 +144,23 @@ class Search:
         if name in self.problem.integers:
             moved = moved.mid().ceil() if moved > value else moved.mid().floor()
         return short(moved) or recipe[name]
+
+    def stationary(self) -> Solution | None:
+        """A strict bound that fails at one point alone fails where a derivative vanishes."""
+        goal = self.problem.facts[-1]
+        if goal.op != "le" or len(list(goal.walk())) > LARGEST_TERM:
+            return None
+        gap, self._patience = goal.args[0] - goal.args[1], 4
+        with precision(self.bits):
+            algebra = Algebra(self.sampler.ranges)
+            for name in (name for name in gap.names[:4] if is_smooth(gap, name)):
+                self.budget.spend(5)
+                slope = algebra.term(essential(algebra, algebra.lower(derivative(gap, name))))
+                for root, (_, recipe) in product(roots(slope, ZERO, name, algebra), self.misses[:4]):
+                    is_free = all(name not in _ancestors(other, recipe) for other in root.names)
+                    if is_free and (solution := self.check(recipe | {name: root})) is not None:
+                        return solution
+        return None
 
     def near(self, points: list[dict[Any, Number]]) -> Solution | None:
         """A solution at or near one of the points, which are approximate and may lack some variables."""

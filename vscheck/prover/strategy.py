@@ -71,6 +71,7 @@ def _attempts(search: Search, derivatives: int, may_subdivide: bool) -> Iterator
     yield _by_enclosure(problem)
     yield search.sample(150 if is_main else 50)
     yield search.descend(6 if is_main else 2, 60)
+    yield search.stationary()
     if (simpler := eliminate(problem)) != problem:
         yield by_cases([simpler], budget.share(0.7))
     if (simpler := without_roots(problem)) != problem:
