@@ -82,3 +82,38 @@ def test_claims_run_as_pytest_tests(claims_file, tmp_path):
     ran = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True)
     assert "1 failed, 2 passed" in ran.stdout
     assert "wrong is refuted" in ran.stdout
+
+
+def test_a_claim_is_checked_though_it_has_no_name_or_loses_it(claims_file):
+    file = claims_file("""
+        Claim("bare", holds="1 > 2")
+        for k in (1, 3):
+            claim = Claim(f"above-{k}", holds=f"2 > {k}")
+        claim = Claim("redone", holds="1 > 2")
+        claim = Claim("redone", holds="2 > 1")
+        Claim("last", holds="1 > 2")
+    """)
+    assert verdicts(file) == dict.fromkeys(("bare", "above-3", "last"), "refuted") | dict.fromkeys(
+        ("above-1", "redone"), "proved"
+    )
+
+
+def test_what_a_file_prints_stays_out_of_the_json(claims_file, cli):
+    file = claims_file("""
+        model = Model(lambda rng: print("drawn") or {"y": rng.random()}, lambda _: print("placed") or [{}])
+        claim = Claim("noisy", holds=observable("y") <= 1, model=model)
+    """)
+    assert cli("check", file, "--json", "--profile", "quick").claims["noisy"]["verdict"] == "supported"
+
+
+def test_a_claim_falls_with_a_lemma_that_it_uses_by_way_of_another(claims_file):
+    file = claims_file("""
+        y = observable("y")
+        model = Model(lambda rng: {"y": 2 + rng.random()})
+        fact = Claim("fact", holds=y <= 1, cited="a misprint")
+        first = Claim("first", holds=y <= 2, proof=lambda p: p.have(y <= 2, p.use(fact)), model=model)
+        second = Claim("second", holds=y <= 3, proof=lambda p: p.have(y <= 3, p.use(first)))
+        third = Claim("third", holds=y <= 4, proof=lambda p: p.have(y <= 4, p.use(second)))
+    """)
+    assert verdicts(file, "third") == {"third": "proved"}
+    assert verdicts(file, "first", "third") == {"first": "refuted", "third": "undecided"}

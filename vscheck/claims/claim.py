@@ -6,19 +6,22 @@ import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import sympy
 from sympy import Basic, Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.errors import InputError
-from vscheck.claims.experiments import Experiment, Profile, Sample, Search
+from vscheck.claims.experiments import Experiment, Growth, Profile, Sample, Search
 from vscheck.claims.language import Binder, Index, as_formula, observables_in, substitute
-from vscheck.claims.model import Model, Point, exact
+from vscheck.claims.model import Model, Point, exact, without_floats
 from vscheck.claims.results import Chart, Erratum
 from vscheck.claims.statement import Statement
+from vscheck.claims.text import Vocabulary
 from vscheck.claims.verdicts import EXPECTATIONS
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -51,12 +54,27 @@ class Control:
 
 def replace(old: Expr, new: Any) -> Control:
     """The control that puts `new` in place of a term or constant of the conclusion."""
-    return Control(f"{new} in place of {old}", lambda formula: formula.subs(old, exact(new)))
+    term, other = exact(old), exact(new)
+
+    def inside(binder: Binder) -> Basic:
+        # Asked to put 1 for √t, `subs` would also turn x(t) into x(1).
+        hidden = {each: sympy.Dummy(real=True) for each in observables_in(binder) if not term.has(each)}
+        body = binder.body.xreplace(hidden).subs(term, other)
+        return binder.func(binder.index, body.xreplace({dummy: each for each, dummy in hidden.items()}))
+
+    def change(formula: Boolean) -> Boolean:
+        # `subs` stops at a binder whose index the term mentions.
+        return formula.subs(term, other).replace(
+            lambda node: isinstance(node, Binder) and node.index in term.free_symbols,
+            inside,
+        )
+
+    return Control(f"{new} in place of {old}", change)
 
 
 def instead(name: str, formula: Boolean) -> Control:
     """The control that is a false conclusion of its own."""
-    return Control(name, lambda _: as_formula(formula))
+    return Control(name, lambda _: without_floats(as_formula(formula)))
 
 
 @dataclass(frozen=True)
@@ -82,7 +100,7 @@ class Paper:
 class Claim:
     """One statement to check. The reference page describes each argument.
 
-    Without a model or a proof it is a scalar claim, which the prover decides, and may be given as text.
+    Without a model or a proof it is a scalar claim, which the prover decides.
     """
 
     def __init__(
@@ -109,51 +127,82 @@ class Claim:
         note: str = "",
         expect: str | None = None,
     ) -> None:
+        holds, given = (list(each) if isinstance(each, Iterator) else each for each in (holds, given))
         self._arguments = {name: value for name, value in locals().items() if name not in ("self", "id")}
         if not isinstance(id, str) or not id.strip():
             raise InputError(f"a claim's id must be some text, not {id!r}")
         if expect is not None and expect not in EXPECTATIONS:
             raise InputError(f"{id}: expect must be one of {', '.join(EXPECTATIONS)}, not {expect!r}")
         self.id, self.title, self.source, self.note, self.expect = id, title, source, note, expect
-        self.proof, self.cited, self.erratum, self.exhibits = proof, cited, erratum, tuple(exhibits)
-        self.model, self.controls, self.fit = model, tuple(controls), fit
+        self.proof, self.cited, self.erratum, self.model, self.fit = proof, cited, erratum, model, fit
         self.estimate, self.tolerance = estimate, tolerance
-        self.evidence = tuple(evidence) if model else ()
-        self.failure = None if fails_with_probability is None else exact(fails_with_probability)
-        self.constants = {
-            symbol: value if isinstance(value, Constant) else Constant(value)
-            for symbol, value in (constants or {}).items()
-        }
         self.statement: Statement | None = None
         try:
-            self._state(holds, given, integers)
+            if model is not None and not isinstance(model, Model):
+                raise InputError("model must be a Model, as in Model(draw, grid(n=[10, 100]))")
+            self.exhibits = _each_a(Exhibit, exhibits, "exhibits are made by Exhibit()")
+            self.controls = _each_a(Control, controls, "controls are made by replace() or instead()")
+            experiments = _each_a(Experiment, evidence, "evidence is made by Sample(), Search() or Growth()")
+            self.evidence = experiments if model else ()
+            self.constants = _constants(constants or {})
+            self._state(holds, given, fails_with_probability, integers)
             self._validate()
         except InputError as error:
             raise InputError(f"{id}: {error}") from error
 
-    def _state(self, holds: Any, given: Any, integers: Sequence[str]) -> None:
+    def _state(self, holds: Any, given: Any, failure: Any, integers: Sequence[str]) -> None:
         parts, hypotheses = list(_flatten(holds)), list(_flatten(given))
         if not parts:
             raise InputError("there is no conclusion")
+        is_scalar = self.model is None and self.proof is None and not self.cited
+        if failure is not None and (is_scalar or isinstance(holds, Statement)):
+            raise InputError("a claim that may fail with some probability needs a model or a proof")
         if isinstance(holds, Statement):
             self.statement = holds
-        elif self.model is None and self.proof is None and not self.cited:
+        elif is_scalar:
             formulas = [part.formula for part in parts]
             if any(isinstance(f, Basic) and (f.has(Binder) or list(observables_in(f))) for f in formulas):
                 raise InputError("a claim about observables needs a model or a proof")
-            conclusion = formulas[0] if len(parts) == 1 else sympy.And(*map(as_formula, formulas))
+            if len(parts) == 1:
+                conclusion = formulas[0]
+            elif all(isinstance(formula, str) for formula in formulas):
+                conclusion = " and ".join(f"({formula})" for formula in formulas)
+            else:
+                conclusion = sympy.And(*map(as_formula, formulas))
             self.statement = Statement.of(conclusion, [each.formula for each in hypotheses], integers)
         if self.statement is not None:
             parts, hypotheses = [Named("", self.statement.claim)], list(_flatten(self.statement.given))
         else:
-            parts, hypotheses = ([_exactly(each) for each in group] for group in (parts, hypotheses))
+            written = [*(each.formula for each in (*parts, *hypotheses)), failure, *self.constants]
+            vocabulary = Vocabulary(written, self._parameters, integers)
+            parts, hypotheses = (
+                [
+                    Named(each.name, without_floats(as_formula(vocabulary.formula(each.formula))))
+                    for each in group
+                ]
+                for group in (parts, hypotheses)
+            )
+            failure = vocabulary.term(failure)
         self.parts, self.given = tuple(parts), tuple(dict.fromkeys(hypotheses))
+        self.failure = None if failure is None else exact(failure)
+
+    def _parameters(self) -> set[str] | None:
+        """The names that settings give values to. None if there is no model."""
+        if self.model is None:
+            return None
+        constants = {symbol.name: value for symbol, value in self.values.items()}
+        models = [self.model, *(each.model for each in self.evidence if each.model)]
+        lists = [getattr(each, "settings", None) or () for each in (*models, *self.evidence)]
+        return {
+            str(name)
+            for settings in lists
+            for setting in (settings(constants) if callable(settings) else settings)
+            for name in setting
+        }
 
     def _validate(self) -> None:
         earlier: set[Symbol] = set()
         for symbol, constant in self.constants.items():
-            if not isinstance(symbol, Symbol):
-                raise InputError(f"constants are keyed by their symbols, and {symbol!r} is not one")
             if undeclared := constant.value.free_symbols - earlier - set(constant.depends_on):
                 raise InputError(
                     f"the constant {symbol} depends on {undeclared.pop()}, which it does not declare"
@@ -161,8 +210,9 @@ class Claim:
             earlier.add(symbol)
         if self.fit is not None and self.fit not in self.constants:
             raise InputError(f"fit names {self.fit}, which is not one of the claim's constants")
-        if self.statement is not None and self.failure is not None:
-            raise InputError("a claim that may fail with some probability needs a model or a proof")
+        for growth in self.evidence:
+            if isinstance(growth, Growth) and growth.constant not in self.constants:
+                raise InputError(f"Growth names {growth.constant}, which is not one of the claim's constants")
         if self.tolerance and not (self.estimate and 0 < self.tolerance < 1):
             raise InputError(
                 "a tolerance lies between 0 and 1, and needs `estimate` to say what is approximated"
@@ -229,8 +279,16 @@ def _flatten(items: Any) -> Iterator[Named]:
         yield Named("", items)
 
 
-def _exactly(named: Named) -> Named:
-    formula = as_formula(named.formula)
-    return Named(
-        named.name, formula.xreplace({number: exact(number) for number in formula.atoms(sympy.Float)})
-    )
+def _each_a(kind: type[Item], items: Any, advice: str) -> tuple[Item, ...]:
+    """One item or several, as a tuple."""
+    listed = tuple(items) if isinstance(items, Iterable) else (items,)
+    for item in listed:
+        if not isinstance(item, kind):
+            raise InputError(f"{advice}, and {item!r} is not")
+    return listed
+
+
+def _constants(values: Mapping[Symbol, Any]) -> dict[Symbol, Constant]:
+    if not isinstance(values, Mapping) or not all(isinstance(symbol, Symbol) for symbol in values):
+        raise InputError(f"constants is a dict from symbols to values, as in {{c: 2}}, not {values!r}")
+    return {symbol: each if isinstance(each, Constant) else Constant(each) for symbol, each in values.items()}

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 from sympy import Expr, Symbol
 
-from vscheck.claims.model import Model, Settings, Strategy
+from vscheck.claims.errors import InputError
+from vscheck.claims.model import Model, Settings, Strategy, exact, listed_settings
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,18 @@ class Experiment:
     steps: int | None = field(default=None, kw_only=True)
     """The horizon, in place of the profile's."""
     profiles: tuple[str, ...] = field(default=tuple(PROFILES), kw_only=True)
+
+    def __post_init__(self) -> None:
+        for name in ("steps", "draws"):
+            if (count := getattr(self, name, None)) is not None:
+                if not (exact(count).is_Integer and exact(count) > 0):
+                    raise InputError(f"{name} must be a positive whole number, not {count!r}")
+                object.__setattr__(self, name, int(exact(count)))
+        for name, read in (("settings", listed_settings), ("planted", exact), ("along", exact)):
+            if (value := getattr(self, name, None)) is not None:
+                object.__setattr__(self, name, read(value))
+        if isinstance(self.profiles, str) or not set(self.profiles) <= set(PROFILES):
+            raise InputError(f"profiles must be a list of {', '.join(PROFILES)}, not {self.profiles!r}")
 
 
 @dataclass(frozen=True)
@@ -79,3 +92,8 @@ class Growth(Experiment):
     settings: Settings | None = None
     effect: float = 0.25
     draws: int | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.constant, Symbol) or isinstance(self.along, str):
+            raise InputError("Growth takes symbols and not their names, as in Growth(c, along=n)")
+        super().__post_init__()

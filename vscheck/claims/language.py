@@ -74,7 +74,7 @@ class Index(Symbol):  # type: ignore[misc]
 
 def examples(names: str, count: Expr | int) -> tuple[Index, ...]:
     """Indices over 0 … count − 1."""
-    return tuple(Index(name, "example", size=count) for name in names.split())
+    return tuple(Index(name, "example", size=count) for name in names.replace(",", " ").split())
 
 
 def one_of(name: str, *choices: int) -> Index:
@@ -174,6 +174,8 @@ def eventually(start: Index, body: Boolean) -> Boolean:
 
 def total(index: Index, body: Expr) -> Expr:
     """The sum of the body over an index of examples."""
+    if not isinstance(index, Index) or index.counts_steps:
+        raise InputError(f"total takes an index from examples(); write Sum(term, ({index}, first, last))")
     return Total(index, sympy.sympify(body, strict=True))
 
 
@@ -200,8 +202,10 @@ def observable(
     """A named quantity of the data or the run: a function of the indices, or a plain term without any.
 
     `equals` defines it from other observables. `shown` is its notation, as in "ℓ′_{i,t}".
-    If the definition is really a cited result, `cited` is that claim's id, and a proof that unfolds it cites it.
+    If the definition is really a cited result, `cited` is that claim's id. A proof that unfolds it cites it.
     """
+    if not isinstance(name, str) or not all(isinstance(index, Index) for index in indices):
+        raise InputError(f"the indices of {name} must come from examples() or one_of(), or be vscheck's t")
     definition = None if equals is None else sympy.sympify(equals, strict=True)
     if definition is not None:
         loose = {symbol for symbol in definition.free_symbols if isinstance(symbol, Index)} - set(indices)
@@ -215,7 +219,7 @@ def observable(
 
 
 def iterates(function: Any, initially: Expr | int, then: Expr) -> None:
-    """Define an observable whose last index is t by its value at 0, and its value at t + 1 from those at t."""
+    """Define an observable whose last index is t by its value at 0, and that at t + 1 from those at t."""
     meaning: Meaning = function.meaning
     if meaning.indices[-1:] != (t,) or meaning.definition is not None or meaning.recurrence is not None:
         raise InputError(f"{meaning.name} must have t as its last index, and no other definition")
@@ -235,15 +239,28 @@ def substitute(node: Basic, values: Mapping[Symbol, Expr]) -> Basic:
     values = {symbol: value for symbol, value in values.items() if symbol in node.free_symbols}
     if not values:
         return node
-    if not node.has(Binder):
+    if not node.has(Binder, sympy.Sum):
         return node.xreplace(values)
-    if not isinstance(node, Binder):
+    if not isinstance(node, Binder | sympy.Sum):
         return node.func(*(substitute(argument, values) for argument in node.args))
     taken = node.free_symbols.union(*(sympy.sympify(value).free_symbols for value in values.values()))
+    if isinstance(node, sympy.Sum):
+        body, variable, *ends = summed(node)
+        fresh = variable
+        while fresh in taken:
+            fresh = Symbol(fresh.name + "′", integer=True)
+        ends = [substitute(end, values) for end in ends]
+        return sympy.Sum(substitute(body, {**values, variable: fresh}), (fresh, *ends))
     index = node.index
     while index in taken:
         index = index.renamed(index.name + "′")
     return node.func(index, substitute(node.body, {**values, node.index: index}))
+
+
+def summed(node: sympy.Sum) -> tuple[Expr, Symbol, Expr, Expr]:
+    """SymPy's sum as its body, its outermost variable, and that variable's first and last value."""
+    *inner, (variable, first, last) = node.limits
+    return sympy.Sum(node.function, *inner) if inner else node.function, variable, first, last
 
 
 def definition_of(term: Expr) -> Expr:

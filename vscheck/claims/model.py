@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import itertools
+import numbers
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -13,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import sympy
 
 from vscheck.claims.errors import InputError
+from vscheck.claims.symbolic import from_sympy
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -36,18 +39,46 @@ STEPS_A_BLOCK = 1024
 def exact(value: Any) -> sympy.Expr:
     """A number as SymPy holds it exactly. A float is read as the decimal that it prints as."""
     try:
-        if isinstance(value, str | float | sympy.Float):
+        if isinstance(value, str | sympy.Float) or _is_float(value):
             return sympy.Rational(Fraction(str(value)))
-        number = sympy.sympify(int(value) if isinstance(value, bool) else value, strict=True)
-    except (ValueError, ZeroDivisionError) as error:
+        whole = isinstance(value, bool) or getattr(value, "dtype", None) == "bool"
+        number = sympy.sympify(int(value) if whole else value, strict=True)
+    except (ValueError, TypeError, ZeroDivisionError) as error:
         raise InputError(f"{value!r} is not a finite number") from error
     if not isinstance(number, sympy.Expr) or number.has(sympy.nan, sympy.oo, -sympy.oo, sympy.zoo):
         raise InputError(f"{value!r} is not a finite number")
-    return number
+    return number if number.is_Atom and not number.is_Float else without_floats(number)
+
+
+@lru_cache(maxsize=2**14)
+def exact_text(value: sympy.Expr) -> str:
+    """An exact number as text that the parser reads back."""
+    return str(value) if value.is_Rational else str(from_sympy(value))
+
+
+def without_floats(node: sympy.Basic) -> sympy.Basic:
+    return node.xreplace({number: exact(number) for number in node.atoms(sympy.Float)})
+
+
+def _is_float(value: object) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, numbers.Rational)
 
 
 def exact_point(setting: Mapping[Any, Any]) -> dict[str, sympy.Expr]:
-    return {str(name): exact(value) for name, value in setting.items()}
+    if not isinstance(setting, Mapping):
+        raise InputError(f"a setting is a dict of parameter values, not {setting!r}: see grid()")
+    point = {str(name): exact(value) for name, value in setting.items()}
+    for name, value in point.items():
+        if value.free_symbols or value.has(sympy.I):
+            raise InputError(f"a setting must give {name} a real number, not {value}")
+    return point
+
+
+def listed_settings(settings: Any) -> Settings:
+    """A function as it is, and anything else as a list. One dict is read as the arguments of `grid`."""
+    if isinstance(settings, Mapping):
+        return grid(**{str(name): values for name, values in settings.items()})
+    return settings if callable(settings) else list(settings)
 
 
 def grid(**values: Any) -> list[dict[str, Any]]:
@@ -91,7 +122,7 @@ class Model:
     """A source of instances.
 
     `draw(rng, ...)` returns observables by name. `iterate(data, ...)` takes what `draw` returned and yields
-    the observables at t = 0, 1, … Each gets the parameters that it names, as ints or floats.
+    the observables at t = 0, 1, … Each gets the parameters that it names, or all of them as `params`.
     A subclass may override `instances` to share one draw among several runs.
     """
 
@@ -104,7 +135,21 @@ class Model:
         strategy: Strategy | None = None,
         name: str | None = None,
     ) -> None:
-        self.draw, self.iterate, self.settings, self.strategy = draw, iterate, settings, strategy
+        if inspect.isgeneratorfunction(draw) and iterate is None:
+            draw, iterate = None, draw
+        if not all(function is None or callable(function) for function in (draw, iterate)):
+            raise InputError("a Model takes the sampler itself, as in Model(draw, grid(n=[10, 100]))")
+        self.draw, self.iterate, self.strategy = draw, iterate, strategy
+        self.settings = listed_settings(settings)
+        listed = () if callable(self.settings) else self.settings
+        # Settings are held exactly, where 1.0 is 1. But np.full(n, 1) would truncate all that is put in it.
+        self._floats = {
+            str(name)
+            for setting in listed
+            if isinstance(setting, Mapping)
+            for name, value in setting.items()
+            if _is_float(value)
+        }
         self.name: str = name or getattr(draw or iterate, "__name__", type(self).__name__)
 
     def drawn_from(self, point: Point) -> Point:
@@ -115,33 +160,57 @@ class Model:
         self, rng: Generator, points: Sequence[Point], horizons: Sequence[int]
     ) -> Sequence[Instance]:
         """One draw, as an instance for each setting that shares it. Each runs for t = 0 … its horizon."""
-        point = points[0]
-        values = _call(self.draw, rng, point) if self.draw else {}
-        if not isinstance(values, Mapping):
-            raise TypeError(f"{self.name} must return a dict of observables, not {type(values).__name__}")
-        return [
-            Instance(values, self._blocks(values, point, steps) if self.iterate else ()) for steps in horizons
-        ]
+        if self.iterate is None:
+            return [Instance(self._drawn(rng, points[0]))] * len(points)
+        # An iteration may change its data and use the generator, so each run makes the draw for itself.
+        longest = horizons.index(max(horizons))
+        generators = [rng if run == longest else copy.deepcopy(rng) for run in range(len(points))]
+        return list(map(self._run, generators, points, horizons))
 
-    def _blocks(self, values: Observed, point: Point, steps: int) -> Iterator[Observed]:
+    def _drawn(self, rng: Generator, point: Point) -> Observed:
+        values = self._call(self.draw, rng, rng, point) if self.draw else {}
+        if not isinstance(values, Mapping):
+            raise InputError(f"{self.name} must return a dict of observables, not {type(values).__name__}")
+        return values
+
+    def _run(self, rng: Generator, point: Point, steps: int) -> Instance:
         import numpy as np  # Stating a scalar claim should not pay for NumPy.
 
-        assert self.iterate is not None
-        # Copied at once, since an iteration often updates its arrays in place.
-        run = (
-            {name: np.array(value) for name, value in step.items()}
-            for step in itertools.islice(_call(self.iterate, values, point), steps + 1)
-        )
-        while block := list(itertools.islice(run, STEPS_A_BLOCK)):
-            yield {name: np.stack([step[name] for step in block], axis=-1) for name in block[0]}
+        def blocks() -> Iterator[Observed]:
+            assert self.iterate is not None
+            steps_of_run = self._call(self.iterate, data if self.draw else rng, rng, point)
+            run = map(copied, itertools.islice(steps_of_run, steps + 1))
+            while block := list(itertools.islice(run, STEPS_A_BLOCK)):
+                yield {name: np.stack([step[name] for step in block], axis=-1) for name in block[0]}
 
+        def copied(step: Observed) -> Observed:
+            if not isinstance(step, Mapping):
+                raise InputError(f"`iterate` must yield a dict of observables, not {type(step).__name__}")
+            return {name: np.array(value) for name, value in step.items()}
 
-def _call(function: Callable[..., Any], first: object, point: Point) -> Any:
-    wanted = inspect.signature(function).parameters
-    takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in wanted.values())
-    return function(
-        first, **{name: plain(value) for name, value in point.items() if takes_all or name in wanted}
-    )
+        # Both are copied at once, since an iteration often updates its arrays in place.
+        data = self._drawn(rng, point)
+        values = {name: v.copy() if isinstance(v, np.ndarray | list) else v for name, v in data.items()}
+        return Instance(values, blocks())
+
+    def _call(self, function: Callable[..., Any], first: object, rng: Generator, point: Point) -> Any:
+        """Arguments go by name. A first one of any other name gets `first`."""
+        params = {name: float(plain(v)) if name in self._floats else plain(v) for name, v in point.items()}
+        offered = {"rng": rng, "params": params} | params
+        leading, named = list[object](), dict[str, object]()
+        for place, (name, wanted) in enumerate(inspect.signature(function).parameters.items()):
+            if wanted.kind is wanted.VAR_KEYWORD:
+                named |= params
+            elif name in offered and wanted.kind is not wanted.POSITIONAL_ONLY:
+                named[name] = offered[name]
+            elif place == 0:
+                leading.append(first)
+            elif wanted.default is wanted.empty and wanted.kind is not wanted.VAR_POSITIONAL:
+                raise InputError(
+                    f"{getattr(function, '__name__', self.name)} takes '{name}', which no setting gives; "
+                    f"it may take {', '.join(offered)}"
+                )
+        return function(*leading, **named)
 
 
 @lru_cache(maxsize=4096)

@@ -2,7 +2,8 @@
 
 import operator
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from vscheck.claims.functions import Q
 
 ROUNDING = 1e-9
 """The relative error allowed for in any computed float."""
+SHORT_ROUNDING = {4: 1e-4, 2: 2e-2}
+"""The same share of the digits, for floats of four and two bytes."""
 
 RELATIONS = {
     "<": operator.lt,
@@ -33,6 +36,12 @@ class Arithmetic:
     """From a model's numbers, and whether they are exact."""
     functions: Mapping[Any, Callable[..., Any]]
     compare: Callable[[str, Any, Any], Any]
+
+
+def rounding_in(values: Any) -> float:
+    """The relative error allowed for in a model's numbers. Whole numbers have none."""
+    dtype = np.asarray(values).dtype
+    return 0.0 if dtype.kind in "biu" else SHORT_ROUNDING.get(dtype.itemsize, ROUNDING)
 
 
 def _tail(x: Any) -> Any:
@@ -64,11 +73,12 @@ def _each(function: Callable[..., Any], arguments: int = 1) -> Callable[..., Any
     return lambda *values: np.asarray(lifted(*values), dtype=object)
 
 
-def _to_balls(values: Any, exact: bool) -> Any:
+def _to_balls(values: Any, exact: bool, underflows: bool = False) -> Any:
     values = np.asarray(values)
-    if exact or values.dtype.kind in "biu":
+    if exact or not (error := rounding_in(values)):
         return _each(arb)(values)
-    return _each(lambda x: arb(x, abs(x) * ROUNDING))(values)
+    least = float(np.finfo(values.dtype).tiny) * underflows
+    return _each(lambda x: arb(x) if np.isinf(x) else arb(x, abs(x) * error + least))(values)
 
 
 def _certainly(relation: str, left: Any, right: Any) -> bool:
@@ -102,3 +112,6 @@ BALLS = Arithmetic(
     },
     compare=lambda relation, left, right: _each(_certainly, 3)(relation, left, right).astype(bool),
 )
+
+BALLS_NEAR_ZERO = replace(BALLS, lift=partial(_to_balls, underflows=True))
+"""For where it matters that a model's zero may be a number too small for a float."""

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from vscheck.claims.claim import Claim
 from vscheck.claims.experiments import Experiment, Growth, Sample
 from vscheck.claims.model import Point
-from vscheck.evidence.regime import parameters_of, unmet
+from vscheck.evidence.interpreter import Unevaluable
+from vscheck.evidence.regime import as_text, parameters_of, unmet
 from vscheck.evidence.statistics import Rule
 from vscheck.evidence.tally import Tally
-from vscheck.evidence.trials import Probe
+from vscheck.evidence.trials import Probe, model_of, setting_key
 
 
 @dataclass(eq=False)
@@ -26,12 +27,32 @@ class Cell:
     tally: Tally = field(default_factory=Tally)
 
     def __post_init__(self) -> None:
+        self._require_distinct_names()
+        setting_key(model_of(self.claim, self.index), self.point)  # So that a fault there is this claim's.
         self.unmet = unmet(self.claim, self.point)
         value, experiment = parameters_of(self.claim, self.point).value, self.experiment
         planted = experiment.planted if isinstance(experiment, Sample) else None
         inside = not self.unmet
         self.planted = float(value(planted)) if planted is not None and inside else None
         self.allowed = float(value(self.claim.failure)) if self.claim.failure is not None and inside else None
+        if self.planted is not None and not 0 <= self.planted <= 1:
+            raise Unevaluable(f"the planted event's probability is {self.planted:g}, and not from 0 to 1")
+        if self.allowed is not None and not self.allowed >= 0:
+            raise Unevaluable(f"the failure probability is negative or has no value at {as_text(self.point)}")
+
+    def _require_distinct_names(self) -> None:
+        """A witness holds the setting, the seed, the draw and the indices side by side."""
+        reserved = {"seed", "draw", *(index.name for index in self.claim.bound_indices)}
+        if taken := sorted(reserved.intersection(self.point)):
+            raise Unevaluable(
+                f"a parameter cannot be named {taken[0]}, which is an index or a word of a witness"
+            )
+        values = parameters_of(self.claim, self.point).point
+        for name, value in self.point.items():
+            if values[name] != value:
+                raise Unevaluable(
+                    f"{name} is both a constant, {values[name]}, and a setting's parameter, {value}"
+                )
 
     @property
     def experiment(self) -> Experiment:

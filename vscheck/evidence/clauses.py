@@ -14,12 +14,15 @@ from vscheck.claims.language import (
     Exists,
     ForAll,
     Index,
+    Meaning,
+    Total,
     is_observable,
     observables_in,
     substitute,
+    summed,
     unfold,
 )
-from vscheck.evidence.interpreter import Unevaluable, is_fixed
+from vscheck.evidence.interpreter import Frame, Unevaluable, is_fixed
 
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
@@ -27,6 +30,33 @@ MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 def steps_of(term: Expr) -> list[Expr]:
     """An observable's arguments that are times."""
     return [value for index, value in zip(term.meaning.indices, term.args, strict=True) if index.counts_steps]
+
+
+def steps_read(node: Basic) -> Iterator[tuple[Meaning, Expr]]:
+    """Each observable of a run, with the step at which it is read. Under a sum, with the first and last."""
+    if isinstance(node, sympy.Sum):
+        body, variable, *ends = summed(node)
+        for meaning, step in steps_read(body):
+            yield from ((meaning, substitute(step, {variable: end})) for end in ends)
+        yield from steps_read(sympy.Tuple(*ends))
+        return
+    if is_observable(node):
+        yield from ((node.meaning, step) for step in steps_of(node))
+    for argument in node.args:
+        yield from steps_read(argument)
+
+
+@cache
+def fixed_steps(formula: Boolean) -> frozenset[Expr]:
+    """The steps that a formula names outright, such as the last one."""
+    steps = (step for _, step in steps_read(sympy.Tuple(formula, unfold(formula))))
+    return frozenset(filter(is_fixed, steps))
+
+
+@cache
+def binds_steps(formula: Boolean) -> bool:
+    """Whether the formula speaks of all steps, or of some."""
+    return any(binder.index.counts_steps for binder in formula.atoms(ForAll, Exists))
 
 
 @dataclass(frozen=True)
@@ -49,25 +79,39 @@ class Clause:
         return min(times, key=lambda index: index.role != "step", default=None)
 
     @cached_property
-    def times(self) -> list[tuple[Index | None, Expr]]:
-        """Each step that the clause reads, as an index (or none) plus a fixed offset."""
-        steps = {step for term in self.observed for step in steps_of(term)}
+    def times(self) -> list[tuple[Meaning, Index | None, Expr]]:
+        """Each step that the clause reads of an observable, as an index (or none) plus a fixed offset."""
         times = []
-        for step in steps:
+        for meaning, step in dict.fromkeys(steps_read(sympy.Tuple(self.guard, self.left, self.right))):
             index = next((s for s in step.free_symbols if isinstance(s, Index)), None)
             offset = step - (index or 0)
-            if offset.has(Index) or (index is not None and not offset.is_Integer):
+            if not is_fixed(offset) or (index is not None and not offset.is_Integer):
                 raise Unevaluable(f"a step must be a time plus a whole number, as in t + 1, and not {step}")
-            times.append((index, offset))
+            times.append((meaning, index, offset))
         return times
 
     @cached_property
     def reach(self) -> int:
-        return max((abs(int(offset)) for index, offset in self.times if index is not None), default=0)
+        return max((abs(int(offset)) for _, index, offset in self.times if index is not None), default=0)
 
-    def lead(self, time: Index) -> int:
-        """How far past this time the clause reads."""
-        return max([0, *(int(offset) for index, offset in self.times if index == time)])
+    @cached_property
+    def sums_steps(self) -> bool:
+        sums = sympy.Tuple(self.guard, self.left, self.right).atoms(sympy.Sum)
+        return any(True for each in sums for _ in steps_read(each))
+
+    def last(self, time: Index, frame: Frame) -> int:
+        """The latest value of this time at which the run so far has all that the clause reads."""
+        last = frame.history.last
+        return min(
+            [
+                last,
+                *(
+                    (frame.recorded_steps(meaning) or last + 1) - 1 - int(offset)
+                    for meaning, index, offset in self.times
+                    if index == time
+                ),
+            ]
+        )
 
     @cached_property
     def only_moving_side(self) -> Expr | None:
@@ -83,6 +127,11 @@ class Clause:
     def terms(self) -> list[Expr]:
         """What the two sides add up, whose sizes set the scale of rounding."""
         return [term for side in (self.left, self.right) for term in _terms(side)]
+
+    @cached_property
+    def can_underflow(self) -> bool:
+        sides = sympy.Tuple(self.left, self.right)
+        return sides.has(Q, sympy.exp) or any(not power.exp.is_number for power in sides.atoms(sympy.Pow))
 
 
 @dataclass(frozen=True)
@@ -157,9 +206,31 @@ def _latest(clause: Clause) -> Iterator[Clause]:
             return
 
 
-def _terms(side: Expr) -> Iterator[Expr]:
-    for term in sympy.Add.make_args(side):
-        yield from _terms(term.args[0]) if isinstance(term, sympy.Abs) else [term]
+def _terms(node: Expr) -> Iterator[Expr]:
+    """What is added up anywhere in it, each times the factors that it then gets."""
+    if is_fixed(node):
+        yield node
+    elif isinstance(node, sympy.Add | sympy.Abs):
+        fixed = sympy.Add(*filter(is_fixed, node.args))
+        yield from [fixed] * (fixed != 0)
+        yield from (term for argument in node.args if not is_fixed(argument) for term in _terms(argument))
+    elif isinstance(node, Total):
+        yield Total(node.index, _size(node.body))
+    elif isinstance(node, sympy.Sum):
+        yield sympy.Sum(_size(node.function), *node.limits)
+    elif isinstance(node, sympy.Mul):
+        split = [
+            sympy.Mul(*node.args[:place], *node.args[place + 1 :], _size(factor), evaluate=False)
+            for place, factor in enumerate(node.args)
+            if isinstance(factor, sympy.Add | sympy.Abs | Total | sympy.Sum) and not is_fixed(factor)
+        ]
+        yield from split or [node]
+    else:
+        yield node
+
+
+def _size(node: Expr) -> Expr:
+    return sympy.Add(*(sympy.Abs(term, evaluate=False) for term in _terms(node)), evaluate=False)
 
 
 @cache

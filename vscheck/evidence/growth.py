@@ -47,6 +47,9 @@ def family(growth: Growth, cells: Sequence[Cell], families: int) -> Family:
     estimate, lower = slope(
         [math.log(size) for size, _ in decade], [_worst(c, sign) for _, c in decade], families
     )
+    (small, first), (large, last) = decade[0], decade[-1]
+    if first.allowed and last.allowed:  # Draws that are allowed to fail may need any value.
+        lower = min(lower, (_enough(last, sign) - _enough(first, sign)) / math.log(large / small))
     low, middle, high = np.transpose(
         [np.quantile(cell.tally.needed, [0.05, 0.5, 0.95]) for _, cell in sized]
     ).tolist()
@@ -63,6 +66,11 @@ def family(growth: Growth, cells: Sequence[Cell], families: int) -> Family:
     )
     record = GrowthRecord(constant=name, along=along, slope=estimate, lower_bound=lower, effect=growth.effect)
     return Family(record, chart, decade[-1][1])
+
+
+def _enough(cell: Cell, sign: int) -> float:
+    """The logarithm of the value that covers all but a share δ of the draws."""
+    return float(np.quantile(sign * np.log(cell.tally.needed), max(1 - (cell.allowed or 0), 0)))
 
 
 def _worst(cell: Cell, sign: int) -> list[float]:

@@ -14,18 +14,24 @@ def milestones(horizon: int, doublings: int = 1) -> list[int]:
 
 
 class History:
-    """Of earlier blocks it keeps the steps within `reach` of a landmark or of the current block."""
+    """Of earlier blocks it keeps the steps within `reach` of a landmark or of the current block.
 
-    def __init__(self, landmarks: Collection[int] = ()) -> None:
+    With `last` it holds nothing, and stands for a run whose observables need no blocks.
+    """
+
+    def __init__(self, landmarks: Collection[int] = (), last: int = -1) -> None:
         self.values: dict[str, Any] = {}
         self.extremes: dict[str, Extremes] = {}
-        self.last = -1
+        self.last = last
+        self.keeps_all = False
+        self.ended = False
+        """Whether the run has no step after `last`, and so was not merely cut off at the horizon."""
         self._steps = np.empty(0, dtype=np.int64)
         self._landmarks, self._reach = list(landmarks), 0
 
     def keep(self, landmarks: Collection[int], reach: int) -> None:
         self._landmarks += landmarks
-        self._reach = reach
+        self._reach = max(self._reach, reach)
 
     def extend(self, block: Observed) -> None:
         arrays = {}
@@ -38,7 +44,9 @@ class History:
         steps = np.arange(self.last + 1, self.last + 1 + length)
         if self.values:
             wanted = np.add.outer(self._landmarks, np.arange(-self._reach, self._reach + 1))
-            kept = np.isin(self._steps, wanted) | (self._steps >= self.last - 2 * self._reach)
+            kept = (
+                np.isin(self._steps, wanted) | (self._steps >= self.last - 2 * self._reach) | self.keeps_all
+            )
             steps = np.concatenate([self._steps[kept], steps])
             arrays = {
                 name: np.concatenate([old[..., kept], arrays[name]], -1) for name, old in self.values.items()
@@ -48,8 +56,6 @@ class History:
     def at(self, name: str, places: list[Any]) -> Any:
         """An observable's values, with the step as the last of its places. NaN at a step that is not kept."""
         array = self.values[name]
-        if array.ndim != len(places) or array.dtype.kind not in "biuf":
-            raise TypeError(f"at each step, '{name}' must be real numbers with {len(places) - 1} axes")
         *others, step = places
         if np.ndim(step) == 1 and all(np.shape(other)[-1:] in ((), (1,)) for other in others):
             # The usual case, consecutive steps along the last axis, is a slice and not a gather.

@@ -14,6 +14,7 @@ from vscheck.evidence import summary
 from vscheck.evidence.cells import Cell
 from vscheck.evidence.controls import controls_of
 from vscheck.evidence.growth import Family, family
+from vscheck.evidence.interpreter import Unevaluable
 from vscheck.evidence.regime import Contradiction, as_text
 from vscheck.evidence.search import generated, settings_of, strategy_of
 from vscheck.evidence.statistics import SECOND_LOOK, Rule
@@ -48,7 +49,7 @@ class Inquiry:
     def rounds(self) -> Rounds:
         try:
             yield from self._gather()
-        except Exception as error:  # Settings and strategies are the user's code.
+        except (Exception, SystemExit) as error:  # Settings and strategies are the user's code.
             self.doubts.append(describe_error(error))
         self._conclude()
 
@@ -57,6 +58,7 @@ class Inquiry:
         if all(cell.unmet for cell in self.cells):
             (self.vacuous,) = yield [Contradiction(self.claim.id)]
         yield from self._draw(self.cells, self._cross_check if self.claim.proof else self._first_look)
+        self._require_independence()
         if not self._settled_by_proof():
             yield from self._draw(self.cells, self._first_look)
         for index, growth in self.experiments.items():
@@ -72,6 +74,16 @@ class Inquiry:
         elif not (self._rejected() or self._settled_by_proof() or self._errors()):
             yield from self._draw(
                 list(filter(self._is_open, self.cells)), lambda c: SECOND_LOOK * self._first_look(c)
+            )
+
+    def _require_independence(self) -> None:
+        tallies = [cell.tally for cell in self.cells if cell.tally.count]
+        if self.claim.failure is not None and tallies and not any(tally.random for tally in tallies):
+            for cell in self.cells:
+                cell.sampled = False
+            raise Unevaluable(
+                "The model takes nothing from its argument `rng`, so its draws may all be the same and "
+                "cannot be made again. Use `rng` in place of np.random or a generator of your own."
             )
 
     def _plan(self) -> None:
@@ -92,7 +104,7 @@ class Inquiry:
             cell.traced = True
 
     def _horizon(self, index: int) -> int:
-        return horizon_of(self.claim, self.experiments[index].steps or self.profile.steps)
+        return horizon_of(self.claim, index, self.profile)
 
     def _examples(self, search: Search, climbing: bool) -> int:
         return max(self.profile.search_examples, search.examples if climbing == search.climb else 0)
@@ -193,7 +205,9 @@ class Inquiry:
                 self._fail(Verdict.REFUTED, reason, cell, witness, confirmation.sides)
                 return
         if failing:
-            self.doubts.append(f"It fails in floating point, but {confirmation.reason}.")
+            unseeded = not failing[0][0].tally.random
+            advice = " If the model is random, it must take its randomness from `rng`." * unseeded
+            self.doubts.append(f"It fails in floating point, but {confirmation.reason}.{advice}")
 
     def _fail(
         self, verdict: Verdict, reason: str, cell: Cell, witness: dict[str, str], sides: Sequence[str]
@@ -222,8 +236,12 @@ class Inquiry:
             )
         elif result.verdict is Verdict.REFUTED:
             pass
-        elif rejected := self._rejected():
+        elif rejected := [cell for cell in self._rejected() if not cell.tally.cut_short]:
             self._reject(rejected[0])
+        elif self._rejected():
+            result.reason = (
+                "It fails too often, but a hypothesis on every step cannot be confirmed on part of a run."
+            )
         elif growing:
             witness = as_text(growing.last.point)
             self._fail(Verdict.REJECTED, summary.growing(growing.record), growing.last, witness, [])

@@ -2,28 +2,36 @@
 
 from __future__ import annotations
 
-import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, reduce
 from typing import Any
 
 import numpy as np
 import sympy
-from sympy import Basic, Expr
+from sympy import Basic, Expr, Symbol
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.evaluate import precision
-from vscheck.claims.language import Index, Meaning, Total, is_observable, unfold
+from vscheck.claims.language import (
+    Index,
+    Meaning,
+    Total,
+    is_observable,
+    observables_in,
+    substitute,
+    summed,
+    unfold,
+)
 from vscheck.claims.model import Extremes, Instance, Observed, Point
-from vscheck.evidence.arithmetic import FLOATS, Arithmetic
+from vscheck.evidence import sums
+from vscheck.evidence.arithmetic import FLOATS, ROUNDING, Arithmetic, rounding_in
 from vscheck.evidence.history import History
 from vscheck.prover.balls import ball, truth
 
 BITS = 256
-TERMS_AT_ONCE = 2**20
 Axes = Mapping[Index, Any]
 Compiled = Callable[["Frame", Axes], Any]
 
@@ -33,11 +41,18 @@ class Unevaluable(Exception):
 
 
 class Missing(Unevaluable):
-    """The model does not supply an observable."""
+    """The model does not supply an observable, or the setting a parameter."""
 
 
-class TooCostly(Exception):
-    """Evaluating from the definitions would pass the allowance."""
+def require_values(symbols: Iterable[Symbol], point: Point) -> None:
+    if missing := sorted((symbol for symbol in symbols if symbol.name not in point), key=str):
+        unbound = isinstance(missing[0], Index)
+        advice = (
+            "bind it with for_all or at_every_step"
+            if unbound
+            else "add it to the grid, or make it an observable"
+        )
+        raise Missing(f"no setting gives a value to {missing[0]}: {advice}")
 
 
 class Parameters:
@@ -50,8 +65,7 @@ class Parameters:
     def value(self, node: Basic, arithmetic: Arithmetic = FLOATS) -> Any:
         known = self._known.get((node, arithmetic))
         if known is None:
-            if missing := sorted(names_in(node).difference(self.point)):
-                raise Missing(f"no setting gives a value to {', '.join(missing)}")
+            require_values(node.free_symbols, self.point)
             point = {symbol: self.point[symbol.name] for symbol in node.free_symbols}
             if isinstance(node, Expr):
                 with precision(BITS):
@@ -60,6 +74,13 @@ class Parameters:
                 raise Unevaluable(f"cannot decide {node}")
             self._known[node, arithmetic] = known
         return known
+
+    def whole(self, node: Expr) -> int:
+        """A count, an index or a step."""
+        value = float(self.value(node))
+        if not value.is_integer():
+            raise Unevaluable(f"{node} is {value:g}, which is not a whole number")
+        return int(value)
 
     def changed(self, name: str, value: Expr) -> Parameters:
         other = Parameters({**self.point, name: value})
@@ -70,6 +91,26 @@ class Parameters:
 @cache
 def names_in(node: Basic) -> frozenset[str]:
     return frozenset(symbol.name for symbol in node.free_symbols)
+
+
+@cache
+def meanings_in(node: Basic, supplied: frozenset[str] = frozenset()) -> frozenset[Meaning]:
+    """The observables that an expression comes down to, through definitions and recurrences."""
+    found, pending = set[Meaning](), [node]
+    while pending:
+        for meaning in {term.meaning for term in observables_in(unfold(pending.pop(), supplied))} - found:
+            found.add(meaning)
+            pending += () if meaning.name in supplied else meaning.recurrence or ()
+    return frozenset(found)
+
+
+@cache
+def parameters_in(node: Basic) -> list[str]:
+    """The names of all that an expression's value may depend on, the ranges of its indices included."""
+    recurrences = (each for meaning in meanings_in(node) for each in meaning.recurrence or ())
+    parts = [node, *map(unfold, (node, *recurrences))]
+    parts += [index.size for part in parts for index in part.atoms(Index)]
+    return sorted(frozenset().union(*map(names_in, parts)))
 
 
 @dataclass
@@ -97,7 +138,20 @@ class Frame:
             return np.array(index.choices)
         if self.on_extremes:
             return np.arange(2 * len(self.on_extremes.classes))
-        return np.arange(int(self.parameters.value(index.size)))
+        return np.arange(self.parameters.whole(index.size))
+
+    def recorded_steps(self, meaning: Meaning) -> int | None:
+        """The length of an observable's trajectory, if the model returned it whole."""
+        values = self.instance.values.get(meaning.name)
+        if self.history.values or values is None or callable(values):
+            return None
+        lengths = zip(meaning.indices, np.shape(values), strict=False)
+        return min((length for index, length in lengths if index.counts_steps), default=None)
+
+    def rounding(self, meaning: Meaning) -> float:
+        """The relative error allowed for in an observable."""
+        values = self.history.values.get(meaning.name, self.instance.values.get(meaning.name))
+        return ROUNDING if values is None or callable(values) else rounding_in(values)
 
     def observe(self, meaning: Meaning, indices: list[Any]) -> Any:
         name = meaning.name
@@ -107,6 +161,7 @@ class Frame:
         elif name in self.history.extremes and not self.on_extremes:
             raise Unevaluable(f"the run keeps only each class's extremes of '{name}'")
         elif name in self.history.values:
+            self._require_shape(meaning, self.history.values[name], at_each_step=True)
             ordered = sorted(zip(meaning.indices, places, strict=True), key=lambda pair: pair[0].counts_steps)
             values = self.history.at(name, [place for _, place in ordered])
         elif name in self.instance.values:
@@ -115,7 +170,8 @@ class Frame:
             return self._iterate(meaning, places)
         else:
             offered = ", ".join(sorted(self.supplied)) or "nothing"
-            raise Missing(f"the model does not supply the observable '{name}' (it supplies {offered})")
+            source = "`iterate` or `draw`" if any(i.counts_steps for i in meaning.indices) else "the model"
+            raise Missing(f"{source} does not supply the observable '{name}' (it supplies {offered})")
         return self.arithmetic.lift(values, name in self.instance.data)
 
     def _supplied(self, meaning: Meaning, places: list[Any]) -> Any:
@@ -123,18 +179,29 @@ class Frame:
         if callable(supplied):
             return supplied(*places)
         array = np.asarray(supplied)
+        self._require_shape(meaning, array, at_each_step=False)
+        if not any(index.counts_steps for index in meaning.indices):
+            return array[tuple(places)]
+        inside, places = _clipped(places, dict(enumerate(array.shape)))
+        return array[tuple(places)] if np.all(inside) else np.where(inside, array[tuple(places)], np.nan)
+
+    def _require_shape(self, meaning: Meaning, array: Any, at_each_step: bool) -> None:
+        name, shape, indices = meaning.name, array.shape, meaning.indices
         if array.dtype.kind not in "biuf":
-            raise Unevaluable(
-                f"the observable '{meaning.name}' is not made of real numbers: {supplied!r:.60}"
-            )
-        if any(index.counts_steps for index in meaning.indices):
-            raise Unevaluable(f"'{meaning.name}' depends on the step, so `iterate` must yield it")
-        wanted = tuple(
-            len(index.choices) or int(self.parameters.value(index.size)) for index in meaning.indices
-        )
-        if array.shape != wanted:
-            raise Unevaluable(f"the observable '{meaning.name}' has shape {array.shape}, not {wanted}")
-        return array[tuple(places)]
+            raise Unevaluable(f"the observable '{name}' is not made of real numbers: {array.tolist()!r:.60}")
+        if at_each_step:
+            shape, indices = shape[:-1], tuple(index for index in indices if not index.counts_steps)
+            if indices == meaning.indices:
+                raise Unevaluable(f"`iterate` yields '{name}', which was declared without the step t")
+            if name in self.history.extremes:
+                return
+        wanted = [
+            None if index.counts_steps else len(index.choices) or self.parameters.whole(index.size)
+            for index in indices
+        ]
+        if len(shape) != len(wanted) or any(w not in (None, s) for w, s in zip(wanted, shape, strict=True)):
+            text = str(tuple(wanted)).replace("None", "steps")
+            raise Unevaluable(f"the observable '{name}' has shape {shape}, not {text}")
 
     def _iterate(self, meaning: Meaning, places: list[Any]) -> Any:
         """An observable's recurrence, followed step by step."""
@@ -160,6 +227,15 @@ class Frame:
         return replace(self, parameters=self.parameters.changed(name, value), _iterates={})
 
 
+def _clipped(places: list[Any], sizes: Mapping[int, int]) -> tuple[Any, list[Any]]:
+    """Where the places are in range, and places that are safe to look up. NumPy would read −1 as the last."""
+    inside, places = True, list(places)
+    for axis, size in sizes.items():
+        inside = inside & (places[axis] >= 0) & (places[axis] < size)
+        places[axis] = np.clip(places[axis], 0, size - 1)
+    return inside, places
+
+
 def _place(index: Index, values: Any) -> Any:
     """Where a value of the index stands in an array."""
     if index.role != "choice":
@@ -179,7 +255,7 @@ def _sorted_choices(index: Index) -> tuple[Any, Any]:
 @cache
 def is_fixed(node: Basic) -> bool:
     """Whether the parameters alone determine it."""
-    return not node.has(AppliedUndef, Index)
+    return not node.has(AppliedUndef, Index, sympy.Sum)
 
 
 @cache
@@ -191,10 +267,13 @@ def compiled(node: Basic) -> Compiled:
         position = compiled_index(node)
         return lambda frame, axes: frame.arithmetic.lift(position(frame, axes), True)
     if is_observable(node):
-        indices = [compiled_index(argument) for argument in node.args]
-        return lambda frame, axes: frame.observe(node.meaning, [each(frame, axes) for each in indices])
+        return _observable(node)
     if isinstance(node, Total):
-        return _total(node.index, compiled(node.body))
+        return sums.over_index(node.index, compiled(node.body))
+    if isinstance(node, sympy.Sum):
+        body, variable, *ends = summed(node)
+        index = Index(sympy.Dummy().name, "example")
+        return sums.between(index, compiled(substitute(body, {variable: index})), *map(compiled_index, ends))
     if isinstance(node, sympy.Piecewise):
         return _piecewise([(compiled(value), compiled(condition)) for value, condition in node.args])
     if isinstance(node, sympy.Pow) and node.exp == -1:
@@ -208,7 +287,7 @@ def compiled(node: Basic) -> Compiled:
     if isinstance(node, Boolean):
         return _condition(node)
     if node.func not in FLOATS.functions:
-        raise Unevaluable(f"{node.func.__name__} of an observable cannot be evaluated")
+        raise Unevaluable(f"{node} cannot be evaluated on data; have the model return it as an observable")
     parts = [compiled(argument) for argument in node.args]
 
     def apply(frame: Frame, axes: Axes) -> Any:
@@ -222,7 +301,7 @@ def compiled(node: Basic) -> Compiled:
 def compiled_index(node: Expr) -> Compiled:
     """The function that evaluates an expression in an index's place, to integers."""
     if isinstance(node, Index):
-        return lambda frame, axes: axes[node] if node in axes else int(frame.parameters.value(node))
+        return lambda frame, axes: axes[node] if node in axes else frame.parameters.whole(node)
     offset, rest = node.as_coeff_Add()
     if offset.is_Integer and (rest == 0 or isinstance(rest, Index)):
         shift, start = int(offset), compiled_index(rest) if rest != 0 else None
@@ -231,7 +310,10 @@ def compiled_index(node: Expr) -> Compiled:
 
     def evaluate(frame: Frame, axes: Axes) -> Any:
         floats = frame if frame.arithmetic is FLOATS else replace(frame, arithmetic=FLOATS, _iterates={})
-        return np.rint(value(floats, axes)).astype(np.int64)
+        found = value(floats, axes)
+        if not np.all(np.abs(found - np.rint(found)) < 1e-6):
+            raise Unevaluable(f"{node} stands for an index or a step, and is not a whole number")
+        return np.rint(found).astype(np.int64)
 
     return evaluate
 
@@ -246,20 +328,25 @@ def _size(value: Any) -> int:
     return getattr(value, "size", 1)
 
 
-def _total(index: Index, body: Compiled) -> Compiled:
+def _observable(node: Expr) -> Compiled:
+    """An observable is NaN where an index is out of range, which a guard may then rule out."""
+    meaning: Meaning = node.meaning
+    indices = [compiled_index(argument) for argument in node.args]
+    may_stray = {
+        axis: index.size
+        for axis, (index, argument) in enumerate(zip(meaning.indices, node.args, strict=True))
+        if index.role == "example" and not (isinstance(argument, Index) and argument.size == index.size)
+    }
+
     def evaluate(frame: Frame, axes: Axes) -> Any:
-        depth = max((np.ndim(axis) for axis in axes.values()), default=0)
-        values = frame.range_of(index).reshape((-1,) + (1,) * depth)
-        length = max(TERMS_AT_ONCE // math.prod(np.broadcast_shapes(*map(np.shape, axes.values()))), 1)
-        result = frame.arithmetic.lift(0, True)
-        for piece in (values[start : start + length] for start in range(0, len(values), length)):
-            terms = body(frame, {**axes, index: piece})
-            terms = np.broadcast_to(terms, np.broadcast_shapes(np.shape(terms), piece.shape))
-            frame.allowance -= terms.size
-            if frame.allowance < 0:
-                raise TooCostly
-            result = result + terms.sum(axis=0)
-        return result
+        places = [each(frame, axes) for each in indices]
+        if not may_stray:
+            return frame.observe(meaning, places)
+        if frame.on_extremes:
+            raise Unevaluable(f"the run keeps only each class's extremes, which do not settle {node}")
+        inside, places = _clipped(places, {k: frame.parameters.whole(size) for k, size in may_stray.items()})
+        values = frame.observe(meaning, places)
+        return values if np.all(inside) else np.where(inside, values, frame.arithmetic.lift(np.nan, True))
 
     return evaluate
 

@@ -10,16 +10,16 @@ import numpy as np
 import sympy
 from sympy import Expr
 
-from vscheck.claims.functions import Q
+from vscheck.claims.evaluate import precision
 from vscheck.claims.language import Index
 from vscheck.claims.model import Extremes
-from vscheck.evidence.arithmetic import ROUNDING
+from vscheck.evidence.arithmetic import BALLS, ROUNDING
 from vscheck.evidence.clauses import Clause, require_monotone
 from vscheck.evidence.history import milestones
-from vscheck.evidence.interpreter import Axes, Frame, Unevaluable, compiled, names_in
+from vscheck.evidence.interpreter import BITS, Axes, Frame, Unevaluable, compiled, parameters_in
 
 CHUNK = 2**17  # Array elements at a time, so that pairs of examples stay in the cache.
-NOISE_FLOOR = 1e-13  # A quantity that decays along a run keeps the rounding error of its first value.
+NOISE_FLOOR = 1e-4  # A quantity that decays along a run keeps this share of its first value's allowance.
 Ranges = Mapping[Index, Any]
 
 
@@ -74,9 +74,9 @@ class Measure:
 
     def ranges(self, steps: Any) -> dict[Index, Any]:
         """The values of each index, with the step last."""
-        clause, last = self.clause, self.frame.history.last
+        clause = self.clause
         ranges = {
-            index: np.array(milestones(last - clause.lead(index), doublings=3))
+            index: np.array(milestones(clause.last(index, self.frame), doublings=3))
             if index.counts_steps
             else self.frame.range_of(index)
             for index in clause.indices
@@ -89,16 +89,17 @@ class Measure:
         outcome, ranges = None, self.ranges(steps)
         side = self.clause.only_moving_side
         large = math.prod(map(len, ranges.values())) > CHUNK // 8
-        for piece in self._extreme_places(side, ranges) if side is not None and large else _chunks(ranges):
+        places = self._extreme_places(side, ranges) if side is not None and large else None
+        for piece in _chunks(ranges) if places is None else places:
             outcome = worse(outcome, self.on(piece))
         return outcome
 
-    def _extreme_places(self, side: Expr, ranges: Ranges) -> list[Ranges]:
+    def _extreme_places(self, side: Expr, ranges: Ranges) -> list[Ranges] | None:
         """Where a side is least and greatest. Against a fixed bound nowhere else matters, so one pass over
-        all pairs serves every claim, control and run that bounds the same quantity.
+        all pairs serves every claim, control and run that bounds the same quantity. None if it overflows.
         """
         clause, frame = self.clause, self.frame
-        symbols = sorted(names_in(side) | names_in(clause.guard))
+        symbols = parameters_in(sympy.Tuple(side, clause.guard, *clause.indices))
         key = (
             (side, clause.guard, clause.indices, *map(int, self.fixed.values())),
             tuple(map(frame.parameters.point.get, symbols)),
@@ -119,8 +120,9 @@ class Measure:
                         (values[chosen], {i: r[[k]] for (i, r), k in zip(piece.items(), spot, strict=True)})
                     )
             best = [value for value, _ in found]
-            frame.shared[key] = [found[pick(best)][1] for pick in (np.argmin, np.argmax) if found]
-        places: list[Ranges] = frame.shared[key]
+            extremes = [found[pick(best)][1] for pick in (np.argmin, np.argmax) if found]
+            frame.shared[key] = extremes if np.isfinite(best).all() else None
+        places: list[Ranges] | None = frame.shared[key]
         return places
 
     def _axes(self, ranges: Ranges) -> Axes:
@@ -129,27 +131,42 @@ class Measure:
             for place, (index, values) in enumerate(ranges.items())
         }
 
-    def sides(self, ranges: Ranges) -> tuple[Axes, Any, Any, Any]:
+    def sides(self, ranges: Ranges, carefully: bool = False) -> tuple[Axes, Any, Any, Any]:
         """The axes, the two sides, and their relative slack, which is infinite where the guard is false."""
         clause, frame, axes = self.clause, self.frame, self._axes(ranges)
         left, right = compiled(clause.left)(frame, axes), compiled(clause.right)(frame, axes)
-        gap = left - right if clause.relation in (">", ">=") else right - left
-        if clause.relation in ("==", "!="):
-            gap = np.abs(gap) if clause.relation == "!=" else -np.abs(gap)
+        gap, shape = self._gap(left, right), tuple(map(len, ranges.values()))
         slack = gap / np.maximum(np.abs(left), np.abs(right))
-        if np.isnan(np.min(slack)):  # Two zeros are equal, and one infinite side still decides the relation.
+        guard = True if clause.guard == sympy.true else compiled(clause.guard)(frame, axes)
+        if np.isnan(np.min(slack)):  # Two zeros are equal, and one infinite side may decide the relation.
             slack = np.where(np.isinf(gap) | (gap == 0), np.sign(gap), slack)
+            if carefully and np.any(infinite := np.broadcast_to(np.isinf(gap) & guard, shape)):
+                slack = np.array(np.broadcast_to(slack, shape))
+                slack[infinite] = self._signs(axes, infinite)
         if self.tolerance:
             slack = slack + self.tolerance
-        if clause.guard != sympy.true and not np.all(guard := compiled(clause.guard)(frame, axes)):
+        if not np.all(guard):
             slack = np.where(guard, slack, np.inf)
-        return axes, left, right, np.broadcast_to(slack, tuple(map(len, ranges.values())))
+        return axes, left, right, np.broadcast_to(slack, shape)
+
+    def _gap(self, left: Any, right: Any) -> Any:
+        relation = self.clause.relation
+        gap = left - right if relation in (">", ">=") else right - left
+        return np.abs(gap) if relation == "!=" else -np.abs(gap) if relation == "==" else gap
+
+    def _signs(self, axes: Axes, places: Any) -> Any:
+        """The gap's signs in balls, which tell an overflow from an infinite observable or a division by 0."""
+        frame = replace(self.frame, arithmetic=BALLS, _iterates={})
+        axes = {index: np.broadcast_to(values, places.shape)[places] for index, values in axes.items()}
+        with precision(BITS):
+            gaps = self._gap(*(compiled(side)(frame, axes) for side in (self.clause.left, self.clause.right)))
+            return [1.0 if gap > 0 else -1.0 if gap < 0 else np.nan for gap in np.ravel(gaps)]
 
     def on(self, ranges: Ranges) -> Outcome | None:
         if not all(map(len, ranges.values())):
             return None
         clause = self.clause
-        axes, left, right, slack = self.sides(ranges)
+        axes, left, right, slack = self.sides(ranges, carefully=True)
         spot = np.unravel_index(np.argmin(slack), slack.shape)  # argmin finds a NaN first.
         least, state, close = float(slack[spot]), State.HOLDS, False
         if least == np.inf:
@@ -161,7 +178,10 @@ class Measure:
         if not least > 0:
             size = np.maximum(np.abs(left), np.abs(right))
             scale = sum(np.abs(compiled(term)(self.frame, axes)) for term in clause.terms)
-            noise = ROUNDING * np.where(np.isfinite(scale), scale, 0) + NOISE_FLOOR * (self.peak or 0)
+            rounding = max([ROUNDING, *(self.frame.rounding(term.meaning) for term in clause.observed)])
+            noise = rounding * np.where(np.isfinite(scale), scale, 0) + rounding * NOISE_FLOOR * (
+                self.peak or 0
+            )
             clear = np.broadcast_to(slack * size < -noise, slack.shape)
             if clear.any():
                 state, spot = State.VIOLATED, self._earliest(np.where(clear, slack, np.inf))
@@ -171,10 +191,12 @@ class Measure:
                     f", {index} = {values[k]}"
                     for (index, values), k in zip(ranges.items(), spot, strict=True)
                 )
-                raise Unevaluable(f"a side of the claim is NaN{where}")
+                raise Unevaluable(
+                    f"a side of the claim is NaN{where}: an index is out of range, or a term has no value"
+                )
             else:
                 strict = clause.relation in ("<", ">", "!=")
-                underflow = not np.any(size) and (clause.left - clause.right).has(Q, sympy.exp)
+                underflow = size[spot] == 0 and clause.can_underflow
                 close = strict or underflow or least < 0
                 state, least = State.UNSURE if strict else State.TIE if close else State.HOLDS, 0.0
         at = {index: int(values[k]) for (index, values), k in zip(ranges.items(), spot, strict=True)}

@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
-from sympy import Basic, Tuple
+from sympy import Tuple
 
 from vscheck.claims.evaluate import TooCoarse, precision
-from vscheck.claims.language import Index, Meaning, observables_in, unfold
-from vscheck.evidence.arithmetic import BALLS
+from vscheck.claims.language import Index, unfold
+from vscheck.evidence.arithmetic import BALLS, Arithmetic
 from vscheck.evidence.clauses import Clause
 from vscheck.evidence.history import History
-from vscheck.evidence.interpreter import BITS, Frame, TooCostly, compiled
+from vscheck.evidence.interpreter import BITS, Frame, compiled, meanings_in
+from vscheck.evidence.sums import TooCostly
 
 
 @dataclass(frozen=True)
@@ -24,37 +24,27 @@ class Recheck:
     """Whether nothing that was computed in floating point went in."""
 
 
-@cache
-def _leaves(node: Basic, supplied: frozenset[str]) -> frozenset[str]:
-    """The observables that an expression comes down to, through definitions and recurrences."""
-    leaves, seen, pending = set(), set[Meaning](), [node]
-    while pending:
-        for term in observables_in(unfold(pending.pop(), supplied)):
-            meaning = term.meaning
-            if meaning.name in supplied or meaning.recurrence is None:
-                leaves.add(meaning.name)
-            elif meaning not in seen:
-                seen.add(meaning)
-                pending += meaning.recurrence
-    return frozenset(leaves)
-
-
 def follows_from_data(clause: Clause, frame: Frame) -> bool:
     data = frame.instance.data.intersection(frame.instance.values)
-    return _leaves(Tuple(clause.guard, clause.left, clause.right), data) <= data
+    meanings = meanings_in(Tuple(clause.guard, clause.left, clause.right), data)
+    return all(meaning.name in data or meaning.recurrence for meaning in meanings)
 
 
-def recheck(clause: Clause, frame: Frame, at: Mapping[Index, int], allowance: float) -> Recheck:
+def recheck(
+    clause: Clause, frame: Frame, at: Mapping[Index, int], allowance: float, balls: Arithmetic = BALLS
+) -> Recheck:
     """Whether the clause holds at the given indices, for all values of those that are left out."""
     from_data = follows_from_data(clause, frame)
-    frame = replace(frame, arithmetic=BALLS, allowance=allowance, _iterates={})
+    free = [index for index in clause.indices if index not in at]
+    steps = {index: np.arange(clause.last(index, frame) + 1) for index in free if index.counts_steps}
+    frame = replace(frame, arithmetic=balls, allowance=allowance, _iterates={})
     if from_data:
         values = {name: value for name, value in frame.instance.values.items() if name in frame.instance.data}
         frame = replace(
             frame, instance=replace(frame.instance, values=values), history=History(), on_extremes=None
         )
-    free = [index for index in clause.indices if index not in at]
-    grids = np.meshgrid(*map(frame.range_of, free), indexing="ij", sparse=True)
+    ranges = (steps[index] if index in steps else frame.range_of(index) for index in free)
+    grids = np.meshgrid(*ranges, indexing="ij", sparse=True)
     axes = {index: np.array(value) for index, value in at.items()} | dict(zip(free, grids, strict=True))
     shape = np.broadcast_shapes(*(grid.shape for grid in grids))
     try:

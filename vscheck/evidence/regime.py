@@ -1,6 +1,5 @@
 """Sorts a claim's hypotheses into those on parameters, which are decided exactly, and those on data."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import ClassVar
@@ -12,12 +11,12 @@ from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.claim import Claim, Named
 from vscheck.claims.context import Context
+from vscheck.claims.errors import InputError
 from vscheck.claims.language import Binder, ForAll, at, substitute, unfold
-from vscheck.claims.model import Point
+from vscheck.claims.model import Point, exact_text
 from vscheck.claims.statement import Statement
-from vscheck.claims.symbolic import from_sympy
 from vscheck.claims.verdicts import Verdict
-from vscheck.evidence.interpreter import Missing, Parameters
+from vscheck.evidence.interpreter import Parameters, require_values
 from vscheck.prover import decide
 from vscheck.prover.balls import truth
 
@@ -26,7 +25,7 @@ from vscheck.prover.balls import truth
 def on_parameters(formula: Boolean) -> Boolean | None:
     """The formula in terms of the parameters alone, or None if it is about the data."""
     plain = unfold(_without_choices(unfold(formula)))
-    return None if plain.has(Binder, sympy.core.function.AppliedUndef) else plain
+    return None if plain.has(Binder, sympy.Sum, sympy.core.function.AppliedUndef) else plain
 
 
 def _without_choices(node: Basic) -> Basic:
@@ -86,7 +85,10 @@ class Contradiction:
         claim = context.claims[self.claim]
         formulas = (on_parameters(hypothesis.formula) for hypothesis in claim.given)
         given = [substitute(formula, claim.values) for formula in formulas if formula is not None]
-        return decide(Statement.of(sympy.false, given)).verdict is Verdict.VACUOUS
+        try:
+            return decide(Statement.of(sympy.false, given)).verdict is Verdict.VACUOUS
+        except InputError:  # The prover does not take all that can be evaluated.
+            return False
 
 
 @cache
@@ -99,21 +101,14 @@ def _admits(symbol: sympy.Symbol, value: Expr) -> bool:
     return check_assumptions(value, **symbol.assumptions0) is not False
 
 
-def _restricted(values: Point, symbols: Iterable[sympy.Symbol]) -> frozenset[tuple[sympy.Symbol, Expr]]:
-    if missing := sorted(symbol.name for symbol in symbols if symbol.name not in values):
-        raise Missing(f"no setting gives a value to {', '.join(missing)}")
+def _restricted(values: Point, symbols: set[sympy.Symbol]) -> frozenset[tuple[sympy.Symbol, Expr]]:
+    require_values(symbols, values)
     return frozenset((symbol, values[symbol.name]) for symbol in symbols)
 
 
 @lru_cache(maxsize=2**14)
 def _holds(formula: Boolean, point: frozenset[tuple[sympy.Symbol, Expr]]) -> bool:
     return truth(formula, dict(point)) is True
-
-
-@lru_cache(maxsize=2**14)
-def exact_text(value: Expr) -> str:
-    """An exact number as text that the parser reads back."""
-    return str(value) if value.is_Rational else str(from_sympy(value))
 
 
 def as_text(point: Point) -> dict[str, str]:

@@ -15,6 +15,7 @@ from hypothesis.internal.conjecture import providers
 from hypothesis.internal.constants_ast import Constants
 
 from vscheck.claims.claim import Claim
+from vscheck.claims.errors import InputError
 from vscheck.claims.experiments import Search
 from vscheck.claims.model import Point, Settings, exact_point
 from vscheck.evidence.regime import constants_of
@@ -24,7 +25,11 @@ SettingStrategy = st.SearchStrategy[Mapping[str, Any]]
 
 
 def settings_of(claim: Claim, settings: Settings) -> list[Point]:
-    points = map(exact_point, settings(constants_of(claim)) if callable(settings) else settings)
+    points = [
+        exact_point(each) for each in (settings(constants_of(claim)) if callable(settings) else settings)
+    ]
+    if not points:
+        raise InputError("the model has no settings")
     return list({frozenset(point.items()): point for point in points}.values())
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import reduce
 
+import sympy
+
 from vscheck.claims.claim import Claim
 from vscheck.claims.results import (
     Chart,
@@ -143,11 +145,18 @@ def gaps(claim: Claim, cells: Sequence[Cell], rule: Rule, caught: Sequence[bool]
     """Why draws in which nothing was shown false still do not support the claim."""
     sure = claim.failure is None
     inside = [cell for cell in cells if cell.can_support or (sure and not cell.grown and cell.tally.count)]
+    if cells and all(cell.grown for cell in cells):
+        return ["The constant is not seen to grow, which supports nothing. Add Sample() to the evidence."]
     if not inside:
         unmet = next((f": {setting(cell)} fails {cell.unmet[0]}" for cell in cells if cell.unmet), "")
         return [f"No instance was sampled inside the hypotheses{unmet}. Add a setting that meets them."]
     found = [
-        f"{part.name or 'The conclusion'} was never put to the test: its condition held nowhere."
+        f"{part.name or 'The conclusion'} was never put to the test: "
+        + (
+            "SymPy has simplified it to True."
+            if part.formula == sympy.true
+            else "its condition held nowhere."
+        )
         for k, part in enumerate(claim.parts)
         if _tightest(inside, k) is None
     ]

@@ -43,6 +43,10 @@ class Tally(Record):
     horizon: int | None = None
     trace: list[tuple[int, float, float]] = []
     error: str = ""
+    random: bool = False
+    """Whether any draw used its generator."""
+    cut_short: bool = False
+    """Whether a hypothesis on every step was seen only up to the horizon, in a draw that failed."""
 
     def add(self, later: Tally) -> Tally:
         """Take in the tally of later draws."""
@@ -59,6 +63,7 @@ class Tally(Record):
         self.starts |= {name: max(start, self.starts.get(name, 0)) for name, start in later.starts.items()}
         self.horizon = min((each for each in (self.horizon, later.horizon) if each is not None), default=None)
         self.trace, self.error = self.trace or later.trace, self.error or later.error
+        self.random, self.cut_short = self.random or later.random, self.cut_short or later.cut_short
         return self
 
 

@@ -1,10 +1,10 @@
 """Draws instances and evaluates claims on them. Claims that ask for the same draw share it, and its runs."""
 
+import contextlib
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,13 +13,13 @@ from sympy.logic.boolalg import Boolean
 from vscheck.claims.claim import Claim
 from vscheck.claims.context import Context
 from vscheck.claims.errors import located
-from vscheck.claims.experiments import Growth
-from vscheck.claims.language import unfold
+from vscheck.claims.experiments import Growth, Profile
 from vscheck.claims.model import Instance, Model, Point
 from vscheck.claims.results import Tightest
+from vscheck.evidence.clauses import binds_steps, fixed_steps
 from vscheck.evidence.controls import controls_of
 from vscheck.evidence.fit import Fit
-from vscheck.evidence.interpreter import Parameters, Unevaluable, names_in
+from vscheck.evidence.interpreter import Parameters, Unevaluable, parameters_in
 from vscheck.evidence.measure import Outcome, State
 from vscheck.evidence.regime import as_text, on_data, parameters_of
 from vscheck.evidence.tally import PartTally, Place, Tally
@@ -48,9 +48,19 @@ def model_of(claim: Claim, experiment: int) -> Model:
     return model
 
 
-def horizon_of(claim: Claim, steps: int) -> int:
-    formulas = (each.formula for each in (*claim.parts, *claim.given, *controls_of(claim)))
-    return steps if any(map(reads_steps, formulas)) else 0
+def _formulas(claim: Claim) -> list[Boolean]:
+    return [each.formula for each in (*claim.parts, *claim.given, *controls_of(claim))]
+
+
+def horizon_of(claim: Claim, experiment: int, profile: Profile) -> int:
+    return (
+        (claim.evidence[experiment].steps or profile.steps) if any(map(reads_steps, _formulas(claim))) else 0
+    )
+
+
+def named_steps(claim: Claim, parameters: Parameters) -> list[int]:
+    """The steps that a run must reach whatever its horizon, such as T in x(T)."""
+    return [parameters.whole(step) for formula in _formulas(claim) for step in fixed_steps(formula)]
 
 
 def setting_key(model: Model, point: Point) -> str:
@@ -60,11 +70,6 @@ def setting_key(model: Model, point: Point) -> str:
 def generator(seed: int, key: str, draw: int) -> np.random.Generator:
     """The randomness of one draw. It depends on nothing else, so neither do results on how work is split."""
     return np.random.default_rng([seed, int.from_bytes(hashlib.sha256(key.encode()).digest()[:16]), draw])
-
-
-@cache
-def _parameter_names(formula: Boolean) -> list[str]:
-    return sorted(names_in(unfold(formula)))
 
 
 class Trial:
@@ -82,7 +87,7 @@ class Trial:
         def watch(
             formula: Boolean, tolerance: float = 0, fit: Fit | None = None, traced: bool = False
         ) -> Watch:
-            key = formula, tolerance, fit, traced, tuple(map(parameters.point.get, _parameter_names(formula)))
+            key = formula, tolerance, fit, traced, tuple(map(parameters.point.get, parameters_in(formula)))
             if key not in watches:
                 watches[key] = Watch(formula, parameters, tolerance, fit, traced)
             return watches[key]
@@ -121,8 +126,10 @@ class Trial:
         ]
         failed = [outcome is not None and outcome.state is State.VIOLATED for outcome in outcomes]
         runs = [watch.frame.history.last for watch in self.parts if watch.frame.history.last >= 0]
+        unseen = (binds_steps(each.formula) and not w.frame.history.ended for each, w in self.hypotheses)
         return Tally(
             count=1,
+            cut_short=state is State.VIOLATED and any(unseen),
             violations=state is State.VIOLATED,
             unsure=state is State.UNSURE,
             ties=state is State.TIE,
@@ -161,9 +168,16 @@ def describe_error(error: BaseException) -> str:
 
 def draw_instances(
     model: Model, seed: int, draw: int, runs: Sequence[tuple[Point, int]]
-) -> Sequence[Instance]:
+) -> tuple[Sequence[Instance], Callable[[], bool]]:
+    """The instances, and a function that says whether they have used their generator."""
     points, horizons = zip(*runs, strict=True)
-    return model.instances(generator(seed, setting_key(model, points[0]), draw), points, horizons)
+    rng = generator(seed, setting_key(model, points[0]), draw)
+    bits: Any = rng.bit_generator
+    start = bits.state
+    instances = list(model.instances(rng, points, horizons))
+    if len(instances) != len(runs) or not all(isinstance(each, Instance) for each in instances):
+        raise Unevaluable(f"{model.name} must return one instance for each setting, as an Instance")
+    return instances, lambda: bits.state != start or bits.seed_seq.n_children_spawned > 0
 
 
 class _Probing:
@@ -172,11 +186,30 @@ class _Probing:
     def __init__(self, probe: Probe, claim: Claim) -> None:
         self.probe, self.claim, self.tally = probe, claim, Tally()
         self.parameters = parameters_of(claim, probe.point)
-        self.run = frozenset(probe.point.items()), probe.horizon
+        self.horizon = probe.horizon
+        with self.reporting():
+            self.horizon = max(
+                [
+                    probe.horizon,
+                    *(named_steps(claim, self.parameters) if probe.inside and probe.horizon else ()),
+                ]
+            )
+        self.run = frozenset(probe.point.items()), self.horizon
         experiment = claim.evidence[probe.experiment]
         self.each_draw = isinstance(experiment, Growth)
         constant = experiment.constant if isinstance(experiment, Growth) else claim.fit
         self.fit = Fit(constant.name) if constant is not None and probe.thorough else None
+
+    @contextlib.contextmanager
+    def reporting(self) -> Iterator[None]:
+        """A fault counts against this claim alone."""
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            self.fail(error)
+
+    def fail(self, error: BaseException) -> None:
+        self.tally.add(Tally(error=describe_error(error)) if self.probe.inside else Tally(outside=1))
 
     def begin(self, draw: int, watches: dict[Any, Watch]) -> Trial:
         controls: list[Boolean | None] = []
@@ -217,20 +250,25 @@ class Batch:
             active = [each for each in probings if draw in each.probe.draws and not each.tally.error]
             if not active:
                 continue
-            runs = {each.run: (each.probe.point, each.probe.horizon) for each in active}
+            runs = {each.run: (each.probe.point, each.horizon) for each in active}
             try:
-                instances = draw_instances(model, context.seed, draw, list(runs.values()))
+                instances, used_rng = draw_instances(model, context.seed, draw, list(runs.values()))
             except (Exception, SystemExit) as error:
                 for each in active:
-                    each.tally.add(Tally(error=located(error)) if each.probe.inside else Tally(outside=1))
+                    each.fail(error)
                 continue
             watches: dict[Any, dict[Any, Watch]] = {run: {} for run in runs}
-            trials = [each.begin(draw, watches[each.run]) for each in active]
+            trials = {}
+            for each in active:
+                with each.reporting():
+                    trials[each] = each.begin(draw, watches[each.run])
             follow_all(
                 instances,
                 [list(each.values()) for each in watches.values()],
                 [horizon for _, horizon in runs],
             )
-            for each, trial in zip(active, trials, strict=True):
-                each.end(trial, draw)
+            for each, trial in trials.items():
+                with each.reporting():
+                    each.end(trial, draw)
+                each.tally.random = each.tally.random or used_rng()
         return [each.tally for each in probings]

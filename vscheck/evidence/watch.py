@@ -12,10 +12,11 @@ from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.language import Index, observables_in, unfold
 from vscheck.claims.model import Instance, Observed
-from vscheck.evidence.clauses import Alternatives, Clause, normal_form, steps_of
+from vscheck.evidence.arithmetic import BALLS_NEAR_ZERO
+from vscheck.evidence.clauses import Alternatives, Clause, binds_steps, fixed_steps, normal_form, steps_of
 from vscheck.evidence.fit import Fit
 from vscheck.evidence.history import History, milestones
-from vscheck.evidence.interpreter import Frame, Parameters, Unevaluable
+from vscheck.evidence.interpreter import Frame, Parameters, meanings_in
 from vscheck.evidence.measure import Measure, Outcome, State, worse
 from vscheck.evidence.recheck import follows_from_data, recheck, without_examples
 
@@ -26,11 +27,22 @@ Trace = list[tuple[int, float, float]]
 @cache
 def reads_steps(formula: Boolean) -> bool:
     """Whether evaluating the formula needs a run."""
-    return any(
+    return binds_steps(formula) or any(
         steps_of(each)
         for term in observables_in(formula)
         for each in observables_in(Tuple(term, unfold(term)))
     )
+
+
+def without_blocks(formula: Boolean, frame: Frame, horizon: int) -> Frame:
+    """The frame for a run that yields nothing. It has the steps of the trajectories that were drawn whole,
+    or, with none of those, goes on to the horizon.
+    """
+    lengths = map(frame.recorded_steps, meanings_in(formula, frame.supplied))
+    steps = max((length for length in lengths if length is not None), default=None)
+    history = History(last=horizon if steps is None else steps - 1)
+    history.ended = steps is not None
+    return replace(frame, history=history)
 
 
 class _Follower:
@@ -41,6 +53,8 @@ class _Follower:
         self.outcome: Outcome | None = None
         self.trace: Trace = []
         self._next = 0
+        measure.frame.history.keep((), measure.clause.reach)
+        measure.frame.history.keeps_all |= measure.clause.sums_steps
 
     def advance(self, finished: bool) -> None:
         measure, watch = self.measure, self.watch
@@ -49,13 +63,14 @@ class _Follower:
         if clause.step is not None:
             times = [
                 (0 if index is None else measure.fixed.get(index, 0), offset)
-                for index, offset in clause.times
+                for _, index, offset in clause.times
                 if index not in clause.indices
             ]
-            needed = max((time + frame.parameters.value(offset) for time, offset in times), default=0)
-            if needed > frame.history.last:
-                raise Unevaluable(f"the claim reads step {needed:g} before the run reaches it")
-            steps = np.arange(self._next, frame.history.last - clause.lead(clause.step) + 1)
+            needed = max((time + frame.parameters.whole(offset) for time, offset in times), default=0)
+            if needed > frame.history.last and not finished:
+                frame.history.keeps_all = True
+                return
+            steps = np.arange(self._next, clause.last(clause.step, frame) + 1)
             self._next += len(steps)
         elif not finished:
             return
@@ -75,10 +90,11 @@ class _Follower:
         frame = self.measure.frame
         if outcome is None or not outcome.close or self.watch.tolerance:
             return outcome
-        if not follows_from_data(outcome.clause, frame) and (outcome.value or outcome.bound):
+        rounded = any(frame.rounding(term.meaning) for term in outcome.clause.observed)
+        if rounded and (outcome.value or outcome.bound) and not follows_from_data(outcome.clause, frame):
             return outcome
         at = without_examples(outcome.at) if outcome.extremes else outcome.at
-        holds = recheck(outcome.clause, frame, at, TIE_ALLOWANCE).holds
+        holds = recheck(outcome.clause, frame, at, TIE_ALLOWANCE, BALLS_NEAR_ZERO).holds
         return outcome if holds is None else replace(outcome, state=State.HOLDS if holds else State.VIOLATED)
 
 
@@ -102,6 +118,7 @@ class Watch:
 
     def begin(self, frame: Frame, horizon: int) -> None:
         self.frame = frame = replace(frame, parameters=self.parameters, _iterates={})
+        frame.history.keep([self.parameters.whole(step) for step in fixed_steps(self.formula)], 0)
         if self.wants_trace:
             self.traced = np.unique(np.geomspace(1, max(horizon - 1, 1), 40).round().astype(int))
         for part in normal_form(self.formula, frame.supplied):
@@ -179,38 +196,34 @@ def follow(
     try:
         blocks: Iterator[Observed] = iter(instance.blocks)
         if (block := next(blocks, None)) is None:
-            raise Unevaluable("the claim is about steps, and the model's `iterate` yields none")
+            for watch in moving:
+                _each([watch], frame, horizon, True, has_blocks=False)
+            return
         history.extend(block)
         _each(moving, frame, horizon, False)
-        clauses = [
-            (each.measure, watch) for watch in moving if watch.error is None for each in watch.everyone()
-        ]
-        history.keep(
-            [
-                int(watch.parameters.value(step))
-                for m, watch in clauses
-                for index, step in m.clause.times
-                if index is None
-            ],
-            max((measure.clause.reach for measure, _ in clauses), default=0),
-        )
         yield
         for block in blocks:
             history.extend(block)
             _each(moving, None, horizon, False)
             yield
+        history.ended = history.last < horizon
         _each(moving, None, horizon, True)
     except (Exception, SystemExit) as error:
         for watch in moving:
             watch.error = watch.error or error
 
 
-def _each(watches: Sequence[Watch], frame: Frame | None, horizon: int, finished: bool) -> None:
+def _each(
+    watches: Sequence[Watch], frame: Frame | None, horizon: int, finished: bool, has_blocks: bool = True
+) -> None:
     for watch in watches:
         if watch.error is None:
             try:
                 with np.errstate(all="ignore"):
-                    if frame is not None:
+                    if frame is not None and not has_blocks:
+                        own = without_blocks(watch.formula, frame, horizon)
+                        watch.begin(own, own.history.last)
+                    elif frame is not None:
                         watch.begin(frame, horizon)
                     for follower in watch.everyone():
                         follower.advance(finished)

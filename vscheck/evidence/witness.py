@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
+from sympy.logic.boolalg import Boolean
+
 from vscheck.claims.claim import Claim
 from vscheck.claims.context import Context
 from vscheck.claims.errors import InputError
@@ -11,7 +13,7 @@ from vscheck.claims.experiments import Search
 from vscheck.claims.model import Point
 from vscheck.claims.parser import parse_value
 from vscheck.claims.results import Record
-from vscheck.evidence.clauses import Clause, normal_form
+from vscheck.evidence.clauses import Clause, binds_steps, normal_form
 from vscheck.evidence.history import History
 from vscheck.evidence.interpreter import Frame
 from vscheck.evidence.measure import Measure
@@ -20,8 +22,16 @@ from vscheck.evidence.regime import as_text, on_data, parameters_of, unmet
 from vscheck.evidence.search import explore, strategy_of
 from vscheck.evidence.statistics import Rule
 from vscheck.evidence.tally import Place, Tally
-from vscheck.evidence.trials import Batch, Probe, describe_error, draw_instances, model_of
-from vscheck.evidence.watch import reads_steps
+from vscheck.evidence.trials import (
+    Batch,
+    Probe,
+    describe_error,
+    draw_instances,
+    horizon_of,
+    model_of,
+    named_steps,
+)
+from vscheck.evidence.watch import reads_steps, without_blocks
 
 WITNESS_ALLOWANCE = 3e7  # Terms that a re-check may sum, which takes about half a minute.
 LATEST_STEP = 10**8
@@ -46,6 +56,12 @@ class Shrink:
     seconds: ClassVar[float] = 1.0
 
     def run(self, context: Context) -> Found:
+        try:
+            return self._search(context)
+        except (Exception, SystemExit) as error:  # The strategy is the user's code.
+            return Found(error=describe_error(error))
+
+    def _search(self, context: Context) -> Found:
         claim, found, seed = context.claims[self.claim], Found(), context.seed
         search = claim.evidence[self.experiment]
         assert isinstance(search, Search)
@@ -97,19 +113,20 @@ class Confirmation(Record):
 
 @dataclass(frozen=True)
 class Confirm:
-    """A request to make a witness's instance again and evaluate the claim there, in balls."""
+    """A request to make a witness's instance again and evaluate the claim there, in balls.
+
+    A draw behind a statistical verdict is evaluated as they all were: in floats.
+    """
 
     claim: str
     experiment: int
     witness: Mapping[str, str]
-    horizon: int | None = None
-    """Set for a draw behind a statistical verdict, which is evaluated as they all were: in floats."""
     seconds: ClassVar[float] = 0.5
 
     def run(self, context: Context) -> Confirmation:
         try:
             return self._confirm(context)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             return Confirmation(refutes=False, reason=describe_error(error))
 
     def _confirm(self, context: Context) -> Confirmation:
@@ -120,24 +137,19 @@ class Confirm:
         times = [_whole(name, value) for name, value in place.items() if bound[name].counts_steps]
         if failing := unmet(claim, values):
             return Confirmation(refutes=False, reason=f"the setting does not meet {failing[0]}")
-        if self.horizon is not None:
-            probe = Probe(
-                claim.id, self.experiment, values, self.horizon, range(draw, draw + 1), thorough=False
-            )
+        horizon = horizon_of(claim, self.experiment, context.profile)
+        if claim.failure is not None:
+            probe = Probe(claim.id, self.experiment, values, horizon, range(draw, draw + 1), thorough=False)
             (tally,) = Batch((probe,)).run(replace(context, seed=seed))
             reason = "the draw fails again" if tally.violations else tally.error or "the draw does not fail"
             return Confirmation(refutes=tally.violations > 0, reason=reason)
-        return self._in_balls(claim, self._frame(claim, values, seed, draw, times), place)
+        return self._in_balls(claim, self._frame(claim, values, seed, draw, times, horizon), place)
 
     def _in_balls(self, claim: Claim, frame: Frame, place: Point) -> Confirmation:
         if frame.instance.is_realisable is not None and not frame.instance.is_realisable():
             return Confirmation(refutes=False, reason="no real data set is known to have these values")
         for hypothesis in on_data(claim):
-            parts = normal_form(hypothesis.formula, frame.supplied)
-            if reads_steps(hypothesis.formula) or not all(
-                isinstance(part, Clause) and recheck(part, frame, {}, WITNESS_ALLOWANCE).holds
-                for part in parts
-            ):
+            if not _certainly_holds(hypothesis.formula, frame):
                 name = hypothesis.name or hypothesis.formula
                 return Confirmation(refutes=False, reason=f"the hypothesis {name} is not certain to hold")
         for clause in (each for part in claim.parts for each in normal_form(part.formula, frame.supplied)):
@@ -162,24 +174,41 @@ class Confirm:
                 )
         return Confirmation(refutes=False, reason="ball arithmetic does not show the claim to fail there")
 
-    def _frame(self, claim: Claim, point: Point, seed: int, draw: int, times: list[int]) -> Frame:
+    def _frame(self, claim: Claim, point: Point, seed: int, draw: int, times: list[int], whole: int) -> Frame:
+        """The run as far as the witness. For a hypothesis on every step, all of it up to the step `whole`."""
         parameters = parameters_of(claim, point)
+        formulas = [each.formula for each in (*claim.parts, *on_data(claim))]
         clauses = [
-            c for part in claim.parts for c in normal_form(part.formula, frozenset()) if isinstance(c, Clause)
+            c
+            for f in filter(reads_steps, formulas)
+            for c in normal_form(f, frozenset())
+            if isinstance(c, Clause)
         ]
-        fixed = [
-            int(parameters.value(step)) for clause in clauses for index, step in clause.times if index is None
-        ]
+        steps = times + named_steps(claim, parameters)
         reach = max((clause.reach for clause in clauses), default=0)
-        horizon = max(times + fixed, default=0) + reach
+        throughout = any(binds_steps(each.formula) for each in on_data(claim))
+        horizon = max(max(steps, default=0) + reach, whole * throughout)
         if horizon > LATEST_STEP:
             raise InputError(f"step {horizon} is too late to reach")
-        (instance,) = draw_instances(model_of(claim, self.experiment), seed, draw, [(point, horizon)])
+        (instance,), _ = draw_instances(model_of(claim, self.experiment), seed, draw, [(point, horizon)])
         history = History()
-        history.keep(times + fixed, reach)
-        for block in instance.blocks if times or fixed else ():
+        history.keep(steps, reach)
+        history.keeps_all = throughout or any(clause.sums_steps for clause in clauses)
+        for block in instance.blocks if steps or throughout else ():
             history.extend(block)
+        history.ended = history.last < horizon
         return Frame(parameters, instance, history)
+
+
+def _certainly_holds(hypothesis: Boolean, frame: Frame) -> bool:
+    if binds_steps(hypothesis):
+        frame = frame if frame.history.values else without_blocks(hypothesis, frame, 0)
+        if not frame.history.ended or frame.history.extremes:
+            return False
+    return all(
+        isinstance(part, Clause) and recheck(part, frame, {}, WITNESS_ALLOWANCE).holds
+        for part in normal_form(hypothesis, frame.supplied)
+    )
 
 
 def _whole(name: str, value: object) -> int:

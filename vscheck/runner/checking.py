@@ -1,5 +1,7 @@
 """Checks claims: proofs, scalar decisions and sampling go out together, and come back as one report."""
 
+import contextlib
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -9,7 +11,7 @@ from vscheck.claims.claim import Claim
 from vscheck.claims.context import Context
 from vscheck.claims.errors import InputError, InternalError
 from vscheck.claims.experiments import PROFILES
-from vscheck.claims.model import exact
+from vscheck.claims.model import exact, exact_text
 from vscheck.claims.parser import parse_value
 from vscheck.claims.results import Report
 from vscheck.runner import verdicts
@@ -125,9 +127,9 @@ class _Run:
                 raise InputError(f"an exhibit of the paper could not be drawn: {drawn.error}")
             else:
                 charts += drawn.charts
-        verdicts.settle(results, strict)
+        verdicts.settle(results, {id: self._lemmas(id) for id in provable}, strict)
 
-        pins = {name: str(value) for name, value in context.pins.items()}
+        pins = {name: exact_text(value) for name, value in context.pins.items()}
         options = ["--profile", context.profile.name, "--seed", str(context.seed)]
         for id, result in results.items():
             own = [name for name in pins if name in self._settable([id])]
@@ -155,18 +157,19 @@ class _Run:
                 Draw(id, k) for k, each in enumerate(exhibits) if self.context.profile.name in each.profiles
             )
 
+    def _lemmas(self, id: str) -> list[str]:
+        """What a claim's proof uses, directly or not, nearest first."""
+        found = [id]
+        for each in found:
+            uses = self.proofs[each].record.uses if each in self.proofs else ()
+            found += [used for used in uses if used not in found]
+        return found[1:]
+
     def _settable(self, ids: Sequence[str]) -> set[str]:
         """The constants of these claims and of the lemmas that their proofs use."""
-        names, pending, seen = set(), list(ids), set(ids)
-        while pending:
-            id = pending.pop()
-            proved = self.proofs.get(id)
-            names |= (
-                set(proved.settable) if proved else self.claims[id].settable if id in self.claims else set()
-            )
-            pending += [used for used in (proved.record.uses if proved else ()) if used not in seen]
-            seen.update(pending)
-        return names
+        names = {name for id in ids for name in self.claims[id].settable}
+        lemmas = {lemma for id in ids for lemma in self._lemmas(id) if lemma in self.proofs}
+        return names.union(*(self.proofs[lemma].settable for lemma in lemmas))
 
     def _unknown_pins(self) -> list[str]:
         return sorted(set(self.context.pins) - self._settable(list(self.claims)))
@@ -239,7 +242,8 @@ def _advance(inquiries: Mapping[str, "Rounds"], answers: Mapping[str, list[Any]]
     asked = {}
     for id in answers or inquiries:
         try:
-            asked[id] = inquiries[id].send(answers[id]) if answers else next(inquiries[id])
+            with contextlib.redirect_stdout(sys.stderr):  # Settings and strategies are the user's code.
+                asked[id] = inquiries[id].send(answers[id]) if answers else next(inquiries[id])
         except StopIteration:
             continue
     return asked

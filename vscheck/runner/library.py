@@ -1,5 +1,6 @@
 """Loads claims from `.py` and `.toml` files and from folders of them. The paper is one such folder."""
 
+import ast
 import atexit
 import contextlib
 import difflib
@@ -11,11 +12,13 @@ import re
 import shutil
 import sys
 import tempfile
+from collections import UserDict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from vscheck.claims.claim import Claim, Paper
 from vscheck.claims.errors import InputError, located
@@ -86,7 +89,7 @@ def load(path: Path) -> Library:
         for entry in read_claims(file)
     ]
     if not claims:
-        raise InputError(f"{path}: found no claims; give each Claim a name at the top level of the file")
+        raise InputError(f"{path}: found no claims; state each Claim at the top level of the file")
     paper = next((each for each in objects if isinstance(each, Paper)), None)
     if paper is not None and paper.order:
         claims.sort(key=lambda claim: _rank(claim.id, paper.order))
@@ -165,22 +168,59 @@ def _import(package: str, script: Path) -> ModuleType:
         importlib.util.find_spec(script.stem.partition(".")[0]), "origin", None
     ) == str(script):
         sys.modules[script.stem] = module
-    exec(compile(script.read_bytes(), script, "exec"), vars(module))
+    names = _TopLevel(vars(module))
+    exec(
+        compile(_Naming().visit(ast.parse(script.read_bytes(), script)), script, "exec"), vars(module), names
+    )
+    vars(module).pop(_Naming.NAME, None)
+    vars(module)["claims without a name"] = names.lost()
     return module
 
 
+class _TopLevel(UserDict[str, object]):
+    """A file's names. It remembers each claim that had one, so that none goes unchecked in silence."""
+
+    def __init__(self, names: dict[str, object]) -> None:
+        self.data = names
+        self._claims: dict[str, Claim] = {}
+
+    def __setitem__(self, name: str, value: object) -> None:
+        self.data[name] = value
+        if isinstance(value, Claim):
+            self._claims[value.id] = value
+
+    def lost(self) -> list[Claim]:
+        named = {each.id for each in _among(self.data.values()) if isinstance(each, Claim)}
+        return [claim for id, claim in self._claims.items() if id not in named]
+
+
+class _Naming(ast.NodeTransformer):
+    """Gives a name to the value of a call that stands alone at the top level, such as `Claim(...)`."""
+
+    NAME = "the last call"
+
+    def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            named = ast.Assign([ast.Name(self.NAME, ast.Store())], node.value)
+            return ast.fix_missing_locations(ast.copy_location(named, node))
+        return node if isinstance(node, ast.FunctionDef | ast.ClassDef) else self.generic_visit(node)
+
+
 def _defined(modules: Iterable[ModuleType]) -> list[object]:
+    return _among(value for module in modules for value in vars(module).values())
+
+
+def _among(values: Iterable[object]) -> list[object]:
     found: list[object] = []
-    for module in modules:
-        for value in vars(module).values():
-            members = (
-                value.values()
-                if isinstance(value, dict)
-                else value
-                if isinstance(value, list | tuple)
-                else [value]
-            )
-            found += [each for each in members if isinstance(each, Claim | Paper)]
+    for value in values:
+        members = (
+            value.values()
+            if isinstance(value, dict)
+            else value
+            if isinstance(value, list | tuple)
+            else [value]
+        )
+        found += [each for each in members if isinstance(each, Claim | Paper)]
     return found
 
 

@@ -115,10 +115,8 @@ def _sampled(result: ClaimResult, context: Context) -> tuple[Outcome, str]:
     claim = context.claims.get(result.id)
     if claim is None or result.experiment not in range(len(claim.evidence)):
         return "failed", "its file no longer has this claim or its experiment"
-    statistical = result.verdict is Verdict.REJECTED
-    horizon = (result.trials and result.trials.horizon) or 0
+    if (result.verdict is Verdict.REJECTED) != (claim.failure is not None):
+        return "failed", f"one draw cannot show this claim to be {result.verdict}"
     assert result.experiment is not None
-    found = Confirm(result.id, result.experiment, result.witness or {}, horizon if statistical else None).run(
-        context
-    )
+    found = Confirm(result.id, result.experiment, result.witness or {}).run(context)
     return "confirmed" if found.refutes else "failed", found.reason

@@ -91,7 +91,7 @@ class Draw:
         try:
             charts = exhibits[self.place].draw(context.profile, context.seed)
             return Drawn(charts=[charts] if isinstance(charts, Chart) else list(charts))
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             return Drawn(error=located(error))
 
 

@@ -1,6 +1,6 @@
 """Combines a claim's proof, its samples and the fate of what it rests on into one verdict."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from vscheck.claims.results import ClaimResult, ProofRecord
 from vscheck.claims.statement import Statement
@@ -46,11 +46,14 @@ def with_exhibit(result: ClaimResult, drawn: Drawn) -> None:
         _undecided(result, f"An exhibit could not be drawn: {drawn.error}")
 
 
-def settle(results: Mapping[str, ClaimResult], strict: bool) -> None:
-    """Nothing stays proved that rests on a claim which is not, or on a cited fact that failed."""
+def settle(results: Mapping[str, ClaimResult], lemmas: Mapping[str, Sequence[str]], strict: bool) -> None:
+    """Nothing stays proved that rests on a claim which is not, or on a cited fact that failed.
+
+    `lemmas` gives all that each proof uses, also by way of lemmas that are not among the results.
+    """
 
     def weak_support(result: ClaimResult) -> list[ClaimResult]:
-        used = [results[id] for id in result.depends_on if id in results]
+        used = [results[id] for id in lemmas.get(result.id, ()) if id in results]
         cited = [results[id] for id in result.cites if id in results]
         return [each for each in used if each.verdict is not Verdict.PROVED] + [
             each for each in cited if Verdict(each.verdict).status == "FAIL"
