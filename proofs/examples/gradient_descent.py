@@ -35,8 +35,9 @@ long_steps = lemma.variant("descent.long-steps", given=[eta > 0, eta * L < 2], h
 
 
 def by_a_potential(p: Proof) -> Fact:
+    lower = p.have(gap(t + 1) <= gap(t), falls)
     potential = 2 * eta * t * gap(t) + distance(t) ** 2 <= distance(0) ** 2
-    kept = p.induction(potential, base=[], step=[p.suppose(potential), falls, closes_in], name="potential")
+    kept = p.induction(potential, base=[], step=[p.suppose(potential), lower, closes_in], name="potential")
     return p.have(rate.conclusion, kept)
 
 

@@ -65,7 +65,8 @@ eq_9 = Claim(
     "eq-9",
     title="The normalised correlation is at least a weighted share of R₊/√d",
     source="Section III-B, eq. (9), with the repaired Lemma 8",
-    note="Dividing by an upper bound on the norm needs a positive numerator, which Lemma 11 gives.",
+    note="Dividing by an upper bound on the norm needs a positive numerator, which Lemma 11 gives. "
+    "The paper's C is taken to be C₀.",
     constants={c0: LEAST_SHARE, c1: C1, C0: PAPER_C0},
     given=[tuned_descent, core_dominates],
     holds=at_every_step(for_all(b, bound), since=1),

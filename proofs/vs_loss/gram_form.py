@@ -101,7 +101,7 @@ gram_form = Claim(
         "lengths": for_all(i, gram(i, i) >= 0) & at_every_step((norm(t) >= 0) & (gradient_norm(t) >= 0)),
         "examples": for_all(i, j, gram(i, j) ** 2 <= gram(i, i) * gram(j, j)),
         "iterate": for_all(t, i, margin(i, t) ** 2 <= gram(i, i) * norm(t) ** 2),
-        "means": for_all(t, b, correlation(t, b) ** 2 <= R_plus * norm(t) ** 2),
+        "means": for_all(t, b, correlation(t, b) ** 2 <= R_plus * norm(t) ** 2, where=R_plus >= 0),
         "zero start": for_all(
             i, b, Eq(start_margin(i), 0) & Eq(start_correlation(b), 0), where=zero_start.formula
         ),

@@ -35,6 +35,7 @@ lemma_11 = Claim(
     "lemma-11",
     title="The groups' gradient sums are comparable",
     source="Lemma 11, repaired",
+    note="The paper assumes (37). Here the hypotheses are Lemma 9's, from which (37) follows.",
     constants={c0: LEAST_SHARE, c1: C1, C0: PAPER_C0},
     given=[tuned_descent, core_dominates],
     holds=at_every_step(for_all(b, comparable(group_gradient(t, b), group_gradient(t, -b)))),

@@ -64,6 +64,7 @@ lower = Claim(
     "lemma-8.lower",
     title="The correlation grows at least with the group's own gradient",
     source="Lemma 8, eq. (35), repaired",
+    note="The paper's C is taken to be C₀. A larger C gives a stronger bound, which --set C0 checks.",
     constants={c1: C1, C0: PAPER_C0},
     given=[assumption_2_without_A, valid_loss, good_event],
     holds=for_all(

@@ -100,6 +100,7 @@ theorem_2 = Claim(
     "theorem-2",
     title="The LA-loss has large worst-group error under imbalance",
     source="Theorem 2, eq. (11)",
+    note="The paper names no step size here. It needs descent to converge, which the small step ensures.",
     constants=SHARP_CONSTANTS | {c: Rational(13, 10), c1: C1},
     given=[assumption_2, core_dominates, Named("imbalance", tau >= 1), descent, la_loss, small_step],
     fails_with_probability=delta,

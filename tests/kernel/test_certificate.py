@@ -72,3 +72,15 @@ def test_a_ratio_that_runs_away_is_not_certified():
     point = tiny(n=2, n_minus=1, d=2) | {"eta": Integer(1) / 10}
     assert largest_ratio(data, point) > 100
     assert not certify(data, point).certified
+
+
+def test_the_bounds_cover_the_rounding_of_explicit_rows():
+    # Orthogonal but for rounding, so the errors are as large as the entries off the diagonal.
+    rows = np.linalg.qr(np.random.default_rng(0).standard_normal((200, 6)))[0].T
+    data = Dataset(Gram.of(rows), group_labels(6, 2), None)
+    bounds = gram_bounds(data, with_run(tiny(d=200), vs, brisk))
+    exact = np.vectorize(Fraction)(rows)
+    scale = np.array([Fraction(2, 3) if each == 1 else Fraction(1, 3) for each in data.group])
+    for i, row in enumerate(exact @ exact.T):
+        assert bounds["low"] <= row[i] <= bounds["high"]
+        assert scale[i] * sum(abs(row) / scale) - row[i] <= bounds["spread"] < 1e-10

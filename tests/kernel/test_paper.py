@@ -4,7 +4,10 @@ import copy
 import importlib
 
 import pytest
-from sympy import Rational
+from sympy import Eq, Rational
+from vscheck.paper.notation import R_plus, alpha, norm, start_norm
+from vscheck.paper.regime import two_groups
+from vscheck.paper.steps import gram_basics
 
 from vscheck import Claim
 from vscheck.paper import FOLDER
@@ -121,3 +124,17 @@ def test_a_lemma_cannot_be_used_off_the_good_event():
     given = tuple(each for each in lemma.given if each.name != "(19a)")
     claim = variant(lemma, "anywhere", given=given, proof=lambda p: p.use(lemma))
     assert "(19a), which lemma-7.upper needs" in check_proofs([claim], {})[claim.id].record.reason
+
+
+def test_the_gram_form_says_nothing_of_means_that_cannot_exist():
+    def prove(p):
+        form = gram_basics(p)
+        return [form["means"].at(t=0), p.have(Eq(norm(0), 1), norm, alpha)]
+
+    given = [two_groups, Eq(start_norm, 1)]
+    claim = Claim("claim", given=given, holds=R_plus >= 0, proof=prove)
+    assert "could not show the conclusion" in check_proofs([claim], {})["claim"].record.reason
+
+
+def test_lemma_8_holds_with_a_larger_c_too():
+    assert check_proofs([CLAIMS["lemma-8.lower"]], {"C0": 10**9})["lemma-8.lower"].record.complete

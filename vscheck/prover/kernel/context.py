@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import filterfalse
+from types import MappingProxyType
 from typing import Any
 
 import sympy
@@ -13,11 +13,12 @@ from sympy import And, Basic, Eq, Expr, Implies, Symbol
 from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.claim import Claim, Named
-from vscheck.claims.language import Index, Meaning, as_formula, is_observable, observables_in, substitute
+from vscheck.claims.language import Exists, Index, Meaning, as_formula, is_observable, observables_in
 from vscheck.claims.model import exact
 from vscheck.prover.kernel.arithmetic import normal, obligations
 from vscheck.prover.kernel.syntax import (
     ProofError,
+    Witness,
     atoms_of,
     conditions,
     conjuncts,
@@ -27,9 +28,13 @@ from vscheck.prover.kernel.syntax import (
     is_linear,
     meanings_in,
     opened,
+    put,
     require_well_founded,
     unfolded,
 )
+
+Terms = Mapping[Symbol, Expr]
+_NO_TERMS: Terms = MappingProxyType({})
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +73,13 @@ class Context:
         self._issued: set[Fact] = set()
         self._met: set[Basic | Meaning] = set()
         self._defined: set[Meaning] = set()
+        self._first_seen: dict[Meaning, tuple[Expr, ...]] = {}
         self._settled: set[Boolean] = {sympy.true}
         self._known: dict[Boolean, None] = {}
         self._hypotheses = {
             part: named.name or str(named.formula)
             for named in claim.given
-            for whole in [substitute(named.formula, self._values)]
+            for whole in [put(named.formula, self._values)]
             for part in (whole, *conjuncts(whole))
         }
         self._simple = list(filter(is_linear, self._hypotheses))
@@ -105,8 +111,8 @@ class Context:
         self._require_value(sympy.Tuple(*terms.values()))
         ranges = [in_range(index, term) for index, term in terms.items()]
         guard = And(*(each for each in ranges if not self._is_settled(each)))
-        suppositions = frozenset(substitute(each, terms) for each in fact.suppositions)
-        return self._issue(Implies(guard, substitute(fact.formula, terms)), suppositions - {sympy.true})
+        suppositions = frozenset(put(each, terms) for each in fact.suppositions)
+        return self._issue(Implies(guard, put(fact.formula, terms)), suppositions - {sympy.true})
 
     def _issue(self, formula: Boolean, suppositions: frozenset[Boolean]) -> Fact:
         fact = Fact(formula, suppositions, self)
@@ -119,6 +125,9 @@ class Context:
     def _term(self, term: Any) -> Expr:
         return self._admit(exact(term))
 
+    def _read(self, node: Basic, at: Terms) -> Basic:
+        return self._admit(put(node, at))
+
     def _admit(self, node: Basic) -> Basic:
         """Fill in the constants, and check what the node brings with it: ranges, recurrences, parameters."""
         node = _filled(node, tuple(self._values.items()))
@@ -127,6 +136,7 @@ class Context:
         nodes = [node]
         meanings = [meaning for meaning in meanings_in(node) if meaning not in self._met]
         for meaning in meanings:
+            self._first_seen.setdefault(meaning, formulas_of(meaning))
             if meaning.recurrence:
                 require_well_founded(meaning)
             nodes += [*meaning.indices, *formulas_of(meaning)]
@@ -142,11 +152,16 @@ class Context:
         if symbol.assumptions0 not in _PLAIN:
             raise ProofError(f"make {symbol} with reals() or integers(), and state its sign as a hypothesis")
         if isinstance(symbol, Index) and not symbol.counts_steps:
+            if not all(isinstance(choice, int | sympy.Integer) for choice in symbol.choices):
+                raise ProofError(f"the choices of {symbol} must be whole numbers")
             # An index is dropped freely once it has served, which is sound only if it has a value.
             size = symbol.size if symbol.role == "example" else sympy.Integer(len(symbol.choices))
-            is_fixed = size.is_integer and not size.has(Index) and not any(observables_in(size))
+            for each in size.free_symbols:
+                self._admit_symbol(each)
+            is_fixed = size.is_integer and not size.has(Index, Witness) and not any(observables_in(size))
             if not (is_fixed and self._solved(self._simple_on(set(atoms_of(size))), size >= 1)):
                 raise ProofError(f"the range of {symbol} needs a hypothesis that {size} is an integer ≥ 1")
+            self._require_value(size)
             self._trail.parameters |= size.free_symbols
         self._met.add(symbol)
 
@@ -166,13 +181,19 @@ class Context:
                 facts.append(self.given(reason))
         return facts, meanings
 
-    def _derive(self, goal: Boolean, reasons: Iterable[Any], name: str = "") -> frozenset[Boolean]:
-        """Show that an admitted goal has a value and is true, for all values of the indices that it binds.
+    def _derive(
+        self, goal: Boolean, reasons: Iterable[Any], name: str = "", at: Terms = _NO_TERMS
+    ) -> frozenset[Boolean]:
+        """Show that a goal has a value and is true, with `at` put in, for all values of the indices it binds.
 
         Returns the suppositions that this rests on.
         """
         facts, meanings = self._reasons(reasons)
-        self._require_value(goal, facts)
+        stated = {part for fact in facts for part in conjuncts(fact.formula)}
+        for part in conjuncts(goal):
+            is_stated = part.has(Exists) and stated >= set(conjuncts(opened(self._read(part, at))))
+            self._require_value(part, facts, at, shown=conditions(self._read(part, at)) if is_stated else ())
+        goal = self._read(goal, at)
         for meaning in meanings:
             self._require_defined(meaning)
             if meaning.cited:
@@ -181,15 +202,27 @@ class Context:
             raise ProofError(f"could not show {name or goal}")
         return frozenset().union(*(fact.suppositions for fact in facts))
 
-    def _require_value(self, node: Basic, facts: Sequence[Fact] = (), inherit: bool = True) -> None:
-        """Every term has a value. With `inherit`, that is taken as shown of the facts' own terms."""
+    def _require_value(
+        self,
+        node: Basic,
+        facts: Sequence[Fact] = (),
+        at: Terms = _NO_TERMS,
+        shown: Sequence[Boolean] = (),
+        inherit: bool = True,
+    ) -> None:
+        """Every term has a value. With `inherit`, that is taken as shown of the facts' own terms.
+
+        The conditions are read off before `at` and the constants go in, as SymPy makes 0 of c/x at c = 0.
+        """
         for meaning in dict.fromkeys(term.meaning for term in observables_in(node)):
             self._require_defined(meaning)
-        for condition in filterfalse(self._is_settled, conditions(node)):
+        for condition in (self._read(each, at) for each in conditions(node)):
+            if condition in shown or self._is_settled(condition):
+                continue
             valued = [
                 replace(fact, formula=opened(each))
                 for fact in facts
-                for each in conditions(fact.formula)
+                for each in conditions(fact.formula, of_fact=True)
                 if inherit and each not in self._settled
             ]
             if not (facts and self._follows(condition, [*facts, *valued])):
@@ -208,7 +241,8 @@ class Context:
         self._defined.add(meaning)
         try:
             for formula in formulas_of(meaning):
-                self._require_value(self._admit(formula))
+                self._admit(formula)
+                self._require_value(formula)
         except BaseException as error:
             self._defined = before
             if isinstance(error, ProofError):
@@ -280,7 +314,7 @@ _PLAIN = [Symbol("x", **kind).assumptions0 for kind in ({}, {"real": True}, {"in
 
 @cache
 def _filled(node: Basic, values: tuple[tuple[Symbol, Expr], ...]) -> Basic:
-    return substitute(node.xreplace({each: exact(each) for each in node.atoms(sympy.Float)}), dict(values))
+    return put(node.xreplace({each: exact(each) for each in node.atoms(sympy.Float)}), dict(values))
 
 
 @cache
@@ -295,7 +329,7 @@ def _pattern(known: Boolean) -> Expr | None:
 
 @cache
 def _matched(known: Boolean, pattern: Expr, atom: Expr) -> Boolean:
-    return normal(substitute(known, dict(zip(pattern.args, atom.args, strict=True))))
+    return normal(put(known, dict(zip(pattern.args, atom.args, strict=True))))
 
 
 def _flat(items: Iterable[Any]) -> Iterator[Any]:

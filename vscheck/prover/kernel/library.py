@@ -13,6 +13,7 @@ from vscheck.claims.results import ProofRecord, Step
 from vscheck.claims.typeset import typeset
 from vscheck.prover.kernel.limits import passing_to_the_limit
 from vscheck.prover.kernel.proof import Proof, Theorem
+from vscheck.prover.kernel.satisfy import require_unrefuted
 from vscheck.prover.kernel.syntax import ProofError, formulas_of, meanings_in
 
 
@@ -90,6 +91,7 @@ class _Library:
             if not claim.cited:
                 raise ProofError(f"{claim.id} has no proof and is not cited, so it cannot be used")
             if claim.id not in self.theorems:
+                require_unrefuted(claim)
                 self.theorems[claim.id] = _on_trust(claim)
         elif claim.id not in self.checked:
             self.check(claim)
@@ -102,7 +104,8 @@ def _on_trust(claim: Claim) -> Theorem:
     """A cited claim, unpinned: trust covers what was stated. Its data may depend on all but its levels."""
     nodes = [claim.conclusion, *(each.formula for each in claim.given), *filter(None, [claim.failure])]
     meanings = meanings_in(*nodes)
-    symbols = set().union(*(node.free_symbols for node in (*nodes, *claim.values.values())))
+    # A constant that no formula mentions may still be read by the model.
+    symbols = set(claim.values).union(*(node.free_symbols for node in (*nodes, *claim.values.values())))
     parameters = {symbol for symbol in symbols if meanings and not isinstance(symbol, Level)}
     hidden = [each for meaning in meanings for each in (*meaning.indices, *formulas_of(meaning))]
     sizes = [index.size for node in (*nodes, *hidden) for index in node.atoms(Index)]

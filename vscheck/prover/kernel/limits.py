@@ -26,7 +26,7 @@ def falling_sequence(data: Observed) -> Iterator[Observed]:
 
 passing_to_the_limit = Claim(
     "fact-limit",
-    title="An inequality passes to the limit",
+    title="An inequality passes to the limit of a convergent sequence",
     source="Elementary analysis",
     cited="The definition of a limit. That the limit exists must come from another fact.",
     given=[room > 0, at_every_step(term(t) >= bound)],

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,20 +10,23 @@ import sympy
 from sympy import Add, Basic, Expr, Implies, Mul, Symbol
 from sympy.logic.boolalg import Boolean
 
-from vscheck.claims.claim import Claim
-from vscheck.claims.language import Index, substitute
+from vscheck.claims.claim import Claim, Named
+from vscheck.claims.language import Index
 from vscheck.claims.model import Model
-from vscheck.prover.kernel.context import Fact
+from vscheck.prover.kernel.context import Fact, Terms
 from vscheck.prover.kernel.limits import passing_to_the_limit
 from vscheck.prover.kernel.rules import Rules
-from vscheck.prover.kernel.satisfy import require_satisfiable
+from vscheck.prover.kernel.satisfy import require_no_plain_clash, require_satisfiable
 from vscheck.prover.kernel.syntax import (
     ProofError,
     Witness,
+    conditions,
     formulas_of,
     free_indices,
     meanings_in,
     opened,
+    put,
+    require_distinct_names,
     valued_everywhere,
 )
 
@@ -73,10 +76,10 @@ class Proof(Rules):
         """
         if isinstance(claim, Claim) and claim.failure is not None:
             raise ProofError(f"{claim.id} may fail, so it comes in through union_bound")
-        theorem, read = self._reading(claim, at or {})
+        theorem, terms = self._reading(claim, at or {})
         for hypothesis in theorem.claim.given:
-            self._meet(theorem, hypothesis.name, read(hypothesis.formula), by)
-        return self._conclusion(theorem, read, sympy.true)
+            self._meet(theorem, hypothesis, terms, by)
+        return self._conclusion(theorem, terms, sympy.true)
 
     def union_bound(self, *events: Claim | tuple[Claim, Values], by: Any = (), name: str = "") -> list[Any]:
         """The conclusions of claims that may fail, each alone or with values for some of its variables.
@@ -90,21 +93,22 @@ class Proof(Rules):
         if not is_deterministic(*(each.formula for each in own.given)):
             raise ProofError("a claim that may fail cannot have hypotheses about the data")
         pending, chances = [], []
-        for claim, at in (event if isinstance(event, tuple) else (event, {}) for event in events):
-            theorem, read = self._reading(claim, at)
+        for claim, at in (each if isinstance(each, tuple) else (each, {}) for each in events):
+            theorem, terms = self._reading(claim, at)
             if theorem.claim.failure is None:
                 raise ProofError(f"{claim.id} cannot fail, so it comes in through use")
             chosen = [self._term(value) for value in at.values()]
-            hypotheses = [(each.name, read(each.formula)) for each in theorem.claim.given]
-            chance = read(theorem.claim.failure)
-            formulas = [formula for _, formula in hypotheses]
+            formulas = [self._read(each.formula, terms) for each in theorem.claim.given]
+            chance, event = (
+                self._read(each, terms) for each in (theorem.claim.failure, theorem.claim.conclusion)
+            )
             if not is_deterministic(chance, *chosen, *formulas) or free_indices(chance, *chosen):
                 raise ProofError(f"the event of {claim.id} must be fixed before the data is drawn")
-            count, guard = _count(free_indices(read(theorem.claim.conclusion), *formulas), formulas)
-            for label, formula in hypotheses:
-                if formula != guard:
-                    self._meet(theorem, label, formula, [by])
-            pending.append((theorem, read, guard))
+            count, guard = _count(free_indices(event, *formulas), formulas)
+            for hypothesis, formula in zip(theorem.claim.given, formulas, strict=True):
+                if guard == sympy.true or formula != guard:
+                    self._meet(theorem, hypothesis, terms, [by])
+            pending.append((theorem, terms, guard))
             chances.append(count * chance)
         if self._derive(self._formula(Add(*chances) <= own.failure), [by], name or "the union bound"):
             raise ProofError("the union bound rests on a supposition")
@@ -120,16 +124,16 @@ class Proof(Rules):
         """
         self._example = values
 
-    def _reading(self, claim: Claim, at: Values) -> tuple[Theorem, Callable[[Basic], Basic]]:
-        """A claim's theorem, and the function that puts its formulas in this proof's terms."""
+    def _reading(self, claim: Claim, at: Values) -> tuple[Theorem, Terms]:
+        """A claim's theorem, and what its constants and variables stand for in this proof."""
         theorem = self._look_up(claim)
+        if claim.id == passing_to_the_limit.id:
+            raise ProofError(f"{claim.id} does not say that a limit exists: use p.limit or p.eventually")
         theirs, parameters = theorem.claim.values, set(theorem.parameters)
         for symbol in theirs.keys() & theorem.parameters:
             parameters |= theirs[symbol].free_symbols
             if self._values.get(symbol) != theirs[symbol]:
-                raise ProofError(
-                    f"{claim.id} is about observables that are defined with {symbol} = {theirs[symbol]}"
-                )
+                raise ProofError(f"{claim.id} is about observables that need {symbol} = {theirs[symbol]}")
         if theorem.model and theorem.model is not (self._model or self._claim.model or theorem.model):
             raise ProofError(f"{claim.id} is about another model")
         terms = {symbol: self._term(value) for symbol, value in at.items()}
@@ -138,6 +142,7 @@ class Proof(Rules):
                 raise ProofError(
                     f"{symbol} is a constant of {claim.id} or a parameter of its data, so is fixed"
                 )
+            self._admit_symbol(symbol)
             if symbol.is_integer and not term.is_integer:
                 raise ProofError(f"{symbol} is an integer, and {term} is not known to be one")
             self._require_value(term)
@@ -146,24 +151,24 @@ class Proof(Rules):
         self._inherited |= dict.fromkeys(theorem.cites)
         if theorem.claim.proof is None:
             self._trail.cites_directly[claim.id] = None
-        return theorem, lambda node: self._admit(substitute(substitute(node, theirs), terms))
+        return theorem, {symbol: put(value, terms) for symbol, value in theirs.items()} | terms
 
-    def _meet(self, theorem: Theorem, name: str, hypothesis: Boolean, by: Any) -> None:
+    def _meet(self, theorem: Theorem, needed: Named, terms: Terms, by: Any) -> None:
         """Show a hypothesis of a claim in use, from this claim's own of the same name if it has one."""
+        name, hypothesis = needed.name, self._read(needed.formula, terms)
         if hypothesis in self._hypotheses:
-            self.given(hypothesis)
-            return
+            by = [hypothesis]
         wanted = opened(hypothesis)
         stated = [fact for fact in self._reasons(by)[0] if fact.formula == wanted]
         namesakes = [each for each in self._claim.given if name and each.name == name]
         label = f"{name or hypothesis}, which {theorem.claim.id} needs"
-        if self._derive(hypothesis, stated or namesakes or by, label):
+        if self._derive(needed.formula, stated or namesakes or by, label, terms):
             raise ProofError(f"{label}, rests on a supposition")
 
-    def _conclusion(self, theorem: Theorem, read: Callable[[Basic], Basic], guard: Boolean) -> Any:
+    def _conclusion(self, theorem: Theorem, terms: Terms, guard: Boolean) -> Any:
         parts: dict[str, Boolean] = {}
         for part in theorem.claim.parts:
-            formula = opened(Implies(guard, read(part.formula)))
+            formula = opened(Implies(guard, self._read(part.formula, terms)))
             self._defined.update(valued_everywhere(formula))
             parts[part.name] = parts.get(part.name, sympy.true) & formula
         facts = Facts({name: self._issue(formula, frozenset()) for name, formula in parts.items()})
@@ -171,9 +176,43 @@ class Proof(Rules):
 
     def _finish(self, prove: Callable[[Proof], Any]) -> Theorem:
         """Run the proof, and match what it gives against the claim's own statement."""
-        claim = self._claim
-        values, hypotheses = list(self._values.values()), [each.formula for each in claim.given]
+        claim, hypotheses = self._claim, [each.formula for each in self._claim.given]
         failure = sympy.S.Zero if claim.failure is None else claim.failure
+        self._require_well_stated(hypotheses, failure)
+        reasons = prove(self)
+        reasons = () if reasons is None else reasons
+        for part in claim.parts:
+            mine = reasons[part.name] if isinstance(reasons, Mapping) and part.name in reasons else reasons
+            label = f"the conclusion {part.name}".strip()
+            if supposed := self._derive(part.formula, [mine], label):
+                raise ProofError(f"{label} rests on the supposition {min(supposed, key=str)}")
+        if not self._has_union_bound:
+            self._derive(self._formula(failure >= 0), (), "that the failure probability is not negative")
+        for hypothesis in claim.given:
+            self._require_value_given(
+                hypothesis.formula, [each for each in claim.given if each != hypothesis]
+            )
+        for meaning, formulas in self._first_seen.items():
+            if formulas_of(meaning) != formulas:
+                raise ProofError(f"{meaning.name} was in use, and was given a recurrence during the proof")
+        cites = tuple(sorted(self._trail.cites_directly | self._inherited))
+        if claim.model is not None:
+            on_data = [self._formula(each) for each in hypotheses if not is_deterministic(each)]
+            if on_data:
+                require_no_plain_clash((*self._simple, *on_data))
+        else:
+            if set(cites) - {passing_to_the_limit.id} and not is_deterministic(*hypotheses):
+                raise ProofError(
+                    "give the claim a model, to show that its hypotheses agree with what it cites"
+                )
+            example = {key: self._term(value) for key, value in self._example.items()}
+            found = require_satisfiable(list(map(self._formula, hypotheses)), self._values, example)
+            self._trail.obligations |= dict.fromkeys(found)
+        return Theorem(claim, frozenset(self._trail.parameters), self._model, cites)
+
+    def _require_well_stated(self, hypotheses: list[Boolean], failure: Expr) -> None:
+        """What is checked before the proof runs, so that nothing it derives can help."""
+        claim, values = self._claim, list(self._values.values())
         if loose := free_indices(claim.conclusion, failure, *hypotheses, *values):
             raise ProofError(f"the index {loose.pop()} is free in the claim: bind it with for_all")
         if not is_deterministic(failure, *values):
@@ -183,33 +222,18 @@ class Proof(Rules):
             wrong_kind = value.is_real is False or (symbol.is_integer and not value.is_integer)
             if wrong_kind or isinstance(symbol, Index) or value.has(*self._values):
                 raise ProofError(f"the constant {symbol} cannot be {value}")
-        reasons = prove(self)
-        reasons = () if reasons is None else reasons
-        for part in claim.parts:
-            mine = reasons[part.name] if isinstance(reasons, Mapping) and part.name in reasons else reasons
-            label = f"the conclusion {part.name}".strip()
-            if supposed := self._derive(self._formula(part), [mine], label):
-                raise ProofError(f"{label} rests on the supposition {min(supposed, key=str)}")
-        if not self._has_union_bound:
-            self._derive(self._formula(failure >= 0), (), "that the failure probability is not negative")
-        self._require_hypotheses_valued()
-        cites = tuple(sorted(self._trail.cites_directly | self._inherited))
-        if claim.model is None:
-            if set(cites) - {passing_to_the_limit.id} and not is_deterministic(*hypotheses):
-                raise ProofError(
-                    "give the claim a model, to show that its hypotheses agree with what it cites"
-                )
-            found = require_satisfiable(list(map(self._formula, hypotheses)), self._values, self._example)
-            self._trail.obligations |= dict.fromkeys(found)
-        return Theorem(claim, frozenset(self._trail.parameters), self._model, cites)
+        statement = [*(part.formula for part in claim.parts), *hypotheses, failure, *values, *self._values]
+        require_distinct_names(*statement)
+        self._first_seen |= {meaning: formulas_of(meaning) for meaning in meanings_in(*statement)}
+        numbers = sympy.Tuple(*(constant.value for constant in claim.constants.values()), failure)
+        if conditions(numbers) or meanings_in(numbers):
+            self._require_value_given(numbers, claim.given)
 
-    def _require_hypotheses_valued(self) -> None:
-        """Each hypothesis's terms have values, given the other hypotheses."""
+    def _require_value_given(self, node: Basic, hypotheses: Sequence[Named]) -> None:
+        """A piece of the statement has a value. This does not count as a use of the hypotheses."""
         used = dict(self._trail.hypotheses)
-        facts = {hypothesis: self.given(hypothesis) for hypothesis in self._claim.given}
-        for hypothesis in facts:
-            others = [fact for other, fact in facts.items() if other != hypothesis]
-            self._require_value(self._formula(hypothesis), others, inherit=False)
+        self._admit(node)
+        self._require_value(node, list(map(self.given, hypotheses)), inherit=False)
         self._trail.hypotheses = used
 
 

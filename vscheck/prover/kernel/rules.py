@@ -16,7 +16,6 @@ from vscheck.claims.language import (
     Index,
     Limit,
     Total,
-    definition_of,
     eventually,
     is_observable,
     observable,
@@ -25,7 +24,7 @@ from vscheck.claims.language import (
 )
 from vscheck.prover.kernel.context import Context, Fact
 from vscheck.prover.kernel.limits import passing_to_the_limit
-from vscheck.prover.kernel.syntax import ProofError, Witness, free_indices, opened
+from vscheck.prover.kernel.syntax import ProofError, Witness, defined_as, free_indices, opened, put
 
 
 class Rules(Context):
@@ -60,8 +59,9 @@ class Rules(Context):
         formula = opened(self._formula(goal))
         if not isinstance(index, Index) or index.role != "choice":
             raise ProofError(f"{index} does not range over a list of choices")
-        each = And(*(substitute(formula, {index: sympy.Integer(choice)}) for choice in index.choices))
-        return self._step(name, goal, "cases", formula, self._derive(each, by, name))
+        self._admit(index)
+        each = [self._derive(formula, by, name, {index: sympy.Integer(choice)}) for choice in index.choices]
+        return self._step(name, goal, "cases", formula, frozenset().union(*each))
 
     def congruence(self, left: Expr, right: Expr) -> Fact:
         """An observable has equal values at equal indices."""
@@ -92,7 +92,7 @@ class Rules(Context):
         for index in indices:
             premise, sides = ForAll(index, premise), [Total(index, side) for side in sides]
         if but is not None:
-            sides = [side - substitute(side.body, {side.index: but}) for side in sides]
+            sides = [side - put(side.body, {side.index: but}) for side in sides]
         result = relation.func(*sides)
         suppositions = self._derive(premise, by, name) | self._valued(sympy.Tuple(*sides), by)
         return self._step(name, termwise.func(*sides), "termwise", result, suppositions)
@@ -104,8 +104,8 @@ class Rules(Context):
             raise ProofError("an induction cannot start at a step that depends on t")
         self._require_in_range(t, start)
         started = sympy.true if start == 0 else t >= start
-        first = self._derive(substitute(formula, {t: start}), [base], f"the base of {name or formula}")
-        following = self._derive(substitute(formula, {t: t + 1}), [step], f"the step of {name or formula}")
+        first = self._derive(formula, [base], f"the base of {name or formula}", {t: start})
+        following = self._derive(formula, [step], f"the step of {name or formula}", {t: t + 1})
         suppositions = first | (following - {formula, started})
         if t in free_indices(*suppositions):
             raise ProofError("the induction rests on another supposition about t than its own")
@@ -128,7 +128,7 @@ class Rules(Context):
         if not isinstance(formula, Exists):
             raise ProofError(f"{formula} does not say that something exists")
         self._require_in_range(formula.index, value)
-        suppositions = self._derive(substitute(formula.body, {formula.index: value}), by, name)
+        suppositions = self._derive(formula.body, by, name, {formula.index: value})
         return self._step(name, goal, "witness", formula, suppositions)
 
     def limit(self, goal: Boolean, *by: Any, since: Any = 0, name: str = "") -> Fact:
@@ -164,7 +164,7 @@ class Rules(Context):
             raise ProofError(f"this rule takes {' or '.join(allowed)}, with a bound that is free of t")
         self._require_defined(relation.lhs.meaning)
         self._trail.cites_directly[passing_to_the_limit.id] = None
-        limit = definition_of(relation.lhs)
+        limit = defined_as(relation.lhs)
         return relation.func(self._term(substitute(limit.body, {limit.index: t})), relation.rhs)
 
     def _valued(self, node: sympy.Basic, by: Sequence[Any]) -> frozenset[Boolean]:

@@ -1,6 +1,7 @@
-"""Shows that a claim's hypotheses can be met, since anything follows from hypotheses that cannot."""
+"""Guards against contradictions in what a proof starts from, since anything follows from one."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import sympy
@@ -8,27 +9,51 @@ from sympy import Basic, Eq, Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
 from vscheck import prover
-from vscheck.claims.language import Binder, Meaning, Total, for_all, is_observable, substitute, t
+from vscheck.claims.claim import Claim
+from vscheck.claims.language import Binder, Index, Meaning, Total, for_all, is_observable, substitute, t
 from vscheck.claims.model import exact
 from vscheck.claims.parser import parse_term
 from vscheck.claims.statement import Statement
 from vscheck.claims.symbolic import to_sympy
 from vscheck.claims.verdicts import Verdict
-from vscheck.prover.kernel.arithmetic import obligations, scalar
-from vscheck.prover.kernel.syntax import ProofError, conjuncts, free_indices, meanings_in, opened
+from vscheck.prover.kernel.arithmetic import normal, obligations, scalar
+from vscheck.prover.kernel.syntax import ProofError, conditions, conjuncts, free_indices, meanings_in, opened
 
 ADVICE = "give the claim a model, or give p.example() values and formulas that meet them"
 
 
+def require_unrefuted(cited: Claim) -> None:
+    """A cited fact about parameters alone has no data to be tested on, so the prover tries to refute it."""
+    formulas = [
+        substitute(each, cited.values) for each in (cited.conclusion, *(h.formula for h in cited.given))
+    ]
+    if cited.failure is not None or meanings_in(*formulas) or any(each.has(Index) for each in formulas):
+        return
+    decision = prover.decide(Statement.of(formulas[0], formulas[1:]), effort=0.1)
+    if decision.verdict in (Verdict.REFUTED, Verdict.UNDEFINED):
+        point = ", ".join(f"{name} = {value}" for name, value in (decision.witness or {}).items())
+        raise ProofError(f"it cites {cited.id}, which is {decision.verdict}" + (point and f" at {point}"))
+
+
+@cache
+def require_no_plain_clash(hypotheses: tuple[Boolean, ...]) -> None:
+    """A model's sampler allows for rounding, so it can meet hypotheses that only just exclude each other."""
+    given = [scalar(normal(opened(each))) for each in hypotheses]
+    if prover.entails(given, sympy.false, effort=0.02, assume_defined=True).verdict == Verdict.PROVED:
+        raise ProofError("the hypotheses contradict each other")
+
+
 def require_satisfiable(
-    hypotheses: Sequence[Boolean], constants: Mapping[Symbol, Expr], example: Mapping[Any, Any]
+    hypotheses: Sequence[Boolean], constants: Mapping[Symbol, Expr], example: Mapping[Any, Expr]
 ) -> list[str]:
     """Find values that meet the hypotheses, and return the solver's problems that confirm them.
 
     An observable that the example leaves out is taken to be the same at all indices.
     """
-    chosen = {getattr(key, "meaning", key): exact(value) for key, value in example.items()}
+    chosen = {getattr(key, "meaning", key): value for key, value in example.items()}
     numbers = {key: value for key, value in chosen.items() if isinstance(key, Symbol)} | dict(constants)
+    if any(isinstance(symbol, Index) or free_indices(value) for symbol, value in numbers.items()):
+        raise ProofError("an example cannot fix an index, or let a parameter vary with one")
     if any(symbol.is_integer and not value.is_integer for symbol, value in numbers.items()):
         raise ProofError("the example or a constant gives an integer a value that is not one")
     unknowns: dict[Meaning, Symbol] = {}
@@ -52,6 +77,8 @@ def require_satisfiable(
         return node.func(*map(read, node.args)) if node.args else node
 
     wanted = [*hypotheses, *_recurrences(*hypotheses)]
+    # SymPy would cancel t·y(t) to 1 for the example y = 1/t, which has no value at 0.
+    wanted += [each for node in (*wanted, *chosen.values()) for each in conditions(node)]
     parts = [part for formula in wanted for part in conjuncts(opened(read(formula)))]
     if any(part.has(Binder) for part in parts):
         raise ProofError(f"could not show that the hypotheses can be met: {ADVICE}")

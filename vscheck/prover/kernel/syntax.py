@@ -1,22 +1,23 @@
 """What the rules need to know of a formula's shape. Nothing here proves anything."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Mapping
+from functools import cache, partial
+from itertools import pairwise
 
 import sympy
-from sympy import And, Basic, Expr, Implies, Ne, Not, Or, Symbol
+from sympy import And, Basic, Eq, Expr, Implies, Ne, Not, Or, Symbol
 from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.functions import Q
 from vscheck.claims.language import (
     Binder,
+    Exists,
     ForAll,
     Index,
     Limit,
     Meaning,
     Total,
-    definition_of,
     is_observable,
     observables_in,
     substitute,
@@ -42,6 +43,23 @@ def fresh(index: Index, taken: frozenset[Symbol] | set[Symbol]) -> Index:
     while index in taken:
         index = index.renamed(index.name + "′")
     return index
+
+
+def put(node: Basic, values: Mapping[Symbol, Expr]) -> Basic:
+    """`substitute`, for values that may be any terms."""
+    for symbol, value in values.items():
+        if _sums_cases(value) and any(symbol in case.cond.free_symbols for case in node.atoms(ExprCondPair)):
+            raise ProofError(f"cannot put {value} in the condition of a case: name it with let")
+    return substitute(node, values)
+
+
+def defined_as(term: Expr) -> Expr:
+    return put(term.meaning.definition, dict(zip(term.meaning.indices, term.args, strict=True)))
+
+
+def _sums_cases(node: Basic) -> bool:
+    """In a case's condition, SymPy would lift such inner cases out of their sum, and so free its index."""
+    return any(each.has(sympy.Piecewise) for each in node.atoms(Binder))
 
 
 def conjuncts(formula: Boolean) -> tuple[Boolean, ...]:
@@ -100,10 +118,12 @@ def _own_conditions(node: Basic) -> Iterator[Boolean]:
         yield node.args[0] > 0
     elif isinstance(node, sympy.Pow):
         base, power = node.args
+        if_whole = Ne(base, 0) | (power >= 0)
         if power.is_integer:
-            yield Ne(base, 0) | (power >= 0)
-        else:
-            yield base >= 0 if power.is_positive else base > 0
+            yield if_whole
+        else:  # A symbol in the exponent may yet be given a whole value.
+            is_whole = Eq(sympy.floor(power), power)
+            yield (base >= 0 if power.is_positive else base > 0) | (is_whole & if_whole)
     elif is_observable(node):
         yield from map(in_range, node.meaning.indices, node.args)
     elif node.args and not isinstance(node, _TOTAL):
@@ -111,25 +131,32 @@ def _own_conditions(node: Basic) -> Iterator[Boolean]:
 
 
 @cache
-def conditions(node: Basic) -> tuple[Boolean, ...]:
-    """What must hold for every term to have a value, innermost first."""
+def conditions(node: Basic, of_fact: bool = False) -> tuple[Boolean, ...]:
+    """What must hold for every term to have a value, innermost first.
+
+    With `of_fact`, only those that are sure to hold if the node is a fact. The body of an `eventually` needs
+    a value at one start only, and when SymPy merges equal cases it drops what guarded their conditions.
+    """
     found: list[Boolean] = []
+    inner = partial(conditions, of_fact=of_fact)
+    if of_fact and isinstance(node, Exists):
+        return ()
     if isinstance(node, Binder) and not isinstance(node, Limit):
         require_examples(node)
-        found += [ForAll(node.index, each) for each in conditions(node.body)]
+        found += [ForAll(node.index, each) for each in inner(node.body)]
     elif isinstance(node, Implies):
         guard, body = node.args
-        found += [*conditions(guard), *(Implies(guard, each) for each in conditions(body))]
+        found += [*inner(guard), *(Implies(guard, each) for each in inner(body))]
     elif isinstance(node, sympy.Piecewise):
         earlier = sympy.false
         for value, case in node.args:
-            found += [Implies(Not(earlier), each) for each in conditions(case)]
-            found += [Implies(And(Not(earlier), case), each) for each in conditions(value)]
+            found += [Implies(Not(earlier), each) for each in inner(case) if not of_fact]
+            found += [Implies(And(Not(earlier), case), each) for each in inner(value)]
             earlier = Or(earlier, case)
         found.append(earlier)
     else:
         own = list(_own_conditions(node))
-        found += [*(each for argument in node.args for each in conditions(argument)), *own]
+        found += [*(each for argument in node.args for each in inner(argument)), *own]
     return tuple(dict.fromkeys(each for each in found if each != sympy.true))
 
 
@@ -163,7 +190,7 @@ def require_well_founded(meaning: Meaning) -> None:
     def looks_back(node: Basic, allowed: bool) -> bool:
         if is_observable(node) and meaning in meanings_in(node.func(*node.meaning.indices)):
             if node.meaning.definition is not None:
-                inner = looks_back(definition_of(node), allowed)
+                inner = looks_back(defined_as(node), allowed)
             else:
                 lag = t - node.args[-1]
                 inner = allowed and lag.is_Integer and lag >= 0
@@ -186,19 +213,30 @@ def unfolded(node: Basic, meanings: frozenset[Meaning]) -> Basic:
     if not any(term.meaning in meanings for term in observables_in(node)):
         return node
     parts = [unfolded(argument, meanings) for argument in node.args]
-    if isinstance(node, ExprCondPair) and any(each.has(sympy.Piecewise) for each in parts[1].atoms(Binder)):
-        # SymPy would lift the inner cases out of the sum, and so free its index.
+    if isinstance(node, ExprCondPair) and _sums_cases(parts[1]):
         raise ProofError(f"cannot unfold under the sum in the condition {node.cond}: name the sum with let")
     node = node.func(*parts)
     if not is_observable(node) or node.meaning not in meanings:
         return node
     if node.meaning.recurrence is None:
-        return unfolded(definition_of(node), meanings)
+        return unfolded(defined_as(node), meanings)
     (first, following), (*others, step) = node.meaning.recurrence, node.args
     if step != 0 and not is_step(step - 1):
         return node
     values = dict(zip(node.meaning.indices, (*others, step - 1), strict=True))
-    return unfolded(substitute(first if step == 0 else following, values), meanings)
+    return unfolded(put(first if step == 0 else following, values), meanings)
+
+
+def require_distinct_names(*nodes: Basic) -> None:
+    """A reader, a model and `--set` all go by names, so a claim cannot have two things under one."""
+    meanings = meanings_in(*nodes)
+    everything = [*nodes, *(each for meaning in meanings for each in formulas_of(meaning))]
+    everything += [index.size for node in everything for index in node.atoms(Index)]
+    symbols = {each for node in everything for each in node.free_symbols if not isinstance(each, Index)}
+    for kind, things in (("symbols", symbols), ("observables", meanings)):
+        names = sorted(each.name for each in things)
+        if repeated := [name for name, following in pairwise(names) if name == following]:
+            raise ProofError(f"two different {kind} are named {repeated[0]}: make it once, and import it")
 
 
 def is_generic(term: Expr) -> bool:
