@@ -21,7 +21,7 @@ from vscheck.prover import decide
 from vscheck.prover.obligations import second_opinion
 from vscheck.prover.orders import has_orders
 
-SECONDS = 2
+SECONDS = 1
 # z3 has these, but only in SMT-LIB.
 BUILT_IN = {
     str(term.decl()): term.decl()

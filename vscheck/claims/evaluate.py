@@ -59,7 +59,7 @@ def gaussian_tail(x: Number) -> Number:
     tail = (x / arb(2).sqrt()).erfc() / 2
     if not x > 1000 or tail.rel_accuracy_bits() > 64:
         return tail
-    # Far out, Arb's erfc only bounds the tail. Successive sums of the asymptotic series lie either side of it.
+    # Far out, Arb's erfc only bounds the tail. Partial sums of the asymptotic series lie either side.
     total, term = arb(0), arb(1)
     for k in range(1, 16, 2):
         total, term = total + term, -term * k / (x * x)

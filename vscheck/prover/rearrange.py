@@ -23,7 +23,7 @@ def roots(left: Term, right: Term, name: Any, algebra: Algebra) -> list[Term]:
 
 
 def _invert(term: Term, values: list[Term], name: Any) -> list[Term]:
-    """Undo the operations on the way to a variable that occurs once, or once in each branch of a min or max."""
+    """Undo the operations on the way to a variable that occurs once, or once a branch of a min or max."""
     places = [index for index, argument in enumerate(term.args) if name in argument.names]
     if term.op == "var" or (len(places) != 1 and term.op not in ("min", "max")):
         return values if term.op == "var" else []

@@ -36,7 +36,7 @@ def prove(problem: Problem, budget: Budget) -> Proof | None:
 
 
 def _by_enclosure(problem: Problem) -> Proof | None:
-    """Rules out the last fact by evaluating it: once over the variables' ranges, or exactly if it has none."""
+    """Rules out the last fact by evaluating it over its variables' ranges, or exactly if it has none."""
     goal = problem.facts[-1]
     with precision(128):
         is_false = Ranges.under(problem.hypotheses, passes=3).shows(negation(goal))
