@@ -28,7 +28,7 @@ def require_valid(point: Point) -> None:
     if not 0 < delta < 1:
         raise InputError(f"delta must lie strictly between 0 and 1, not {delta}")
     if not 2 <= d <= 10**24:
-        raise InputError(f"d must be from 2 to {MAX_DIMENSION:g}, not {d.evalf(4)}")
+        raise InputError(f"d must be from 2 to {MAX_DIMENSION:g}, not {float(d):g}")
     if not 0 <= point.get("R_plus", 0) <= 1e100:
         raise InputError(
             f"R₊ (r-plus) is a sum of squared norms, from 0 to 1e100, and not {point['R_plus'].evalf(4)}"
@@ -74,7 +74,10 @@ def _dataset(arrays: dict[str, Any]) -> tuple[Dataset, Setting]:
     for name, array in arrays.items():
         if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
             raise InputError(f"{name} must hold finite real numbers, with no NaN or infinity")
-        if array.size and max(float(array.max()), -float(array.min())) > LARGEST_ENTRY:
+        largest = max(float(array.max()), -float(array.min())) if array.size else 0
+        if name == "X" and 0 < largest < 1 / LARGEST_ENTRY:
+            raise InputError(f"X has no entry beyond {1 / LARGEST_ENTRY:g}, so its products would underflow")
+        if largest > LARGEST_ENTRY:
             raise InputError(f"{name} has entries beyond {LARGEST_ENTRY:g}, whose products would overflow")
     x = np.asarray(arrays["X"], dtype=float)
     if x.ndim != 2 or min(x.shape) < 2:

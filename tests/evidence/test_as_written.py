@@ -154,6 +154,11 @@ def test_a_control_may_replace_a_term_in_the_step():
     assert (found.verdict, found.controls.caught) == ("supported", 1)
 
 
+def test_a_bound_may_count():
+    model = Model(lambda N: {"y": N * (N - 1) // 2}, grid(N=[3, 9]))
+    assert verdicts(Claim("pairs", holds=sp.Eq(y, sp.binomial(N, 2)), model=model)) == ["supported"]
+
+
 def test_numpy_scalars_are_read_as_they_print():
     assert [exact(v) for v in (np.float32(0.1), np.int8(3), np.True_)] == [sp.Rational(1, 10), 3, 1]
     with pytest.raises(InputError):
@@ -167,6 +172,8 @@ def test_numpy_scalars_are_read_as_they_print():
         ({"holds": x(t) <= 1, "model": Model(lambda rng: {"x": [0.0]})}, "at_every_step"),
         ({"holds": sp.Symbol("y") <= 1}, "make it an observable"),
         ({"holds": abs(y) >= 0}, "simplified"),
+        ({"model": None, "cited": "A textbook"}, "no model"),
+        ({"model": Model(uniform.draw, grid(law=["normal"]))}, "number the cases"),
         ({"holds": sp.sin(y) <= 1}, "return it as an observable"),
         ({"holds": at_every_step(x(t) <= 1), "model": Model(iterate=lambda: iter([1.0]))}, "yield a dict"),
         ({"holds": at_every_step(x(t) <= 1), "model": Model(lambda rng: {"x": 1.0})}, "not (steps,)"),

@@ -13,7 +13,8 @@ from vscheck import at, exact
 from vscheck.claims.evaluate import precision
 from vscheck.claims.language import unfold
 from vscheck.evidence.arithmetic import BALLS, FLOATS
-from vscheck.evidence.interpreter import Frame, Parameters, compiled
+from vscheck.evidence.interpreter import Frame, compiled
+from vscheck.evidence.parameters import Parameters
 from vscheck.evidence.regime import on_parameters
 from vscheck.paper import notation as N
 from vscheck.paper import regime, settings, strategies

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from sympy import Abs, Eq, Rational, Symbol, exp, log
+from sympy import Abs, Eq, Implies, Max, Rational, Symbol, exp, log
 
 from vscheck import (
     Claim,
@@ -89,6 +89,7 @@ def test_an_infinite_observable_still_compares():
     model = Model(lambda rng: {"y": np.inf if rng.random() < 0.9 else 0.0})
     assert result(y <= 1, model, fails_with_probability=0.1).verdict == "rejected"
     assert result(y <= 1, model).verdict == "refuted"
+    assert result(y <= 10**201, Model(lambda rng: {"y": (1e200 * 1e200) ** 0.5})).verdict == "undecided"
 
 
 def test_a_division_by_zero_is_no_pass():
@@ -132,6 +133,15 @@ def test_a_quantity_that_underflows_is_not_known_to_be_zero():
     falling = run(lambda s: 1e-5**s)
     assert result(at_every_step(gap(t) > 0), falling).verdict == "undecided"
     assert result(at_every_step(gap(t) >= exp(-12 * t)), falling).verdict == "supported"
+
+
+@pytest.mark.parametrize(
+    "holds",
+    [(y - 0.3) ** 2 <= 0, Max(y - 0.3, -y) <= 0, Implies(log(1 + exp(3000 * y)) > 2000, y <= 0)],
+)
+def test_a_failure_that_balls_do_not_confirm_rejects_nothing(holds):
+    model = Model(lambda rng: {"y": 0.1 + 0.2 + 0 * rng.random()})
+    assert result(holds, model, fails_with_probability=0.1).verdict == "undecided"
 
 
 def test_a_step_that_no_observable_takes_is_still_tested():
@@ -236,6 +246,7 @@ class Short(Model):
         ({"model": Model(uniform.draw, lambda _: sys.exit())}, "SystemExit"),
         ({"model": Model(uniform.draw, grid(a=1)), "given": [a > 2, Symbol("a") > 3]}, "hypotheses"),
         ({"model": Unkeyed(uniform.draw)}, "KeyError"),
+        ({"constants": {c: 0.5}, "holds": y <= c, "model": Model(lambda rng, c=1: {"y": c})}, "constant c"),
         ({"model": Short()}, "one instance"),
         ({"holds": gap(k) <= 1, "model": None}, "no setting gives a value to k"),
     ],

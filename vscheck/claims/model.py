@@ -9,7 +9,7 @@ import numbers
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import sympy
@@ -67,7 +67,10 @@ def _is_float(value: object) -> bool:
 def exact_point(setting: Mapping[Any, Any]) -> dict[str, sympy.Expr]:
     if not isinstance(setting, Mapping):
         raise InputError(f"a setting is a dict of parameter values, not {setting!r}: see grid()")
-    point = {str(name): exact(value) for name, value in setting.items()}
+    try:
+        point = {str(name): exact(value) for name, value in setting.items()}
+    except InputError as error:
+        raise InputError(f"in a setting, {error}; number the cases, or write a Model for each") from None
     for name, value in point.items():
         if value.free_symbols or value.has(sympy.I):
             raise InputError(f"a setting must give {name} a real number, not {value}")
@@ -151,6 +154,12 @@ class Model:
             if _is_float(value)
         }
         self.name: str = name or getattr(draw or iterate, "__name__", type(self).__name__)
+
+    @cached_property
+    def takes(self) -> set[str]:
+        """The names of the functions' arguments, after their first."""
+        functions = filter(None, (self.draw, self.iterate))
+        return {name for each in functions for name in list(inspect.signature(each).parameters)[1:]}
 
     def drawn_from(self, point: Point) -> Point:
         """The parameters that the data depends on. Settings that agree on them share their draws."""

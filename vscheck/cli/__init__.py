@@ -28,10 +28,14 @@ app.command("replay")(claims.replay)
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        stream.reconfigure(errors="backslashreplace", line_buffering=True)  # type: ignore[union-attr]
     try:
         app(prog_name="vscheck")
+    except SystemExit as leaving:
+        if isinstance(leaving.__context__, BrokenPipeError):  # Typer and Rich would say 1: a claim failed.
+            sys.exit(141)
+        raise
     except InputError as error:
         _leave(2, f"error: {error}")
     except OSError as error:

@@ -88,7 +88,7 @@ def finish(report: "Report", as_json: bool, save_smt: Path | None) -> None:
     if save_smt is not None:
         _save_obligations(report, save_smt)
     if as_json:
-        print(report.model_dump_json())
+        print(json.dumps(json.loads(report.model_dump_json())))  # In ASCII, which any locale can print.
     raise Exit(0 if all(result.ok for result in report.claims) else 1)
 
 

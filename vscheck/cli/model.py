@@ -122,7 +122,7 @@ def sweep(
     r_minus: RMinus = "0",
     delta: Delta = "0.5",
     loss: Losses = "vs,la",
-    trials: Annotated[int, Option(help="Draws a cell.")] = 50,
+    trials: Annotated[str, Option(metavar="VALUE", help="Draws a cell.")] = "50",
     seed: Seed = 0,
     out: Out = LATEST,
     as_json: Json = False,
@@ -135,10 +135,13 @@ def sweep(
     """
     from vscheck.report.terminal import show_table
     from vscheck.runner import sweep as grid
+    from vscheck.runner.problems import value_of
 
     texts = {"n": n, "minority": minority, "d": d, "r_plus": r_plus, "r_minus": r_minus, "delta": delta}
     with progress_bar() as progress:
-        rows = grid.sweep(texts, loss, trials, seed, out, jobs, scheduler, progress)
+        rows = grid.sweep(
+            texts, loss, int(value_of("trials", trials, {})), seed, out, jobs, scheduler, progress
+        )
     if as_json:
         print(json.dumps({"schema": 1, "seed": seed, "rows": rows}))
     else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from vscheck.claims.claim import Claim
 from vscheck.claims.experiments import Experiment, Growth, Sample
 from vscheck.claims.model import Point
-from vscheck.evidence.interpreter import Unevaluable
+from vscheck.evidence.parameters import Unevaluable
 from vscheck.evidence.regime import as_text, parameters_of, unmet
 from vscheck.evidence.statistics import Rule
 from vscheck.evidence.tally import Tally
@@ -48,6 +48,10 @@ class Cell:
                 f"a parameter cannot be named {taken[0]}, which is an index or a word of a witness"
             )
         values = parameters_of(self.claim, self.point).point
+        if hidden := sorted(model_of(self.claim, self.index).takes & set(values) - set(self.point)):
+            raise Unevaluable(
+                f"the model takes the constant {hidden[0]}, but gets only what its settings give"
+            )
         for name, value in self.point.items():
             if values[name] != value:
                 raise Unevaluable(

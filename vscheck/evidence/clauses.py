@@ -22,7 +22,8 @@ from vscheck.claims.language import (
     summed,
     unfold,
 )
-from vscheck.evidence.interpreter import Frame, Unevaluable, is_fixed
+from vscheck.evidence.interpreter import Frame, is_fixed
+from vscheck.evidence.parameters import Unevaluable
 
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 

@@ -11,8 +11,8 @@ from sympy import Rational
 
 from vscheck.claims.language import one_of
 from vscheck.evidence.clauses import Clause
-from vscheck.evidence.interpreter import names_in
 from vscheck.evidence.measure import Measure, Outcome, State
+from vscheck.evidence.parameters import names_in
 
 SPAN = math.log(1e9)  # Values further than this factor from the stated one are cut off there.
 GRID, REFINEMENTS = np.linspace(0, 1, 513), 4

@@ -10,7 +10,7 @@ from vscheck.claims.experiments import Growth
 from vscheck.claims.results import Chart, GrowthRecord, Series
 from vscheck.claims.typeset import typeset
 from vscheck.evidence.cells import Cell
-from vscheck.evidence.interpreter import Unevaluable
+from vscheck.evidence.parameters import Unevaluable
 from vscheck.evidence.regime import parameters_of
 from vscheck.evidence.statistics import slope
 

@@ -14,7 +14,7 @@ from vscheck.evidence import summary
 from vscheck.evidence.cells import Cell
 from vscheck.evidence.controls import controls_of
 from vscheck.evidence.growth import Family, family
-from vscheck.evidence.interpreter import Unevaluable
+from vscheck.evidence.parameters import Unevaluable
 from vscheck.evidence.regime import Contradiction, as_text
 from vscheck.evidence.search import generated, settings_of, strategy_of
 from vscheck.evidence.statistics import SECOND_LOOK, Rule

@@ -16,10 +16,12 @@ from vscheck.claims.model import Extremes
 from vscheck.evidence.arithmetic import BALLS, ROUNDING
 from vscheck.evidence.clauses import Clause, require_monotone
 from vscheck.evidence.history import milestones
-from vscheck.evidence.interpreter import BITS, Axes, Frame, Unevaluable, compiled, parameters_in
+from vscheck.evidence.interpreter import Axes, Frame, compiled
+from vscheck.evidence.parameters import BITS, Unevaluable, parameters_in
 
 CHUNK = 2**17  # Array elements at a time, so that pairs of examples stay in the cache.
 NOISE_FLOOR = 1e-4  # A quantity that decays along a run keeps this share of its first value's allowance.
+OVERFLOWS_SQUARED = 1e150  # A model's infinity may be a number this small, such as a norm.
 Ranges = Mapping[Index, Any]
 
 
@@ -142,7 +144,8 @@ class Measure:
             slack = np.where(np.isinf(gap) | (gap == 0), np.sign(gap), slack)
             if carefully and np.any(infinite := np.broadcast_to(np.isinf(gap) & guard, shape)):
                 slack = np.array(np.broadcast_to(slack, shape))
-                slack[infinite] = self._signs(axes, infinite)
+                lesser = np.broadcast_to(np.minimum(np.abs(left), np.abs(right)), shape)[infinite]
+                slack[infinite] = self._signs(axes, infinite, lesser < OVERFLOWS_SQUARED)
         if self.tolerance:
             slack = slack + self.tolerance
         if not np.all(guard):
@@ -154,13 +157,25 @@ class Measure:
         gap = left - right if relation in (">", ">=") else right - left
         return np.abs(gap) if relation == "!=" else -np.abs(gap) if relation == "==" else gap
 
-    def _signs(self, axes: Axes, places: Any) -> Any:
-        """The gap's signs in balls, which tell an overflow from an infinite observable or a division by 0."""
+    def _signs(self, axes: Axes, places: Any, moderate: Any) -> Any:
+        """The gap's signs in balls, which tell an overflow from an infinite observable or a division by 0.
+
+        An infinite observable decides the relation only where the other side is `moderate`.
+        """
         frame = replace(self.frame, arithmetic=BALLS, _iterates={})
         axes = {index: np.broadcast_to(values, places.shape)[places] for index, values in axes.items()}
         with precision(BITS):
             gaps = self._gap(*(compiled(side)(frame, axes) for side in (self.clause.left, self.clause.right)))
-            return [1.0 if gap > 0 else -1.0 if gap < 0 else np.nan for gap in np.ravel(gaps)]
+            return [
+                np.nan
+                if not (gap.is_finite() or decides)
+                else 1.0
+                if gap > 0
+                else -1.0
+                if gap < 0
+                else np.nan
+                for gap, decides in np.broadcast(gaps, moderate)
+            ]
 
     def on(self, ranges: Ranges) -> Outcome | None:
         if not all(map(len, ranges.values())):
@@ -192,7 +207,7 @@ class Measure:
                     for (index, values), k in zip(ranges.items(), spot, strict=True)
                 )
                 raise Unevaluable(
-                    f"a side of the claim is NaN{where}: an index is out of range, or a term has no value"
+                    f"a side is NaN{where}: an index is out of range, or a term is undefined or huge"
                 )
             else:
                 strict = clause.relation in ("<", ">", "!=")

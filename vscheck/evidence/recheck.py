@@ -11,7 +11,8 @@ from vscheck.claims.language import Index, unfold
 from vscheck.evidence.arithmetic import BALLS, Arithmetic
 from vscheck.evidence.clauses import Clause
 from vscheck.evidence.history import History
-from vscheck.evidence.interpreter import BITS, Frame, compiled, meanings_in
+from vscheck.evidence.interpreter import Frame, compiled
+from vscheck.evidence.parameters import BITS, meanings_in
 from vscheck.evidence.sums import TooCostly
 
 
@@ -22,6 +23,7 @@ class Recheck:
     sides: tuple[str, ...] = ()
     from_data: bool = False
     """Whether nothing that was computed in floating point went in."""
+    too_long: bool = False
 
 
 def follows_from_data(clause: Clause, frame: Frame) -> bool:
@@ -55,8 +57,8 @@ def recheck(
             )
             left, right = left[guard], right[guard]
             holds = BALLS.compare(clause.relation, left, right)
-    except (TooCoarse, TooCostly):
-        return Recheck(None)
+    except (TooCoarse, TooCostly) as error:
+        return Recheck(None, too_long=isinstance(error, TooCostly))
     if holds.all():
         return Recheck(True, from_data=from_data)
     worst = int(np.argmin(holds))

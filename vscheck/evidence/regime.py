@@ -16,7 +16,7 @@ from vscheck.claims.language import Binder, ForAll, at, substitute, unfold
 from vscheck.claims.model import Point, exact_text
 from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import Verdict
-from vscheck.evidence.interpreter import Parameters, require_values
+from vscheck.evidence.parameters import Parameters, require_values
 from vscheck.prover import decide
 from vscheck.prover.balls import truth
 

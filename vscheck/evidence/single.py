@@ -7,8 +7,8 @@ from vscheck.claims.claim import Claim
 from vscheck.claims.model import Instance, Point
 from vscheck.claims.results import ClaimResult, Part, Trials
 from vscheck.claims.verdicts import Finding
-from vscheck.evidence.interpreter import Missing
 from vscheck.evidence.measure import State
+from vscheck.evidence.parameters import Missing
 from vscheck.evidence.regime import parameters_of, unmet
 from vscheck.evidence.trials import Trial, describe_error, tightest
 from vscheck.evidence.watch import Watch, follow_all

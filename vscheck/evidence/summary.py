@@ -173,7 +173,8 @@ def gaps(claim: Claim, cells: Sequence[Cell], rule: Rule, caught: Sequence[bool]
             found.append(
                 f"At {setting(cell)} it failed in {tally.violations + tally.unsure} of {tally.count} draws, "
                 f"so its failure rate is between {cell.lower_bound(rule, tally.violations):.3g} and "
-                f"{cell.upper_bound(rule):.3g}, where {cell.allowed:.3g} is allowed. More draws may help."
+                f"{cell.upper_bound(rule):.3g}, where {cell.allowed:.3g} is allowed. "
+                + ("More draws may help." if cell.allowed else "No number of draws can show that.")
             )
     return found + [
         f"The draws did not catch the false control '{control.name}', so they say too little."

@@ -56,6 +56,8 @@ def _pieces(values: Any, axes: Axes) -> list[Any]:
 
 
 def _terms(body: Compiled, frame: Frame, axes: Axes, piece: Any) -> Any:
+    if piece.size > frame.allowance:
+        raise TooCostly
     terms = body(frame, axes)
     terms = np.broadcast_to(terms, np.broadcast_shapes(np.shape(terms), piece.shape))
     frame.allowance -= terms.size

@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -19,8 +19,8 @@ from vscheck.claims.results import Tightest
 from vscheck.evidence.clauses import binds_steps, fixed_steps
 from vscheck.evidence.controls import controls_of
 from vscheck.evidence.fit import Fit
-from vscheck.evidence.interpreter import Parameters, Unevaluable, parameters_in
 from vscheck.evidence.measure import Outcome, State
+from vscheck.evidence.parameters import Parameters, Unevaluable, parameters_in
 from vscheck.evidence.regime import as_text, on_data, parameters_of
 from vscheck.evidence.tally import PartTally, Place, Tally
 from vscheck.evidence.watch import Watch, follow_all, reads_steps
@@ -84,17 +84,20 @@ class Trial:
         fit: Fit | None = None,
         traced: bool = False,
     ) -> None:
-        def watch(
-            formula: Boolean, tolerance: float = 0, fit: Fit | None = None, traced: bool = False
-        ) -> Watch:
-            key = formula, tolerance, fit, traced, tuple(map(parameters.point.get, parameters_in(formula)))
+        def watch(formula: Boolean, *options: Any) -> Watch:
+            key = (
+                formula,
+                options if any(options) else (),
+                tuple(map(parameters.point.get, parameters_in(formula))),
+            )
             if key not in watches:
-                watches[key] = Watch(formula, parameters, tolerance, fit, traced)
+                watches[key] = Watch(formula, parameters, *options)
             return watches[key]
 
         self.claim = claim
         self.hypotheses = [(each, watch(each.formula)) for each in on_data(claim)]
-        self.parts = [watch(part.formula, claim.tolerance, fit, traced) for part in claim.parts]
+        counted = claim.failure is not None
+        self.parts = [watch(part.formula, claim.tolerance, fit, traced, counted) for part in claim.parts]
         self.controls = [None if formula is None else watch(formula, claim.tolerance) for formula in controls]
 
     @property
@@ -168,16 +171,22 @@ def describe_error(error: BaseException) -> str:
 
 def draw_instances(
     model: Model, seed: int, draw: int, runs: Sequence[tuple[Point, int]]
-) -> tuple[Sequence[Instance], Callable[[], bool]]:
-    """The instances, and a function that says whether they have used their generator."""
-    points, horizons = zip(*runs, strict=True)
-    rng = generator(seed, setting_key(model, points[0]), draw)
-    bits: Any = rng.bit_generator
-    start = bits.state
-    instances = list(model.instances(rng, points, horizons))
+) -> Sequence[Instance]:
+    return _instances(model, generator(seed, setting_key(model, runs[0][0]), draw), runs)
+
+
+def _instances(
+    model: Model, rng: np.random.Generator, runs: Sequence[tuple[Point, int]]
+) -> Sequence[Instance]:
+    instances = list(model.instances(rng, *zip(*runs, strict=True)))
     if len(instances) != len(runs) or not all(isinstance(each, Instance) for each in instances):
         raise Unevaluable(f"{model.name} must return one instance for each setting, as an Instance")
-    return instances, lambda: bits.state != start or bits.seed_seq.n_children_spawned > 0
+    return instances
+
+
+def _position(rng: Any) -> object:
+    """What changes when a generator is used."""
+    return rng.bit_generator.state, rng.bit_generator.seed_seq.n_children_spawned
 
 
 class _Probing:
@@ -246,13 +255,16 @@ class Batch:
     def run(self, context: Context) -> list[Tally]:
         model = model_of(context.claims[self.probes[0].claim], self.probes[0].experiment)
         probings = [_Probing(probe, context.claims[probe.claim]) for probe in self.probes]
+        key = setting_key(model, self.probes[0].point)
         for draw in sorted({draw for probe in self.probes for draw in probe.draws}):
             active = [each for each in probings if draw in each.probe.draws and not each.tally.error]
             if not active:
                 continue
             runs = {each.run: (each.probe.point, each.horizon) for each in active}
+            rng = generator(context.seed, key, draw)
+            unused = _position(rng)
             try:
-                instances, used_rng = draw_instances(model, context.seed, draw, list(runs.values()))
+                instances = _instances(model, rng, list(runs.values()))
             except (Exception, SystemExit) as error:
                 for each in active:
                     each.fail(error)
@@ -270,5 +282,5 @@ class Batch:
             for each, trial in trials.items():
                 with each.reporting():
                     each.end(trial, draw)
-                each.tally.random = each.tally.random or used_rng()
+                each.tally.random = each.tally.random or _position(rng) != unused
         return [each.tally for each in probings]

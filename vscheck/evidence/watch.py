@@ -16,11 +16,13 @@ from vscheck.evidence.arithmetic import BALLS_NEAR_ZERO
 from vscheck.evidence.clauses import Alternatives, Clause, binds_steps, fixed_steps, normal_form, steps_of
 from vscheck.evidence.fit import Fit
 from vscheck.evidence.history import History, milestones
-from vscheck.evidence.interpreter import Frame, Parameters, meanings_in
+from vscheck.evidence.interpreter import Frame
 from vscheck.evidence.measure import Measure, Outcome, State, worse
+from vscheck.evidence.parameters import Parameters, meanings_in
 from vscheck.evidence.recheck import follows_from_data, recheck, without_examples
 
 TIE_ALLOWANCE = 20_000  # Terms that the re-run of a tie may sum.
+VIOLATION_ALLOWANCE = 300  # The same for each violation that counts toward a failure rate.
 Trace = list[tuple[int, float, float]]
 
 
@@ -88,7 +90,12 @@ class _Follower:
     def _settled(self, outcome: Outcome | None) -> Outcome | None:
         """A comparison within rounding is made again in balls, before it counts either way."""
         frame = self.measure.frame
-        if outcome is None or not outcome.close or self.watch.tolerance:
+        if outcome is None or self.watch.tolerance:
+            return outcome
+        if outcome.state is State.VIOLATED and self.watch.counted and not frame.instance.data:
+            found = recheck(outcome.clause, frame, outcome.at, VIOLATION_ALLOWANCE)
+            return outcome if found.holds is False or found.too_long else replace(outcome, state=State.UNSURE)
+        if not outcome.close:
             return outcome
         rounded = any(frame.rounding(term.meaning) for term in outcome.clause.observed)
         if rounded and (outcome.value or outcome.bound) and not follows_from_data(outcome.clause, frame):
@@ -99,7 +106,10 @@ class _Follower:
 
 
 class Watch:
-    """One formula on one instance. If it cannot be evaluated, `error` says why."""
+    """One formula on one instance. If it cannot be evaluated, `error` says why.
+
+    A `counted` violation goes toward a failure rate, and so gets no later re-check as a witness.
+    """
 
     def __init__(
         self,
@@ -108,9 +118,10 @@ class Watch:
         tolerance: float = 0,
         fit: Fit | None = None,
         traced: bool = False,
+        counted: bool = False,
     ) -> None:
         self.formula, self.parameters, self.tolerance, self.fit = formula, parameters, tolerance, fit
-        self.wants_trace = traced
+        self.wants_trace, self.counted = traced, counted
         self.traced: Any = None
         self.error: BaseException | None = None
         self.followers: list[_Follower] = []

@@ -190,7 +190,7 @@ class Confirm:
         horizon = max(max(steps, default=0) + reach, whole * throughout)
         if horizon > LATEST_STEP:
             raise InputError(f"step {horizon} is too late to reach")
-        (instance,), _ = draw_instances(model_of(claim, self.experiment), seed, draw, [(point, horizon)])
+        (instance,) = draw_instances(model_of(claim, self.experiment), seed, draw, [(point, horizon)])
         history = History()
         history.keep(steps, reach)
         history.keeps_all = throughout or any(clause.sums_steps for clause in clauses)

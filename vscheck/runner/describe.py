@@ -18,6 +18,9 @@ def describe(claim: Claim, origin: str | None) -> ClaimResult:
         id=claim.id,
         verdict=Verdict.UNDECIDED,
         ok=False,
+        reason=""
+        if claim.model or claim.proof or claim.statement
+        else "It is cited, and has no model to test it.",
         title=claim.title,
         source=claim.source,
         note=claim.note,

@@ -234,7 +234,12 @@ def matching(pattern: str, ids: Iterable[str]) -> list[str]:
 
 
 def _is_path(target: str | Path) -> bool:
-    return isinstance(target, Path) or target.lower().endswith((".py", ".toml")) or Path(target).exists()
+    # Path("") is the current folder, whose files an unset shell variable must not run.
+    return (
+        isinstance(target, Path)
+        or target.lower().endswith((".py", ".toml"))
+        or (target != "" and Path(target).exists())
+    )
 
 
 def select(targets: Sequence[str | Path | Claim]) -> tuple[list[Library], list[str]]:
