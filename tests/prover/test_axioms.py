@@ -55,7 +55,7 @@ def about_exp(pair, u):
 def about_tail(at, q):
     gaussian, peak = constant(mp.exp(-(real(at) ** 2) / 2)), constant(mp.npdf(0))
     yield from axioms.tail_bounds(Poly.of(at), q, gaussian * peak, peak, gaussian)
-    for other in (at + 1, at - Fraction(1, 100)):
+    for other in (at + 1, at + Fraction(1, 100)):
         r = constant(mp.ncdf(-real(other)))
         yield axioms.tail_order(Poly.of(at), q, Poly.of(other), r)
         yield axioms.tail_slope(Poly.of(at), q, Poly.of(other), r, peak)
