@@ -99,6 +99,7 @@ def margin_at_every_step(p: Proof, form: Parts, event: Parts, shares: Parts) -> 
         name="correlation",
     )
     moved = p.have(norm(t) > 0, form["means"], grows, some)
+    p.know(p.discharge(t >= 1, moved))
     bound = normalised >= c * R_plus * sqrt(smaller_group / d)
     return p.discharge(t >= 1, p.have(bound, grows, shares["norm"], some, moved, name="margin"))
 

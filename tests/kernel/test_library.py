@@ -15,6 +15,7 @@ from vscheck import (
     integers,
     iterates,
     levels,
+    limit,
     observable,
     reals,
     t,
@@ -230,6 +231,12 @@ def test_an_exception_is_reported_at_the_users_line(fault):
     assert checked["square"].record.complete
 
 
+def test_a_pin_that_leaves_a_hypothesis_without_a_value_stops_no_other_proof():
+    inverse = Claim("inverse", constants={c: 1}, given=a > 1 / c, holds=a > 0, proof=lambda p: [])
+    checked = check_proofs([inverse, square], {"c": 0})
+    assert [id for id, each in checked.items() if each.record.complete] == ["square"]
+
+
 def test_each_proof_runs_once():
     runs = []
     lemma = Claim("lemma", holds=a**2 + 1 > a, proof=lambda p: runs.append(p))
@@ -274,3 +281,27 @@ def test_an_example_shows_that_hypotheses_can_be_met():
     assert outcome(claim({y: a * t})).complete
     assert not outcome(claim({y: a * t**2})).complete
     assert not outcome(claim({})).complete
+
+
+def test_a_negative_failure_probability_does_not_pay_for_other_events():
+    coin = Claim("coin", cited="a test", fails_with_probability=0.5, holds=y(1) > 0, model=MODEL)
+    loose = Claim("loose", cited="a test", fails_with_probability=level, holds=y(0) < 1, model=MODEL)
+
+    def claim(chance, failure):
+        return likely(y(1) > 0, lambda p: p.union_bound(coin, (loose, {level: chance})), failure=failure)
+
+    assert outcome(claim(0.25, failure=0.75)).complete
+    assert "the union bound" in outcome(claim(-1, failure=0)).reason
+
+
+def test_passing_to_a_limit_cites_the_result_that_defines_it():
+    final = observable("final", equals=limit(y(t)), cited="identity")
+    exists = Claim("exists", cited="a test", holds=final <= 5, model=MODEL)
+    above = at_every_step(y(t) >= 0)
+
+    def prove(p):
+        return [p.use(exists), p.limit(final >= 0, above)]
+
+    record = outcome(Claim("claim", given=above, holds=final >= 0, proof=prove, model=MODEL))
+    assert record.complete
+    assert record.cites == ["exists", "fact-limit", "identity"]

@@ -15,7 +15,7 @@ from sympy.logic.boolalg import Boolean
 from vscheck import prover
 from vscheck.claims.language import Binder, Index, Total, is_observable, substitute
 from vscheck.claims.verdicts import Verdict
-from vscheck.prover.kernel.syntax import fresh, require_examples
+from vscheck.prover.kernel.syntax import fresh, require_range
 
 HIGHEST_POWER = 4
 """Beyond this, a power under a sum is not multiplied out, and nested sums are not reordered."""
@@ -27,7 +27,7 @@ def normal(node: Basic) -> Basic:
     if not node.has(Total) or is_observable(node):
         return node
     if isinstance(node, Total):
-        require_examples(node)
+        require_range(node)
         terms = _multiplied_out(normal(node.body), node.index)
         return Add(*(outside * _product_sum(node.index, inside) for outside, inside in terms))
     return node.func(*map(normal, node.args))

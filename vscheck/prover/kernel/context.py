@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from types import MappingProxyType
 from typing import Any
@@ -13,7 +13,7 @@ from sympy import And, Basic, Eq, Expr, Implies, Symbol
 from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.claim import Claim, Named
-from vscheck.claims.language import Exists, Index, Meaning, as_formula, is_observable, observables_in
+from vscheck.claims.language import Index, Meaning, as_formula, is_observable, observables_in
 from vscheck.claims.model import exact
 from vscheck.prover.kernel.arithmetic import normal, obligations
 from vscheck.prover.kernel.syntax import (
@@ -76,12 +76,13 @@ class Context:
         self._first_seen: dict[Meaning, tuple[Expr, ...]] = {}
         self._settled: set[Boolean] = {sympy.true}
         self._known: dict[Boolean, None] = {}
-        self._hypotheses = {
-            part: named.name or str(named.formula)
-            for named in claim.given
-            for whole in [put(named.formula, self._values)]
-            for part in (whole, *conjuncts(whole))
-        }
+        self._hypotheses: dict[Boolean, str] = {}
+        self._simple: list[Boolean] = []
+
+    def _read_hypotheses(self) -> None:
+        for named in self._claim.given:
+            whole = put(named.formula, self._values)
+            self._hypotheses |= dict.fromkeys((whole, *conjuncts(whole)), named.name or str(named.formula))
         self._simple = list(filter(is_linear, self._hypotheses))
 
     def given(self, hypothesis: Named | Boolean) -> Fact:
@@ -191,26 +192,26 @@ class Context:
         facts, meanings = self._reasons(reasons)
         stated = {part for fact in facts for part in conjuncts(fact.formula)}
         for part in conjuncts(goal):
-            is_stated = part.has(Exists) and stated >= set(conjuncts(opened(self._read(part, at))))
-            self._require_value(part, facts, at, shown=conditions(self._read(part, at)) if is_stated else ())
+            read = self._read(part, at)
+            is_stated = stated >= set(conjuncts(opened(read)))
+            self._require_value(part, facts, at, shown=conditions(read) if is_stated else ())
         goal = self._read(goal, at)
         for meaning in meanings:
-            self._require_defined(meaning)
-            if meaning.cited:
-                self._trail.cites_directly[meaning.cited] = None
+            self._rely_on(meaning)
         if not self._follows(goal, facts, frozenset(meanings)):
             raise ProofError(f"could not show {name or goal}")
         return frozenset().union(*(fact.suppositions for fact in facts))
 
+    def _rely_on(self, meaning: Meaning) -> None:
+        """A step uses an observable's definition, which may be a cited result."""
+        self._require_defined(meaning)
+        if meaning.cited:
+            self._trail.cites_directly[meaning.cited] = None
+
     def _require_value(
-        self,
-        node: Basic,
-        facts: Sequence[Fact] = (),
-        at: Terms = _NO_TERMS,
-        shown: Sequence[Boolean] = (),
-        inherit: bool = True,
+        self, node: Basic, facts: Sequence[Fact] = (), at: Terms = _NO_TERMS, shown: Sequence[Boolean] = ()
     ) -> None:
-        """Every term has a value. With `inherit`, that is taken as shown of the facts' own terms.
+        """Every term has a value, by what the facts say. That a fact contains the term shows nothing.
 
         The conditions are read off before `at` and the constants go in, as SymPy makes 0 of c/x at c = 0.
         """
@@ -219,13 +220,7 @@ class Context:
         for condition in (self._read(each, at) for each in conditions(node)):
             if condition in shown or self._is_settled(condition):
                 continue
-            valued = [
-                replace(fact, formula=opened(each))
-                for fact in facts
-                for each in conditions(fact.formula, of_fact=True)
-                if inherit and each not in self._settled
-            ]
-            if not (facts and self._follows(condition, [*facts, *valued])):
+            if not (facts and self._follows(condition, facts)):
                 raise ProofError(f"could not show {condition}, without which a term has no value")
 
     def _require_in_range(self, index: Index, term: Expr) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import sympy
-from sympy import Add, Basic, Expr, Implies, Mul, Symbol
+from sympy import Add, And, Basic, Expr, Implies, Mul, Symbol
 from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.claim import Claim, Named
@@ -92,7 +92,7 @@ class Proof(Rules):
             raise ProofError("a union bound needs fails_with_probability, and a proof has only one")
         if not is_deterministic(*(each.formula for each in own.given)):
             raise ProofError("a claim that may fail cannot have hypotheses about the data")
-        pending, chances = [], []
+        pending, chances, signs = [], [], []
         for claim, at in (each if isinstance(each, tuple) else (each, {}) for each in events):
             theorem, terms = self._reading(claim, at)
             if theorem.claim.failure is None:
@@ -110,7 +110,9 @@ class Proof(Rules):
                     self._meet(theorem, hypothesis, terms, [by])
             pending.append((theorem, terms, guard))
             chances.append(count * chance)
-        if self._derive(self._formula(Add(*chances) <= own.failure), [by], name or "the union bound"):
+            signs.append(chance >= 0)  # A negative one would pay for the others.
+        bound = And(self._formula(Add(*chances) <= own.failure), *signs)
+        if self._derive(bound, [by], name or "the union bound"):
             raise ProofError("the union bound rests on a supposition")
         self._has_union_bound = True
         if name:
@@ -178,6 +180,7 @@ class Proof(Rules):
         """Run the proof, and match what it gives against the claim's own statement."""
         claim, hypotheses = self._claim, [each.formula for each in self._claim.given]
         failure = sympy.S.Zero if claim.failure is None else claim.failure
+        self._read_hypotheses()
         self._require_well_stated(hypotheses, failure)
         reasons = prove(self)
         reasons = () if reasons is None else reasons
@@ -233,7 +236,7 @@ class Proof(Rules):
         """A piece of the statement has a value. This does not count as a use of the hypotheses."""
         used = dict(self._trail.hypotheses)
         self._admit(node)
-        self._require_value(node, list(map(self.given, hypotheses)), inherit=False)
+        self._require_value(node, list(map(self.given, hypotheses)))
         self._trail.hypotheses = used
 
 

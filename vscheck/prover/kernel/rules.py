@@ -162,7 +162,7 @@ class Rules(Context):
             raise ProofError(f"the left side of {relation} is not a limit")
         if relation.rel_op not in allowed or t in relation.free_symbols:
             raise ProofError(f"this rule takes {' or '.join(allowed)}, with a bound that is free of t")
-        self._require_defined(relation.lhs.meaning)
+        self._rely_on(relation.lhs.meaning)
         self._trail.cites_directly[passing_to_the_limit.id] = None
         limit = defined_as(relation.lhs)
         return relation.func(self._term(substitute(limit.body, {limit.index: t})), relation.rhs)

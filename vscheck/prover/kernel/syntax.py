@@ -1,7 +1,7 @@
 """What the rules need to know of a formula's shape. Nothing here proves anything."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache, partial
+from functools import cache
 from itertools import pairwise
 
 import sympy
@@ -12,7 +12,6 @@ from sympy.logic.boolalg import Boolean
 from vscheck.claims.functions import Q
 from vscheck.claims.language import (
     Binder,
-    Exists,
     ForAll,
     Index,
     Limit,
@@ -50,7 +49,24 @@ def put(node: Basic, values: Mapping[Symbol, Expr]) -> Basic:
     for symbol, value in values.items():
         if _sums_cases(value) and any(symbol in case.cond.free_symbols for case in node.atoms(ExprCondPair)):
             raise ProofError(f"cannot put {value} in the condition of a case: name it with let")
+    for power in _powers(node):
+        if not power.free_symbols.isdisjoint(values) and _loses_values(substitute(power, values)):
+            raise ProofError(f"SymPy would rewrite {power[0] ** power[1]} there: name its base with let")
     return substitute(node, values)
+
+
+@cache
+def _powers(node: Basic) -> list[sympy.Tuple]:
+    return [sympy.Tuple(*each.args) for each in node.atoms(sympy.Pow) if not each.exp.is_Integer]
+
+
+def _loses_values(power: sympy.Tuple) -> bool:
+    """SymPy writes √(xy²) as √x·|y| and 0⁻ᵐ as ∞ᵐ, which lack values that the originals have."""
+    base, exponent = power
+    if base == 0:
+        return not exponent.is_number and (base**exponent).has(sympy.zoo)
+    may_vanish = (each.is_zero is None and (each.is_nonnegative or each.is_nonpositive) for each in base.args)
+    return base.is_Mul and not (base.is_nonnegative or exponent.is_integer) and any(may_vanish)
 
 
 def defined_as(term: Expr) -> Expr:
@@ -114,7 +130,7 @@ def _own_conditions(node: Basic) -> Iterator[Boolean]:
         yield sympy.false
     elif isinstance(node, Limit):
         raise ProofError(f"no fact in use says that the limit of {node.body} exists")
-    elif isinstance(node, sympy.log):
+    elif isinstance(node, sympy.log) and len(node.args) == 1:
         yield node.args[0] > 0
     elif isinstance(node, sympy.Pow):
         base, power = node.args
@@ -131,36 +147,31 @@ def _own_conditions(node: Basic) -> Iterator[Boolean]:
 
 
 @cache
-def conditions(node: Basic, of_fact: bool = False) -> tuple[Boolean, ...]:
-    """What must hold for every term to have a value, innermost first.
-
-    With `of_fact`, only those that are sure to hold if the node is a fact. The body of an `eventually` needs
-    a value at one start only, and when SymPy merges equal cases it drops what guarded their conditions.
-    """
+def conditions(node: Basic) -> tuple[Boolean, ...]:
+    """What is enough for every term to have a value, innermost first."""
     found: list[Boolean] = []
-    inner = partial(conditions, of_fact=of_fact)
-    if of_fact and isinstance(node, Exists):
-        return ()
     if isinstance(node, Binder) and not isinstance(node, Limit):
-        require_examples(node)
-        found += [ForAll(node.index, each) for each in inner(node.body)]
+        require_range(node)
+        found += [ForAll(node.index, each) for each in conditions(node.body)]
     elif isinstance(node, Implies):
         guard, body = node.args
-        found += [*inner(guard), *(Implies(guard, each) for each in inner(body))]
+        found += [*conditions(guard), *(Implies(guard, each) for each in conditions(body))]
     elif isinstance(node, sympy.Piecewise):
         earlier = sympy.false
         for value, case in node.args:
-            found += [Implies(Not(earlier), each) for each in inner(case) if not of_fact]
-            found += [Implies(And(Not(earlier), case), each) for each in inner(value)]
+            found += [Implies(Not(earlier), each) for each in conditions(case)]
+            found += [Implies(And(Not(earlier), case), each) for each in conditions(value)]
             earlier = Or(earlier, case)
         found.append(earlier)
     else:
         own = list(_own_conditions(node))
-        found += [*(each for argument in node.args for each in inner(argument)), *own]
+        found += [*(each for argument in node.args for each in conditions(argument)), *own]
     return tuple(dict.fromkeys(each for each in found if each != sympy.true))
 
 
-def require_examples(binder: Binder) -> None:
+def require_range(binder: Binder) -> None:
+    if not isinstance(binder.index, Index):
+        raise ProofError(f"only an index can be bound, and {binder.index} is not one")
     if isinstance(binder, Total) and binder.index.role != "example":
         raise ProofError(f"a total ranges over examples, and {binder.index} does not")
 

@@ -1,4 +1,4 @@
-"""Proofs that look right and reach a claim that is false, has a term without a value, or is about nothing."""
+"""The side conditions of the rules: ranges, values, names, and hypotheses that can be met."""
 
 import pytest
 import sympy
