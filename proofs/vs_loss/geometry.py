@@ -1,10 +1,10 @@
 """Steps that rest on the examples being nearly orthogonal: the Gram matrix is close to its diagonal."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from sympy import Abs, Eq, Expr, Implies, Ne, ceiling, sqrt
+from sympy import Abs, Eq, Expr, Implies, Ne, ceiling, exp, sqrt
 
-from vscheck import Fact, Proof, observable, t, total
+from vscheck import Fact, Proof, for_all, observable, t, total
 
 from .data import GROUPS
 from .gram_form import margin_form
@@ -18,6 +18,7 @@ from .notation import (
     c1,
     d,
     epsilon,
+    eta,
     gradient,
     gram,
     group,
@@ -33,7 +34,7 @@ from .notation import (
     u,
 )
 from .regime import C, D, window
-from .steps import Parts, pull, scaled
+from .steps import Parts, pull, scaled, scaled_update
 
 inverse_scales = observable("inverse_scales", equals=total(j, 1 / Delta(group(j))), shown="W")
 # How far the other examples can move example i's pull, for each unit of their scaled gradients.
@@ -43,6 +44,7 @@ interference = observable(
     equals=Delta(group(i)) * total(k, Abs(gram(i, k)) / Delta(group(k))) - Abs(gram(i, i)),
     shown="S_{i}",
 )
+least_row = (1 / c1 - u) * d
 
 
 def overlap_bound(pair_constant: Expr) -> Expr:
@@ -57,15 +59,20 @@ def overlaps(p: Proof, near_means: Fact) -> Fact:
     return p.have(Implies(Ne(i, j), Abs(gram(i, j)) <= u * d / n), near_means, noise, signal, name="(39)")
 
 
-def wide_margin(p: Proof, above: Fact, below: Fact, small: Fact, least: Expr = 0) -> Fact:
-    """The best margin exceeds `least`. The witness is w̃ = Σ zᵢ, on the events (19a), (19b) and (39)."""
-    low, high = (1 / c1 - u) * d, (c1 + u) * d
+def row_sums(p: Proof, above: Fact, below: Fact, small: Fact) -> tuple[Fact, list[Fact]]:
+    """For w̃ = Σ zᵢ, on the events (19a), (19b) and (39): ⟨zᵢ, w̃⟩ is large, and ‖w̃‖² small but positive."""
     at_least = p.have(
-        row_sum(i) >= low, p.sum(j, gram(i, j) >= -u * d / n, small, but=i), below, row_sum, name="(24)"
+        row_sum(i) >= least_row, p.sum(j, gram(i, j) >= -u * d / n, small, but=i), below, row_sum, name="(24)"
     )
+    high = (c1 + u) * d
     at_most = p.have(row_sum(i) <= high, p.sum(j, gram(i, j) <= u * d / n, small, but=i), above, row_sum)
-    length = [p.sum(i, row_sum(i) <= high, at_most, name="(26)"), p.sum(i, row_sum(i) > 0, at_least)]
-    return p.have(best_margin > least, p.use(margin_form, at_least, at={level: low}), length, name="(21)")
+    return at_least, [p.sum(i, row_sum(i) <= high, at_most, name="(26)"), p.sum(i, row_sum(i) > 0, at_least)]
+
+
+def wide_margin(p: Proof, above: Fact, below: Fact, small: Fact, least: Expr = 0) -> Fact:
+    """The best margin exceeds `least`, with the witness w̃."""
+    rows, length = row_sums(p, above, below, small)
+    return p.have(best_margin > least, p.use(margin_form, rows, at={level: least_row}), length, name="(21)")
 
 
 def near_diagonal(p: Proof, coefficient: Expr, lengths: Fact, small: Fact) -> Fact:
@@ -115,3 +122,52 @@ def pull_bounds(p: Proof, bounded: Fact, top: Expr, weak: Fact, spread: Expr, na
     error = Abs(pull(i, t) - gram(i, i) * scaled(i, t))
     by_interference = p.have(error <= top * interference(i), others, pull, interference, scaled)
     return p.have(error <= top * spread, by_interference, weak, bounded, name=name)
+
+
+class Diagonal(NamedTuple):
+    """A Gram matrix near its diagonal: `long_enough` says ‖zᵢ‖² ≥ low, and `weak` says Sᵢ ≤ spread."""
+
+    low: Expr
+    long_enough: Fact
+    spread: Expr
+    weak: Fact
+
+
+def cap_persists(p: Proof, matrix: Diagonal, cap: Expr, start: Fact, slow: Any) -> Fact:
+    """pᵢ ≤ cap at every step, if `slow` gives η·low·cap ≤ 1.
+
+    A gradient near the cap falls, and one below it cannot cross it in a step.
+    """
+    low, long_enough, spread, weak = matrix
+    invariant = for_all(i, scaled(i, t) <= cap)
+    now = p.suppose(invariant)
+    near = pull_bounds(p, now.at(i=k), cap, weak, spread)
+    restoring = p.have(pull(i, t) >= low * (scaled(i, t) - cap), near, long_enough)
+    room = p.have(-eta * pull(i, t) <= 1 - scaled(i, t) / cap, restoring, now, slow, name="one step")
+    return p.induction(invariant, base=start, step=[scaled_update(p), room], name="cap")
+
+
+def restored_ratio(
+    p: Proof, matrix: Diagonal, ratio: Expr, start: Fact, short_enough: Fact, restoring: Any, slow: Any
+) -> Fact:
+    """The same argument, for pᵢ ≤ ratio·pⱼ.
+
+    With ‖zᵢ‖² ≤ high from `short_enough`, `restoring` gives ratio·(low − 2·spread) ≥ high, and `slow` gives
+    η·low·ratio·pⱼ ≤ 1.
+    """
+    low, long_enough, spread, weak = matrix
+    high, top = short_enough.formula.rhs, ratio * scaled(j, t)
+    invariant = for_all(i, j, scaled(i, t) <= top)
+    now = p.suppose(invariant)
+    near = pull_bounds(p, now.at(i=k), top, weak, spread)
+    pulls = [
+        p.have(pull(i, t) >= low * scaled(i, t) - spread * top, near, long_enough),
+        p.have(pull(j, t) <= high * scaled(j, t) + spread * top, near.at(i=j), short_enough.at(i=j)),
+    ]
+    drift = p.have(pull(j, t) - pull(i, t) <= low * (top - scaled(i, t)), pulls, restoring, name="drift")
+    slow = p.have(eta * low * top <= 1, slow)
+    change = eta * (pull(j, t) - pull(i, t))
+    room = p.have(change <= 1 - scaled(i, t) / top, drift, slow, now, name="one step")
+    stays = p.have(scaled(i, t) / top * exp(change) <= 1, room)
+    update = scaled_update(p)
+    return p.induction(invariant, base=start, step=[update, update.at(i=j), stays], name="ratio")

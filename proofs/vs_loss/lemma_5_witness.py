@@ -24,10 +24,10 @@ from vscheck import (
 )
 
 from .data import draw, group_labels, group_means
-from .geometry import overlaps
+from .geometry import overlaps, row_sums
 from .lemma_4 import lemma_4
 from .lemma_5 import lemma_5
-from .notation import C0, c1, c2, d, gram, i, j, n, row_sum, u
+from .notation import C0, c2, d, i, j, n, row_sum
 from .regime import assumption_2
 from .settings import HALF, Setting, least_n, problem
 from .steps import gram_basics, regime_signs
@@ -62,17 +62,7 @@ def prove(p: Proof) -> Fact:
     [event] = p.union_bound(lemma_4)
     gram_basics(p)
     regime_signs(p)
-    small, low, high = overlaps(p, event["(19e)"]), (1 / c1 - u) * d, (c1 + u) * d
-    others = [p.sum(j, each, small, but=i) for each in (gram(i, j) >= -u * d / n, gram(i, j) <= u * d / n)]
-    rows = p.have(
-        (row_sum(i) >= low) & (row_sum(i) <= high),
-        others,
-        event["(19a)"],
-        event["(19b)"],
-        row_sum,
-        name="(24)",
-    )
-    length = [p.sum(i, row_sum(i) <= high, rows, name="(26)"), p.sum(i, row_sum(i) > 0, rows)]
+    rows, length = row_sums(p, event["(19a)"], event["(19b)"], overlaps(p, event["(19e)"]))
     return p.have(separates(row_sum), rows, length, name="(21)")
 
 

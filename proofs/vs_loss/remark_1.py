@@ -4,10 +4,18 @@ from functools import partial
 
 from sympy import Abs, Expr, Max, Rational, exp, sqrt
 
-from vscheck import Claim, Constant, Erratum, Fact, Named, Point, Proof, at, for_all, replace, t
+from vscheck import Claim, Constant, Erratum, Fact, Named, Point, Proof, at, replace
 
 from .crafted import Edges
-from .geometry import interference_bound, overlap_bound, overlaps, pull_bounds, window_reach
+from .geometry import (
+    Diagonal,
+    cap_persists,
+    interference_bound,
+    overlap_bound,
+    overlaps,
+    restored_ratio,
+    window_reach,
+)
 from .lemma_9 import ratio_control
 from .model import mixture
 from .notation import (
@@ -23,7 +31,6 @@ from .notation import (
     group,
     i,
     j,
-    k,
     margin,
     norm,
     start_norm,
@@ -44,7 +51,7 @@ from .regime import (
     valid_loss,
 )
 from .settings import SMALL_C0, Setting, Tuning, rounded_down, vs
-from .steps import Parts, all_signs, at_most_two, equal_start, pull, scaled, scaled_by_margin, scaled_update
+from .steps import Parts, all_signs, at_most_two, equal_start, scaled, scaled_by_margin
 
 near_zero = Named("start in the ball", (start_norm >= 0) & (start_norm <= c0 / sqrt(d)))
 from_the_ball = [assumption_2_without_A, valid_loss, exponential, near_zero, tuning, good_event]
@@ -84,28 +91,12 @@ def prove(p: Proof) -> Fact:
     bound = p.let("ratio_bound", equals=c3, shown="c_{3}")
     p.know(p.have(bound >= 4 * c1**2, bound), p.have(kappa > 0, first_scaled_gradient))
     slow = p.have(eta * d * bound**2 * kappa <= 1, step_for_c3, bound)
-    start, update, spread = first_gradients(p, form, bound), scaled_update(p), 5 * u * d
+    start, cap = first_gradients(p, form, bound), bound * kappa
     weak = interference_bound(p, overlaps(p, p.given(pairs)), window_reach(p, form), 5)
-
-    def stays_below(top: Expr, now: Fact, rise: Expr, room: Fact) -> Fact:
-        """A gradient near `top` falls relative to it, if `top` itself falls by no more than η·rise."""
-        near = pull_bounds(p, now.at(i=k), top, weak, spread)
-        others = [near.at(i=j), p.given(norms_above).at(i=j)] if rise != 0 else []
-        drift = p.have(rise - pull(i, t) <= d / c1 * (top - scaled(i, t)), near, norms_below, others)
-        change = eta * (rise - pull(i, t))
-        return p.have(
-            scaled(i, t) / top * exp(change) <= 1, p.have(change <= 1 - scaled(i, t) / top, drift, room, now)
-        )
-
-    cap = bound * kappa
-    capped = for_all(i, scaled(i, t) <= cap)
-    step = stays_below(cap, p.suppose(capped), Rational(0), p.have(eta * d * cap <= 1, slow))
-    capped = p.induction(capped, base=p.have(scaled(i, 0) <= cap, start), step=[update, step], name="cap")
-
-    top = bound * scaled(j, t)
-    even = for_all(i, j, scaled(i, t) <= top)
-    step = stays_below(top, p.suppose(even), pull(j, t), p.have(eta * d * top <= 1, slow, capped.at(i=j)))
-    even = p.induction(even, base=start, step=[update, update.at(i=j), step], name="ratio")
+    matrix = Diagonal(d / c1, p.given(norms_below), 5 * u * d, weak)
+    first = p.have(scaled(i, 0) <= cap, start)
+    capped = cap_persists(p, matrix, cap, first, p.have(eta * d * cap <= 1, slow))
+    even = restored_ratio(p, matrix, bound, start, p.given(norms_above), [], [slow, capped.at(i=j)])
     by_name = p.have(ratio_control.subs(4 * c1**2, bound), even, scaled)
     return p.have(within_c3, by_name, bound)
 

@@ -3,26 +3,25 @@
 Here pᵢ = Δᵢℓ′ᵢ. The first two claims are about one data set, on which `certificate.py` checks them.
 """
 
-from sympy import Expr, Integer, Rational, Symbol, exp
+from sympy import Expr, Integer, Rational, Symbol
 
 from vscheck import Claim, Fact, Named, Point, Proof, Sample, at, for_all, levels, replace, t
 
-from .geometry import interference, interference_bound, overlaps, pull_bounds, window_reach
+from .geometry import (
+    Diagonal,
+    cap_persists,
+    interference,
+    interference_bound,
+    overlaps,
+    restored_ratio,
+    window_reach,
+)
 from .model import mixture
-from .notation import C0, K, b, b2, d, epsilon, eta, first_scaled_gradient, gram, group, i, j, k, u
+from .notation import C0, K, b, b2, d, epsilon, eta, first_scaled_gradient, gram, group, i, j, u
 from .regime import assumption_2_without_A, descent, sharp_norms, sharp_pairs, tuning, two_groups
 from .settings import WINDOW, Setting, brisk, runs, small_corners
 from .sharp_event import SHARP_CONSTANTS
-from .steps import (
-    all_signs,
-    equal_start,
-    gram_basics,
-    loss_signs,
-    pull,
-    scaled,
-    scaled_at_first,
-    scaled_update,
-)
+from .steps import all_signs, equal_start, gram_basics, loss_signs, scaled, scaled_at_first
 from .strategies import across_regime
 
 low, high, spread, cap = levels("low high spread cap")
@@ -47,25 +46,20 @@ scaled_gradient = scaled.meaning.definition
 bounded_ratio = for_all(t, i, j, scaled_gradient / scaled_gradient.subs(i, j) <= K)
 
 
+def diagonal(p: Proof) -> Diagonal:
+    return Diagonal(low, p.given(long_enough), spread, p.given(weak_interference))
+
+
 def prove_cap(p: Proof) -> Fact:
-    """A gradient near the cap falls, and one below it cannot cross it in a step."""
     form = gram_basics(p)
     loss_signs(p)
     start = p.have(scaled(i, 0) <= cap, scaled_at_first(p, form), p.given(first_cap).at(b=group(i)))
     p.know(p.have(cap > 0, start))
-    invariant = for_all(i, scaled(i, t) <= cap)
-    now = p.suppose(invariant)
-    near = pull_bounds(p, now.at(i=k), cap, p.given(weak_interference), spread)
-    restoring = p.have(pull(i, t) >= low * (scaled(i, t) - cap), near, long_enough)
-    room = p.have(
-        -eta * pull(i, t) <= 1 - scaled(i, t) / cap, restoring, now, eta * low * cap <= 1, name="one step"
-    )
-    capped = p.induction(invariant, base=start, step=[scaled_update(p), room], name="cap")
+    capped = cap_persists(p, diagonal(p), cap, start, slow=eta * low * cap <= 1)
     return p.have(scaled_gradient <= cap, capped, scaled)
 
 
 def prove_invariant(p: Proof) -> Fact:
-    """The same argument, for the ratio of two gradients."""
     form = gram_basics(p)
     loss_signs(p)
     _, restoring, gentle = invariance
@@ -74,21 +68,7 @@ def prove_invariant(p: Proof) -> Fact:
     start = p.have(scaled(i, 0) <= K * scaled(j, 0), first, first.at(i=j), ratios)
     p.know(p.have(cap > 0, first, p.given(first_cap).at(b=group(i))))
     capped = p.have(scaled(i, t) <= cap, p.use(sharp_cap, gentle), scaled).at(i=j)
-
-    invariant, top = for_all(i, j, scaled(i, t) <= K * scaled(j, t)), K * scaled(j, t)
-    now = p.suppose(invariant)
-    near = pull_bounds(p, now.at(i=k), top, p.given(weak_interference), spread)
-    pulls = [
-        p.have(pull(i, t) >= low * scaled(i, t) - spread * top, near, long_enough),
-        p.have(pull(j, t) <= high * scaled(j, t) + spread * top, near.at(i=j), p.given(short_enough).at(i=j)),
-    ]
-    drift = p.have(pull(j, t) - pull(i, t) <= low * (top - scaled(i, t)), pulls, restoring, name="drift")
-    slow = p.have(eta * low * top <= 1, capped, gentle)
-    change = eta * (pull(j, t) - pull(i, t))
-    room = p.have(change <= 1 - scaled(i, t) / top, drift, slow, now, name="one step")
-    stays = p.have(scaled(i, t) / top * exp(change) <= 1, room)
-    update = scaled_update(p)
-    bounded = p.induction(invariant, base=start, step=[update, update.at(i=j), stays], name="ratio")
+    bounded = restored_ratio(p, diagonal(p), K, start, p.given(short_enough), restoring, [capped, gentle])
     return p.have(bounded_ratio, bounded, scaled)
 
 
