@@ -1,7 +1,7 @@
 """That a term has a value comes from what facts say, and survives SymPy's rewriting."""
 
 import pytest
-from sympy import Abs, Eq, Ne, ceiling, log, sqrt
+from sympy import Abs, Eq, Implies, Ne, ceiling, log, sqrt
 
 from vscheck import (
     Claim,
@@ -9,6 +9,7 @@ from vscheck import (
     Model,
     at_every_step,
     eventually,
+    for_all,
     integers,
     milestone,
     observable,
@@ -93,3 +94,9 @@ def test_a_logarithms_base_is_not_passed_over():
 def test_a_parameter_cannot_be_bound():
     late = eventually(a, y(t) > 1 / a)
     assert "only an index" in record(late, lambda p: late, [late, a > 0]).reason
+
+
+def test_opening_a_for_all_does_not_cancel_a_term_without_a_value():
+    idle = Implies(log(a) > 0, for_all(t, log(a) > 0))
+    assert "no value" in record(idle, lambda p: p.have(Eq(a, a))).reason
+    assert record(idle, given=a > 0).complete

@@ -46,6 +46,12 @@ def fresh(index: Index, taken: frozenset[Symbol] | set[Symbol]) -> Index:
 
 def put(node: Basic, values: Mapping[Symbol, Expr]) -> Basic:
     """`substitute`, for values that may be any terms."""
+    return _put(node, tuple(values.items())) if values else node
+
+
+@cache
+def _put(node: Basic, pairs: tuple[tuple[Symbol, Expr], ...]) -> Basic:
+    values = dict(pairs)
     for symbol, value in values.items():
         if _sums_cases(value) and any(symbol in case.cond.free_symbols for case in node.atoms(ExprCondPair)):
             raise ProofError(f"cannot put {value} in the condition of a case: name it with let")
@@ -95,8 +101,8 @@ def opened(formula: Boolean) -> Boolean:
             return open_up(body, taken | {index})
         if isinstance(part, And):
             return And(*(open_up(each, taken) for each in part.args))
-        if isinstance(part, Implies):
-            return Implies(part.args[0], open_up(part.args[1], taken))
+        if isinstance(part, Implies):  # SymPy would make A ⇒ A true, even where A has no value.
+            return Implies(part.args[0], open_up(part.args[1], taken), evaluate=False)
         return part
 
     return open_up(formula, frozenset(formula.free_symbols))
