@@ -159,6 +159,12 @@ def test_a_bound_may_count():
     assert verdicts(Claim("pairs", holds=sp.Eq(y, sp.binomial(N, 2)), model=model)) == ["supported"]
 
 
+def test_definitions_are_listed_in_a_fixed_order():
+    terms = [observable(name, equals=y) for name in "abcdefgh"]
+    (found,) = results(Claim("all", holds=sp.And(*(term <= 1 for term in terms)), model=uniform))
+    assert [each.name for each in found.definitions] == list("abcdefgh")
+
+
 def test_numpy_scalars_are_read_as_they_print():
     assert [exact(v) for v in (np.float32(0.1), np.int8(3), np.True_)] == [sp.Rational(1, 10), 3, 1]
     with pytest.raises(InputError):

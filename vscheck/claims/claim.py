@@ -63,6 +63,8 @@ def replace(old: Expr, new: Any) -> Control:
         return binder.func(binder.index, body.xreplace({dummy: each for each, dummy in hidden.items()}))
 
     def change(formula: Boolean) -> Boolean:
+        if not term.has(Index):
+            return formula.subs(term, other)
         # `subs` stops at a binder whose index the term mentions.
         return formula.subs(term, other).replace(
             lambda node: isinstance(node, Binder) and node.index in term.free_symbols,
@@ -161,7 +163,7 @@ class Claim:
             self.statement = holds
         elif is_scalar:
             formulas = [part.formula for part in parts]
-            if any(isinstance(f, Basic) and (f.has(Binder) or list(observables_in(f))) for f in formulas):
+            if any(isinstance(f, Basic) and (f.has(Binder) or observables_in(f)) for f in formulas):
                 raise InputError("a claim about observables needs a model or a proof")
             if len(parts) == 1:
                 conclusion = formulas[0]
@@ -226,7 +228,7 @@ class Claim:
         formulas = [part.formula for part in self.parts]
         return formulas[0] if len(formulas) == 1 else sympy.And(*formulas)
 
-    @property
+    @cached_property
     def bound_indices(self) -> set[Index]:
         return {binder.index for part in self.parts for binder in part.formula.atoms(Binder)}
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
@@ -230,8 +230,11 @@ def is_observable(node: Basic) -> bool:
     return isinstance(node, AppliedUndef) and hasattr(node, "meaning")
 
 
-def observables_in(node: Basic) -> Iterator[Expr]:
-    return filter(is_observable, sympy.preorder_traversal(node))
+@cache
+def observables_in(node: Basic) -> tuple[Expr, ...]:
+    """In the order of the arguments. SymPy's own traversal of an And differs from process to process."""
+    inner = (term for argument in node.args for term in observables_in(argument))
+    return (node, *inner) if is_observable(node) else tuple(inner)
 
 
 def substitute(node: Basic, values: Mapping[Symbol, Expr]) -> Basic:

@@ -38,6 +38,8 @@ STEPS_A_BLOCK = 1024
 
 def exact(value: Any) -> sympy.Expr:
     """A number as SymPy holds it exactly. A float is read as the decimal that it prints as."""
+    if isinstance(value, sympy.Rational):
+        return value
     try:
         if isinstance(value, str | sympy.Float) or _is_float(value):
             return sympy.Rational(Fraction(str(value)))
@@ -47,7 +49,7 @@ def exact(value: Any) -> sympy.Expr:
         raise InputError(f"{value!r} is not a finite number") from error
     if not isinstance(number, sympy.Expr) or number.has(sympy.nan, sympy.oo, -sympy.oo, sympy.zoo):
         raise InputError(f"{value!r} is not a finite number")
-    return number if number.is_Atom and not number.is_Float else without_floats(number)
+    return without_floats(number)
 
 
 @lru_cache(maxsize=2**14)
@@ -72,7 +74,7 @@ def exact_point(setting: Mapping[Any, Any]) -> dict[str, sympy.Expr]:
     except InputError as error:
         raise InputError(f"in a setting, {error}; number the cases, or write a Model for each") from None
     for name, value in point.items():
-        if value.free_symbols or value.has(sympy.I):
+        if not value.is_Rational and value.has(sympy.Symbol, sympy.I):
             raise InputError(f"a setting must give {name} a real number, not {value}")
     return point
 

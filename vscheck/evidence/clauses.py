@@ -33,8 +33,15 @@ def steps_of(term: Expr) -> list[Expr]:
     return [value for index, value in zip(term.meaning.indices, term.args, strict=True) if index.counts_steps]
 
 
+@cache
+def _has_steps(node: Basic) -> bool:
+    return any(map(steps_of, observables_in(node)))
+
+
 def steps_read(node: Basic) -> Iterator[tuple[Meaning, Expr]]:
     """Each observable of a run, with the step at which it is read. Under a sum, with the first and last."""
+    if not _has_steps(node):
+        return
     if isinstance(node, sympy.Sum):
         body, variable, *ends = summed(node)
         for meaning, step in steps_read(body):
@@ -98,7 +105,7 @@ class Clause:
     @cached_property
     def sums_steps(self) -> bool:
         sums = sympy.Tuple(self.guard, self.left, self.right).atoms(sympy.Sum)
-        return any(True for each in sums for _ in steps_read(each))
+        return any(map(_has_steps, sums))
 
     def last(self, time: Index, frame: Frame) -> int:
         """The latest value of this time at which the run so far has all that the clause reads."""

@@ -100,27 +100,24 @@ class Frame:
             return supplied(*places)
         array = np.asarray(supplied)
         self._require_shape(meaning, array, at_each_step=False)
-        if not any(index.counts_steps for index in meaning.indices):
+        if None not in self.parameters.shape(meaning):
             return array[tuple(places)]
         inside, places = _clipped(places, dict(enumerate(array.shape)))
         return array[tuple(places)] if np.all(inside) else np.where(inside, array[tuple(places)], np.nan)
 
     def _require_shape(self, meaning: Meaning, array: Any, at_each_step: bool) -> None:
-        name, shape, indices = meaning.name, array.shape, meaning.indices
+        name, shape = meaning.name, array.shape
         if array.dtype.kind not in "biuf":
             raise Unevaluable(f"the observable '{name}' is not made of real numbers: {array.tolist()!r:.60}")
+        wanted = self.parameters.shape(meaning)
         if at_each_step:
-            shape, indices = shape[:-1], tuple(index for index in indices if not index.counts_steps)
-            if indices == meaning.indices:
+            if None not in wanted:
                 raise Unevaluable(f"`iterate` yields '{name}', which was declared without the step t")
-            if name in self.history.extremes:
-                return
-        wanted = [
-            None if index.counts_steps else len(index.choices) or self.parameters.whole(index.size)
-            for index in indices
-        ]
+            shape, wanted = shape[:-1], tuple(length for length in wanted if length is not None)
+        if shape == wanted or name in self.history.extremes:
+            return
         if len(shape) != len(wanted) or any(w not in (None, s) for w, s in zip(wanted, shape, strict=True)):
-            text = str(tuple(wanted)).replace("None", "steps")
+            text = str(wanted).replace("None", "steps")
             raise Unevaluable(f"the observable '{name}' has shape {shape}, not {text}")
 
     def _iterate(self, meaning: Meaning, places: list[Any]) -> Any:
@@ -258,10 +255,11 @@ def _observable(node: Expr) -> Compiled:
         if index.role == "example" and not (isinstance(argument, Index) and argument.size == index.size)
     }
 
+    if not may_stray:
+        return lambda frame, axes: frame.observe(meaning, [each(frame, axes) for each in indices])
+
     def evaluate(frame: Frame, axes: Axes) -> Any:
         places = [each(frame, axes) for each in indices]
-        if not may_stray:
-            return frame.observe(meaning, places)
         if frame.on_extremes:
             raise Unevaluable(f"the run keeps only each class's extremes, which do not settle {node}")
         inside, places = _clipped(places, {k: frame.parameters.whole(size) for k, size in may_stray.items()})

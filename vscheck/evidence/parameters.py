@@ -49,6 +49,7 @@ class Parameters:
     def __init__(self, point: Point) -> None:
         self.point = point
         self._known: dict[tuple[Basic, Arithmetic], Any] = {}
+        self._shapes: dict[Meaning, tuple[int | None, ...]] = {}
 
     def value(self, node: Basic, arithmetic: Arithmetic = FLOATS) -> Any:
         known = self._known.get((node, arithmetic))
@@ -69,6 +70,15 @@ class Parameters:
         if not value.is_integer():
             raise Unevaluable(f"{node} is {value:g}, which is not a whole number")
         return int(value)
+
+    def shape(self, meaning: Meaning) -> tuple[int | None, ...]:
+        """How many values each of an observable's indices has. None for a step."""
+        if meaning not in self._shapes:
+            self._shapes[meaning] = tuple(
+                None if index.counts_steps else len(index.choices) or self.whole(index.size)
+                for index in meaning.indices
+            )
+        return self._shapes[meaning]
 
     def changed(self, name: str, value: Expr) -> Parameters:
         other = Parameters({**self.point, name: value})

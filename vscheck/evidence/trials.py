@@ -5,6 +5,7 @@ import hashlib
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -48,6 +49,7 @@ def model_of(claim: Claim, experiment: int) -> Model:
     return model
 
 
+@lru_cache(maxsize=1024)
 def _formulas(claim: Claim) -> list[Boolean]:
     return [each.formula for each in (*claim.parts, *claim.given, *controls_of(claim))]
 
