@@ -1,1 +1,1 @@
-"""The analysis of the VS-loss by Behnia, Wang and Thrampoulidis: its model, its regime, and one file a result."""
+"""Behnia, Wang and Thrampoulidis on the VS-loss: their model, their regime, and one file a result."""

@@ -137,7 +137,7 @@ def cautious(point: Point) -> Expr:
 
 
 def brisk(point: Point) -> Expr:
-    """A step that changes the fastest loss by about a quarter, so that a short run covers much of training."""
+    """A step that changes the fastest loss by about a quarter, so that a short run goes a long way."""
     rates = (
         point[f"Delta_{s}"] ** 2 * point[f"omega_{s}"] * exp(point[f"iota_{s}"]) for s in ("plus", "minus")
     )

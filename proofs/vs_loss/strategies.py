@@ -57,7 +57,7 @@ def trainings(
     tunings: tuple[Tuning, ...] = (),
     step: Callable[[Point], Expr] = cautious,
 ) -> st.SearchStrategy[Setting]:
-    """A problem with a loss and a step size. The loss is one of `tunings`, or anywhere in (5) if none is given."""
+    """A problem with a loss and a step size. The loss is one of `tunings` or, without any, within (5)."""
     losses = st.sampled_from(tunings) if tunings else window_tunings()
     return st.builds(with_run, problems(C0, with_A), losses, st.just(step))
 
@@ -65,7 +65,7 @@ def trainings(
 def across_regime(
     tunings: tuple[Tuning, ...] = (vs,), step: Callable[[Point], Expr] = cautious, *, with_A: bool = True
 ) -> tuple[Sample, Search]:
-    """The usual evidence: draws at the regime's corners, and a search of its inside, both at the claim's C₀."""
+    """The usual evidence: draws at the regime's corners and a search of its inside, at the claim's C₀."""
     return (
         Sample(runs(corners if with_A else small_corners, tunings, step)),
         Search(

@@ -5,7 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from sympy import Abs, Eq, Piecewise, Rational, Symbol, exp, sqrt
+from sympy import Abs, Eq, Piecewise, Rational, Sum, Symbol, exp, sqrt
 
 from vscheck import (
     Claim,
@@ -27,6 +27,7 @@ from vscheck import (
     grid,
     instead,
     integers,
+    iterates,
     milestone,
     observable,
     one_of,
@@ -287,3 +288,25 @@ def test_a_sum_of_cases_inside_a_condition_is_refused_and_not_misread():
     found = result(for_all(i, x(i) <= Piecewise((1, total(i, large(i)) > 1), (0, True))))
     assert found.verdict == "undecided"
     assert "cases" in found.reason
+
+
+def test_text_is_not_simplified_before_its_terms_are_checked():
+    assert check(Claim("claim", holds="a/a + c^2 >= 1", proof=lambda p: [])).claims[0].verdict == "undecided"
+
+
+def test_integers_cannot_retype_a_symbol():
+    with pytest.raises(InputError, match="is for text"):
+        Claim("claim", given=[a > 0, a < 1], holds=a < 2, integers=["a"], proof=lambda p: [])
+
+
+def test_an_observable_cannot_be_defined_after_a_claim_mentions_it():
+    late = observable("late", t)
+    Claim("claim", holds=observable("first", equals=late(0)) >= 1, cited="a book")
+    with pytest.raises(InputError, match="before any claim"):
+        iterates(late, 0, late(t))
+
+
+def test_a_sum_is_typeset_with_its_limits():
+    found = result(Sum(x(i), (i, 0, n - 1)) <= n)
+    assert "munderover" in found.statement[0].mathml
+    assert "Tuple" not in found.statement[0].text

@@ -154,7 +154,14 @@ def test_a_proof_cannot_define_the_data():
         iterates(data, initially=0, then=data(t))
         return data
 
-    refused("during the proof", Eq(data(0), 0), prove)
+    def prove_with_its_own(p):
+        own = observable("own", t)
+        p.have(own(0) ** 2 + 1 >= own(0))
+        iterates(own, initially=0, then=own(t))
+        return []
+
+    refused("before any claim", Eq(data(0), 0), prove)
+    refused("during the proof", data(0) ** 2 + 1 >= data(0), prove_with_its_own)
 
 
 def test_a_recurrence_is_checked_even_if_its_name_came_first():

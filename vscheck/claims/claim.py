@@ -14,7 +14,7 @@ from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.errors import InputError
 from vscheck.claims.experiments import Experiment, Growth, Profile, Sample, Search
-from vscheck.claims.language import Binder, Index, as_formula, observables_in, substitute
+from vscheck.claims.language import Binder, Index, as_formula, observables_in, put_in_use, substitute
 from vscheck.claims.model import Model, Point, exact, without_floats
 from vscheck.claims.results import Chart, Erratum
 from vscheck.claims.statement import Statement
@@ -185,6 +185,11 @@ class Claim:
                 for group in (parts, hypotheses)
             )
             failure = vocabulary.term(failure)
+            for each in (*parts, *hypotheses):
+                put_in_use(each.formula)
+                for symbol in each.formula.free_symbols:
+                    if symbol.name in integers and not symbol.is_integer:
+                        raise InputError(f"`integers` is for text; make the Symbol {symbol} with integers()")
         self.parts, self.given = tuple(parts), tuple(dict.fromkeys(hypotheses))
         self.failure = None if failure is None else exact(failure)
 

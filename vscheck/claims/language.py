@@ -193,6 +193,8 @@ class Meaning:
     shown: str | None
     definition: Expr | None
     recurrence: tuple[Expr, Expr] | None = None
+    in_use: bool = False
+    """Once a claim mentions it, it may not gain a recurrence, which would change what that claim says."""
     cited: str = ""
 
 
@@ -223,7 +225,18 @@ def iterates(function: Any, initially: Expr | int, then: Expr) -> None:
     meaning: Meaning = function.meaning
     if meaning.indices[-1:] != (t,) or meaning.definition is not None or meaning.recurrence is not None:
         raise InputError(f"{meaning.name} must have t as its last index, and no other definition")
+    if meaning.in_use:
+        raise InputError(f"define {meaning.name} before any claim mentions it")
     meaning.recurrence = (sympy.sympify(initially, strict=True), then)
+
+
+def put_in_use(node: Basic) -> None:
+    for meaning in (term.meaning for term in observables_in(node)):
+        if not meaning.in_use:
+            meaning.in_use = True
+            for part in (meaning.definition, *(meaning.recurrence or ())):
+                if isinstance(part, Basic):
+                    put_in_use(part)
 
 
 def is_observable(node: Basic) -> bool:

@@ -113,6 +113,8 @@ class Tightest(Record):
     """(bound − value)/max(|bound|, |value|); negative in a violation."""
     value: float | None
     bound: float | None
+    inside_tails: bool = False
+    """Q(a) and Q(b) are compared by a and b, which are then the value and the bound."""
     part: str = ""
     at: dict[str, str] = {}
 

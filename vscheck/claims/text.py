@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import Any
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr, Symbol, evaluate
 
 from vscheck.claims.errors import InputError
 from vscheck.claims.language import observable, observables_in
@@ -35,7 +35,10 @@ class Vocabulary:
         return self._read(parse_term(text)) if isinstance(text, str) else text
 
     def _read(self, term: Term) -> Basic:
-        return to_sympy(term).xreplace({Symbol(name): self._meaning(name) for name in term.names})
+        meanings = {Symbol(name): self._meaning(name) for name in term.names}
+        written = to_sympy(term)
+        with evaluate(False):  # Or a/a would become 1 before anyone asks whether it has a value.
+            return written.xreplace(meanings)
 
     def _meaning(self, name: str) -> Expr:
         if name not in self._known:

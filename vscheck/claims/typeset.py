@@ -28,7 +28,7 @@ from vscheck.claims.boxes import (
     token,
     words,
 )
-from vscheck.claims.language import Binder, ForAll, Index, is_observable, observables_in
+from vscheck.claims.language import Binder, ForAll, Index, is_observable, observables_in, summed
 from vscheck.claims.results import LINE_BREAK, Formula
 
 _RELATIONS = {"<": "<", "<=": "≤", ">": ">", ">=": "≥", "==": "=", "!=": "≠", "<~": "≲"}
@@ -193,6 +193,13 @@ class _Printer:
         index = self.show(node.index)
         sign = Box(scripted(token("mo", "Σ"), index).text + " ", f"<munder><mo>∑</mo>{index.whole}</munder>")
         return row([sign._replace(tall=True), self.operand(node.body)], Binding.OPERATOR)
+
+    def show_Sum(self, node: Expr) -> Box:
+        body, variable, first, last = summed(node)
+        start, end = row([self.show(variable), tight("="), self.show(first)]), self.show(last)
+        text = f"Σ_{{{start.text}}}^{{{end.text}}} "
+        sign = Box(text, f"<munderover><mo>∑</mo>{start.whole}{end.whole}</munderover>")
+        return row([sign._replace(tall=True), self.operand(body)], Binding.OPERATOR)
 
     def show_Limit(self, node: Binder) -> Box:
         towards = row([self.show(node.index), tight("→"), _CONSTANTS[S.Infinity]])

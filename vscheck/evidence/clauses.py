@@ -74,6 +74,8 @@ class Clause:
     left: Expr
     relation: str
     right: Expr
+    inside_tails: bool = False
+    """Whether the sides are the arguments of two Qs."""
 
     @cached_property
     def observed(self) -> list[Expr]:
@@ -163,9 +165,9 @@ def _split(formula: Boolean, indices: tuple[Index, ...], guard: Boolean) -> Iter
         yield Clause(indices, guard, sympy.S.One, "<=", sympy.S.Zero)
     elif isinstance(formula, sympy.Rel):
         left, relation, right = formula.lhs, formula.rel_op, formula.rhs
-        if isinstance(left, Q) and isinstance(right, Q):  # Q is decreasing, and underflows.
+        if tails := isinstance(left, Q) and isinstance(right, Q):  # Q is decreasing, and underflows.
             left, relation, right = left.args[0], MIRRORED.get(relation, relation), right.args[0]
-        clause = Clause(indices, guard, left, relation, right)
+        clause = Clause(indices, guard, left, relation, right, tails)
         yield clause
         yield from _latest(clause)
     elif isinstance(formula, sympy.And):

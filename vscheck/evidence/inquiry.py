@@ -213,14 +213,12 @@ class Inquiry:
         self, verdict: Verdict, reason: str, cell: Cell, witness: dict[str, str], sides: Sequence[str]
     ) -> None:
         result = self.result
-        result.verdict, result.reason, result.witness, result.experiment = (
-            verdict,
-            reason,
-            witness,
-            cell.index,
-        )
+        result.verdict, result.reason = verdict, reason
+        result.witness, result.experiment = witness, cell.index
+        place = cell.tally.first_violation
+        kind = "Q's argument" if place and place.tightest.inside_tails else "side"
         result.sides = [
-            f"{name} side = {value}" for name, value in zip(("left", "right"), sides, strict=False)
+            f"{name} {kind} = {value}" for name, value in zip(("left", "right"), sides, strict=False)
         ]
 
     def _conclude(self) -> None:

@@ -4,8 +4,12 @@ from collections.abc import Sequence
 from functools import reduce
 
 import sympy
+from sympy import Basic, Implies, Rel
 
 from vscheck.claims.claim import Claim
+from vscheck.claims.functions import Q
+from vscheck.claims.language import Binder
+from vscheck.claims.model import Point
 from vscheck.claims.results import (
     Chart,
     ClaimResult,
@@ -18,17 +22,24 @@ from vscheck.claims.results import (
     Tightest,
     Trials,
 )
+from vscheck.claims.typeset import typeset
 from vscheck.evidence.cells import Cell
 from vscheck.evidence.controls import controls_of
 from vscheck.evidence.regime import as_text
 from vscheck.evidence.statistics import Rule
 from vscheck.evidence.tally import Tally
+from vscheck.evidence.trials import model_of
+from vscheck.evidence.watch import reads_steps
+
+LONGEST_LABEL = 48
 
 
 def setting(cell: Cell) -> str:
-    return (
-        ", ".join(f"{name} = {float(value):.6g}" for name, value in cell.point.items()) or "its one setting"
-    )
+    return _values(cell.point) or "its one setting"
+
+
+def _values(point: Point) -> str:
+    return ", ".join(f"{name} = {float(value):.6g}" for name, value in point.items())
 
 
 def fill(
@@ -70,7 +81,8 @@ def fill(
         starts=whole.starts,
     )
     each = [ControlRecord(name=c.name, caught=hit) for c, hit in zip(controls_of(claim), caught, strict=True)]
-    result.controls = Controls(total=len(each), caught=sum(caught), each=each)
+    if any(cell.tally.controls and cell.planted is None for cell in cells):
+        result.controls = Controls(total=len(each), caught=sum(caught), each=each)
     fitted = reduce(
         Tally.add, (cell.tally for cell in counted if not cell.grown and cell.planted is None), Tally()
     )
@@ -109,19 +121,34 @@ def _record(cell: Cell, rule: Rule) -> SettingRecord:
 
 def _trajectory(cell: Cell) -> Chart:
     steps, left, right = (list(map(float, column)) for column in zip(*cell.tally.trace, strict=True))
-    sides = left + right
+    sides, claim = left + right, cell.claim
+    part = next(part for part in claim.parts if reads_steps(part.formula))
+    names = _side_names(part.formula)
+    data = model_of(claim, cell.index).drawn_from(cell.point)
     return Chart(
         title="The two sides along one run",
-        caption=f"At each step, the examples or group where they are closest. Setting: {setting(cell)}.",
+        caption=f"{part.name}{'. ' * bool(part.name)}One draw, at {_values(data) or 'the one setting'}. "
+        "At each step, the indices are those at which the sides are closest.",
         x_label="step t",
-        y_label="value",
+        y_label="value of each side",
         log_x=True,
         log_y=min(sides) > 0 and max(sides) > 30 * min(sides),
         series=[
-            Series(label="left side", x=steps, y=left),
-            Series(label="right side", x=steps, y=right, style="dashed"),
+            Series(label=names[0], x=steps, y=left),
+            Series(label=names[1], x=steps, y=right, style="dashed"),
         ],
     )
+
+
+def _side_names(formula: Basic) -> list[str]:
+    """Each side as the claim writes it, if that is short."""
+    while isinstance(formula, Binder | Implies):
+        formula = formula.args[1]
+    plain = ["left side", "right side"]
+    if not isinstance(formula, Rel) or formula.has(Q):
+        return plain
+    written = [typeset(side).text for side in formula.args]
+    return [text if len(text) <= LONGEST_LABEL else name for text, name in zip(written, plain, strict=True)]
 
 
 def rejection(cell: Cell, rule: Rule) -> str:

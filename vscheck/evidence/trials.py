@@ -164,7 +164,14 @@ def tightest(outcome: Outcome, part: str) -> Tightest:
             else str(value)
         )
     left, right = (side if math.isfinite(side) else None for side in (outcome.value, outcome.bound))
-    return Tightest(slack=outcome.slack, value=left, bound=right, part=part, at=at)
+    return Tightest(
+        slack=outcome.slack,
+        value=left,
+        bound=right,
+        inside_tails=outcome.clause.inside_tails,
+        part=part,
+        at=at,
+    )
 
 
 def describe_error(error: BaseException) -> str:

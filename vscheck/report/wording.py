@@ -154,6 +154,7 @@ def closest_call(tightest: Tightest) -> str:
     sides = ""
     if tightest.value is not None and tightest.bound is not None:
         sides = f"{figure(tightest.value)} against a bound of {figure(tightest.bound)}, "
+        sides = "Q's argument is " * tightest.inside_tails + sides
     return f"{part}{sides}relative slack {figure(tightest.slack)}"
 
 

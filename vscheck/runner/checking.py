@@ -143,6 +143,9 @@ class _Run:
             pins=pins,
             strict=strict,
             charts=charts,
+            title=", ".join(
+                dict.fromkeys(Path(each.origin).name for each in results.values() if each.origin)
+            ),
             version=version("vscheck"),
         )
         for paper in self.papers[:1]:
