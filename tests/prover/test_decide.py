@@ -6,6 +6,7 @@ import pytest
 import sympy
 from sympy import Eq, Implies, Rational, exp, log, sqrt
 
+import vscheck
 from vscheck.claims.errors import InputError
 from vscheck.claims.functions import Q
 from vscheck.claims.parser import parse_value
@@ -49,11 +50,40 @@ def test_a_near_miss_is_not_proved_even_if_no_witness_is_found(claim, given, mon
     assert decide(statement, effort=0.06).verdict == "undecided"
 
 
-def test_a_witness_is_short_and_comes_with_both_sides():
+def test_a_witness_is_short_and_comes_with_each_side_that_is_no_number():
     decision = decide(Statement.of("x^2 + y <= 50", ["x > 0", "y == 2*x"]))
     x, y = (parse_value(decision.witness[name]) for name in "xy")
     assert y == 2 * x and x.is_Integer and 0 < x <= 100
-    assert decision.sides == {"x^2 + y": str(x**2 + y), "50": "50"}
+    assert decision.sides == {"x^2 + y": str(x**2 + y)}
+
+
+def test_sides_read_well():
+    assert vscheck.prove("Q(x) >= 1/4", ["x == 1"]).sides == ["Q(x) ≈ 0.158655"]
+    assert vscheck.prove("x^2 <~ 1", ["x > 1"]).sides == ["x^2 = t^2"]
+    assert list(decide(Statement.of("not (log(x) > 0 or x < 0)", ["x == -1"])).sides) == ["x"]
+
+
+def test_a_failure_says_when_e_was_read_as_a_variable():
+    for claim in ("e^2 > 7", "e^x > 0"):
+        assert "e is a variable" in decide(Statement.of(claim)).reason
+    assert "e is a variable" not in decide(Statement.of("e^2 > 7", ["e > 0"])).reason
+
+
+@pytest.mark.parametrize(
+    ("claim", "given", "verdict"),
+    [
+        ("1/x > 0 => x >= 0", [], "undefined"),
+        ("y > 0 => sqrt(x) > 2 => y + x^2 > 0", [], "undefined"),
+        ("1/x > 0 => x >= 0", ["x != 0"], "proved"),
+        ("x > 0 => log(x) > 0 => x > 1", [], "proved"),
+        ("x > 0 and log(x) > 0 => x > 1", [], "proved"),
+    ],
+)
+def test_a_true_conclusion_does_not_excuse_an_undefined_premise(claim, given, verdict):
+    statement = Statement.of(claim, given)
+    decision = decide(statement)
+    assert decision.verdict == verdict
+    assert verdict == "proved" or recheck_witness(statement, decision.witness) == verdict
 
 
 def test_the_broken_link_or_direction_is_named():
@@ -97,6 +127,19 @@ def test_a_named_constant_really_bounds_the_ratio():
     assert decide(Statement.of("-x <~ 1", ["x > 0"]), effort=0.1).verdict == "undecided"
 
 
+def test_one_constant_serves_every_link():
+    assert decide(Statement.of("x <~ 2*x and 2*x <~ x", ["x > 0"])).constant == "2"
+    assert decide(Statement.of("x^2 <~ y^2 and 3*x <~ y", ["y > 0", "x <~ y"])).constant == "3*K^2"
+
+
+def test_no_constant_helps_where_the_right_side_vanishes():
+    statement = Statement.of("n <~ n*log(n)", ["n >= 1"], ["n"])
+    decision = decide(statement)
+    assert (decision.verdict, decision.witness) == ("refuted", {"n": "1"})
+    assert [recheck_witness(statement, {"n": n}) for n in "12"] == ["refuted", None]
+    assert decide(Statement.of("log(1 + x) <~ x", ["x >= 0"])).verdict == "proved"  # Both vanish at 0.
+
+
 def test_obligations_stand_alone_and_hold_no_text_of_the_user():
     decision = decide(Statement.of("log(1 + assert) >= assert - assert^2/2", ["assert >= 0"]), confirm=True)
     assert decision.confirmation == "confirmed"
@@ -125,6 +168,15 @@ def test_a_best_constant_is_bracketed(claim, given, direction, best):
     assert bracket.direction == direction
     assert min(proved, refuted) <= best <= max(proved, refuted)
     assert abs(proved - refuted) < abs(best) / 1000
+
+
+def test_a_constant_with_two_edges():
+    outside = solve_constant(Statement.of("c^2 >= 2"), "c")
+    assert outside.direction is None and "also proved at c = -" in outside.reason
+    between = solve_constant(Statement.of("x^2 + c*x + 1 >= 0"), "c")
+    assert (between.proved, between.direction) == ("2", "at most")
+    assert "also refuted at c = -" in between.reason
+    assert "also" not in solve_constant(Statement.of("x*(1 - x) <= c"), "c").reason
 
 
 def test_whole_and_missing_constants():
@@ -159,3 +211,19 @@ n = sympy.Symbol("n", integer=True)
 def test_a_step_never_assumes_a_domain(hypotheses, goal, assume_defined, is_proved):
     decision = entails(hypotheses, goal, assume_defined=assume_defined, effort=0.05)
     assert decision.verdict == ("proved" if is_proved else "undecided")
+
+
+def test_a_step_that_needs_a_hypothesis_multiplied_through():
+    now, then, first, eta, g, h = sympy.symbols("D E D0 e g h")
+    given = [now**2 + 2 * eta * g * n <= first**2, h <= g - eta * s**2 / 2, 2 * eta * h <= now**2 - then**2]
+    goal = then**2 + 2 * eta * h * (n + 1) <= first**2
+    decision = entails([*given, n >= 0, eta > 0], goal)
+    assert decision.verdict == "proved"
+    assert {recheck(step.smtlib, "cvc5") for step in decision.obligations} == {"unsat"}
+    assert entails([*given, eta > 0], goal, effort=0.05).verdict == "undecided"
+
+
+@pytest.mark.parametrize("assumption", [{"negative": False}, {"extended_positive": True}])
+def test_a_witness_never_breaks_what_a_symbol_assumes(assumption):
+    z = sympy.Symbol("z", **assumption)
+    assert decide(Statement.of(exp(z) >= 1)).verdict == "proved"

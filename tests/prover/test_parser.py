@@ -31,6 +31,8 @@ x, y = sympy.symbols("x y")
         ("x > 0 or y > 0 and x > y <=> x > 1 => y > 1", "(x > 0 or (y > 0 and x > y)) <=> (x > 1 => y > 1)"),
         ("-x^2^y < 2^-x", "-(x^(2^y)) < 2^(-x)"),
         ("x ≳ y", "y <~ x"),
+        ("2|x| ≤ |x||y| + ||x| - y|", "2*abs(x) <= abs(x)*abs(y) + abs(abs(x) - y)"),
+        ("x′ > 0", "x' > 0"),
     ],
 )
 def test_text_as_people_type_it(typed, clean):
@@ -42,6 +44,11 @@ def test_text_as_people_type_it(typed, clean):
     [
         ("1/2x > 0", "two ways.*column 4"),
         ("2^3x > 0", "two ways"),
+        ("2ⁿ > n", r"\^.*column 2"),
+        ("√x² > 0", "inside the root"),
+        ("2xy <= x² + y²", r"x\*y.*column 2"),
+        ("sqrt(2πn) > 0", r"π\*n"),
+        ("logx < x", r"log\(x\)"),
         ("x y > 0", "operator"),
         ("n(n + 1) > 0", r"n\*\("),
         ("log x > 0", "brackets"),
@@ -67,6 +74,18 @@ def test_text_as_people_type_it(typed, clean):
 def test_bad_text_names_its_cause(text, message):
     with pytest.raises(InputError, match=message):
         Statement.of(text)
+
+
+def test_a_name_made_of_other_names_may_be_meant():
+    assert "Lb" in Statement.of("Lb <= L*b", ["Lb > 0"]).names
+    assert "nu" in Statement.of("nu <= n*u").names
+    assert "xy" in Statement.of("xy <= x").names
+
+
+@pytest.mark.parametrize("assumption", [{"prime": True}, {"integer": False}, {"irrational": True}])
+def test_an_assumption_that_cannot_be_stated_is_refused(assumption):
+    with pytest.raises(InputError, match="cannot say"):
+        Statement.of(sympy.Symbol("z", **assumption) > x)
 
 
 def test_fuzzed_text_is_refused_in_one_line_or_survives_every_round_trip():
@@ -96,7 +115,7 @@ def test_fuzzed_text_is_refused_in_one_line_or_survives_every_round_trip():
         read += 1
         assert Statement.from_json(json.loads(json.dumps(statement.to_json()))) == statement
         assert pickle.loads(pickle.dumps(statement)) == statement
-        assert set(Statement.of(str(statement.goal)).names) == set(statement.names)
+        assert set(parse_formula(str(statement.goal)).names) == set(statement.names)
     assert read > 100
 
 

@@ -1,6 +1,6 @@
 """Reads claims and values from text. Nothing is evaluated as code, and nothing is simplified."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from fractions import Fraction
 from itertools import pairwise
 from types import MappingProxyType
@@ -24,6 +24,7 @@ _RELATIONS = {sign: op for op, sign in RELATIONS.items()} | {">~": "gtrsim"}
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _RESERVED = {name: name for name in ("exp", "log", "sqrt", "abs", "min", "max")} | {"ln": "log"}
 _FUNCTIONS = _RESERVED | {"floor": "floor", "ceil": "ceiling", "ceiling": "ceiling"}
+_GREEK = ("mu", "nu", "xi", "eta", "rho", "tau", "phi", "chi", "psi", "eps", "beta", "zeta", "theta", "delta")
 
 
 def parse_formula(text: str) -> Term:
@@ -64,6 +65,23 @@ def parse_value(text: str, known: Mapping[str, Any] = MappingProxyType({})) -> "
     return to_sympy(term, evaluate=True)
 
 
+def check_names(text: str, names: Collection[str], declared: Collection[str]) -> None:
+    """Refuse a name such as `xy`, `πx` or `logx` beside x and y, unless it is among the `declared`."""
+    for token in tokenize(text):
+        name = token.text
+        if token.kind != "name" or name not in names or name in declared or not name.isalpha():
+            continue
+        calls = (
+            f"{f}({name[len(f) :]})" for f in _RESERVED if name.startswith(f) and name[len(f) :] in names
+        )
+        meant = next(calls, None)
+        if len(name) > 1 and name not in _GREEK and ("π" in name or all(letter in names for letter in name)):
+            meant = "*".join(name)
+        if meant:
+            message = f"{name} would be one variable; write {meant}, or give the variable another name"
+            raise error_at(text, token.position, message)
+
+
 def check_size(term: Term) -> None:
     """Refuse a tree that is nested too deeply, or that has a constant like 9^9^9^9."""
     depth: dict[Term, int] = {}
@@ -102,7 +120,7 @@ class _Parser:
 
     def __init__(self, text: str) -> None:
         self.text, self.tokens = text, tokenize(text)
-        self.index = self.depth = 0
+        self.index = self.depth = self.bars = 0
 
     @property
     def next(self) -> Token:
@@ -191,7 +209,17 @@ class _Parser:
 
     def product(self) -> Term:
         start, factors, dividing = self.next, [self.signed()], False
-        while self.next.kind in ("*", "/", "name", "number", "share", "√", *_BRACKETS):
+        # Between bars, the next bar closes them.
+        while self.next.kind in (
+            "*",
+            "/",
+            "name",
+            "number",
+            "share",
+            "√",
+            *_BRACKETS,
+            *"|" * (not self.bars),
+        ):
             self.as_term(factors[0], start)
             sign = self.take("*", "/")
             if sign is None:
@@ -205,7 +233,7 @@ class _Parser:
         """2x and (a + b)(a - b) are products. What could be read two ways, as 1/2x can, is refused."""
         previous = [token.kind for token in self.tokens[max(self.index - 3, 0) : self.index]]
         last, word = previous.pop(), self.next.text
-        is_call = self.next.kind == "√" or (self.next.kind == "name" and _function(word) is not None)
+        is_call = self.next.kind in ("√", "|") or (self.next.kind == "name" and _function(word) is not None)
         if self.next.kind in ("number", "share") or (last == "name" and not is_call) or word.startswith("_"):
             raise self.error("expected an operator such as *")
         previous = previous[:-1] if previous[-1:] == ["-"] else previous
@@ -243,11 +271,16 @@ class _Parser:
             self.close(_BRACKETS[token.kind])
             return inside
         if self.take("|"):
+            self.bars += 1
             inside = self.term(lambda: self.nested(self.sum))
+            self.bars -= 1
             self.close("|")
             return apply("abs", inside)
         if self.take("√"):
-            return self.term(lambda: self.nested(self.atom)) ** HALF
+            inside = self.term(lambda: self.nested(self.atom))
+            if self.next.kind in ("^", "raised"):
+                raise self.error("the power may be inside the root or outside it; use sqrt(…)")
+            return inside**HALF
         token = self.take("name")
         if token is None:
             raise self.error("expected a number, a name or a bracket")

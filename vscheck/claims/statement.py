@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from vscheck.claims.errors import InputError
 from vscheck.claims.evaluate import Evaluation, NoValue, TooCoarse, precision
-from vscheck.claims.parser import check_size, parse_formula, parse_term
+from vscheck.claims.parser import check_names, check_size, parse_formula, parse_term
 from vscheck.claims.terms import RELATIONS, Term, apply, join, number, variable
 from vscheck.claims.tokens import canonical_name, is_name
 
@@ -45,11 +45,13 @@ class Statement:
     def of(cls, claim: Any, given: Iterable[Any] = (), integers: Iterable[Any] = ()) -> "Statement":
         """From text or SymPy. A Symbol's own assumptions, such as `positive=True`, become hypotheses."""
         symbols: dict[str, Any] = {}
-        goal, *hypotheses = (_read(formula, symbols) for formula in (claim, *_listed(given)))
+        written = [claim, *_listed(given)]
+        goal, *hypotheses = (_read(formula, symbols) for formula in written)
         whole = [canonical_name(str(name).strip()) for name in _listed(integers)]
         for name, symbol in symbols.items():
-            from vscheck.claims.symbolic import assumptions
+            from vscheck.claims.symbolic import assumptions, check_assumptions
 
+            check_assumptions(symbol)
             facts = (fact.substitute({symbol: variable(name)}) for fact in assumptions(symbol))
             hypotheses += [fact for fact in facts if fact not in hypotheses]
             whole += [name] if symbol.is_integer else []
@@ -57,7 +59,13 @@ class Statement:
         for name in whole:
             if name not in names and (not is_name(name) or name.lower() in map(str.lower, names)):
                 raise InputError(f"the integer {name!r} is not one of the variables: {', '.join(names)}")
-        return cls(goal, tuple(hypotheses), tuple(name for name in names if name in whole))
+        statement = cls(goal, tuple(hypotheses), tuple(name for name in names if name in whole))
+        # A name that a premise bounds on its own, as in `Lb > 0`, is meant as one variable.
+        comparisons = (p for h in statement.as_implication()[0] for p in h.walk() if p.op in RELATIONS)
+        bounded = {side.value for part in comparisons for side in part.args if side.op == "var"}
+        for text in (formula for formula in written if isinstance(formula, str)):
+            check_names(text, set(names), {*bounded, *whole, *symbols})
+        return statement
 
     @property
     def claim(self) -> "Boolean":

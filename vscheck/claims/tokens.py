@@ -53,7 +53,7 @@ def error_at(text: str, position: int, message: str) -> InputError:
 
 def canonical_name(name: str) -> str:
     """One spelling for names that look alike, such as ϵ and ε, or c₁ and c1."""
-    parts = re.split("([₊₋])", name)
+    parts = re.split("([₊₋])", name.replace("′", "'"))
     return "".join(part if part in ("₊", "₋") else unicodedata.normalize("NFKC", part) for part in parts)
 
 
@@ -71,6 +71,9 @@ def tokenize(text: str) -> list[Token]:
             hint = " (write plain text, not LaTeX)" if text[position] in "\\$" else ""
             raise error_at(text, position, f"unexpected character {text[position]!r}{hint}")
         kind, word = str(match.lastgroup), canonical_name(match.group())
+        for offset, letter in enumerate(match.group() if kind == "name" else ""):
+            if unicodedata.decomposition(letter).startswith("<super>"):  # Or 2ⁿ would be read as 2*n.
+                raise error_at(text, position + offset, "a power with a letter is written with ^, as in 2^n")
         if kind == "sign":
             kind = word = _SIGNS[match.group()]
         elif kind == "name" and word.lower() in ("and", "or", "not"):

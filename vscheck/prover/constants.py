@@ -1,16 +1,20 @@
 """Finds how large or small a constant must be, by bisection between proved and refuted values."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 from math import floor, log10
 
 from vscheck.claims.errors import InputError
+from vscheck.claims.evaluate import fraction
+from vscheck.claims.parser import parse_term
 from vscheck.claims.statement import Statement
-from vscheck.claims.terms import number
+from vscheck.claims.terms import apply, number, variable
 from vscheck.claims.tokens import canonical_name
 from vscheck.claims.verdicts import Verdict
-from vscheck.prover.results import Bracket, Decision
+from vscheck.prover.logic import rational_value
+from vscheck.prover.results import Bracket, Decision, Direction
 
 _OUTSIDE = (Verdict.VACUOUS, Verdict.UNDEFINED)
 TOLERANCE = Fraction(1, 10_000)  # Relative.
@@ -60,7 +64,9 @@ def bracket(statement: Statement, name: str, decide: Callable[[Statement], Decis
         span = f"{name} = {number(values[0])} to {number(values[-1])}" if values else ""
         reason = f"No value of {name} was {'refuted' if proved else 'proved'}"
         reason += (
-            f"; values from {span} were {'proved' if proved else 'refuted'}." if values else " or refuted."
+            f"; {len(values)} values from {span} were {'proved' if proved else 'refuted'}."
+            if values
+            else " or refuted."
         )
         first = str(number((proved or refuted)[0])) if values else None
         return Bracket(name, first if proved else None, first if refuted else None, None, reason)
@@ -81,7 +87,38 @@ def bracket(statement: Statement, name: str, decide: Callable[[Statement], Decis
     reason = f"The claim is proved at {name} = {number(good)}, and refuted at {name} = {number(bad)}."
     if any(min(good, bad) < value < max(good, bad) for value in verdicts):
         reason += " Some values between them were tried and not decided."
-    return Bracket(name, str(number(good)), str(number(bad)), "at least" if good > bad else "at most", reason)
+
+    # Nothing says that the claim is monotone in the constant, so look beyond each end.
+    way = good - bad
+    for further in (_failing_value(statement, name, good, way > 0, decide), *_beyond(bad, -way)):
+        if further is not None and verdict(further) is Verdict.UNDECIDED:
+            break
+    others = {
+        Verdict.PROVED: [value for value in having(Verdict.PROVED) if (value - bad) * way < 0],
+        Verdict.REFUTED: [value for value in having(Verdict.REFUTED) if (value - good) * way > 0],
+    }
+    for found, values in others.items():
+        if values:
+            reason += f" It is also {found} at {name} = {number(values[0])}, so this is not the only edge."
+    direction: Direction = None if others[Verdict.PROVED] else "at least" if way > 0 else "at most"
+    return Bracket(name, str(number(good)), str(number(bad)), direction, reason)
+
+
+def _beyond(start: Fraction, way: Fraction) -> list[Fraction]:
+    """A few values on one side of the start, nearest first."""
+    near = (Fraction(round(start * scale)) for scale in (-2, Fraction(1, 2), 2, 4))
+    values = {*near, *(Fraction(k) for k in (0, 1, -1, 10, -10, 1000, -1000))}
+    return sorted((value for value in values if (value - start) * way > 0), key=lambda v: (v - start) * way)
+
+
+def _failing_value(
+    statement: Statement, name: str, start: Fraction, upwards: bool, decide: Callable[[Statement], Decision]
+) -> Fraction | None:
+    """The constant's value in a witness against the claim for all values from the start on."""
+    onwards = apply("ge" if upwards else "le", variable(name), start)
+    witness = decide(replace(statement, hypotheses=(*statement.hypotheses, onwards))).witness
+    value = rational_value(parse_term(witness[name])) if witness else None
+    return None if value is None else fraction(value)
 
 
 def _between(a: Fraction, b: Fraction, is_integer: bool) -> Fraction | None:

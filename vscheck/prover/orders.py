@@ -8,6 +8,7 @@ from typing import Any
 from flint import arb, fmpq
 
 from vscheck.claims.evaluate import NoValue, TooCoarse, precision
+from vscheck.claims.parser import parse_term
 from vscheck.claims.statement import Statement
 from vscheck.claims.terms import HALF, ONE, Term, apply, join, number, variable
 from vscheck.claims.verdicts import Verdict
@@ -19,9 +20,10 @@ from vscheck.prover.ranges import Ranges
 from vscheck.prover.results import Decision
 from vscheck.prover.sampling import Estimate, Recipe, Sampler, may_hold
 from vscheck.prover.search import Search
-from vscheck.prover.witnesses import judge, spell
+from vscheck.prover.witnesses import is_numeral, judge, sides, spell
 
 _FAMILY_CHECK = 1500  # Units of work.
+_AT_A_POINT = 200
 _SIZES = [1, 2, 3, 5, 10, 20, 50, 100, *(10**k for k in (3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100, 300))]
 _SMALL, _LARGE = 2**12, 2**40  # Values of t at which a family is tried before it is proved.
 
@@ -43,6 +45,9 @@ class Orders:
         links = [link for premise in premises for link in premise.parts("and")]
         self.has_constant = any(link.op == "lesssim" for link in links)
         self.hypotheses = (*map(self._spelt_out, premises), *[compare("ge", self.k, ONE)] * self.has_constant)
+        powers = [self.k, *(self.k**power for power in (2, 3, 4, 6, 8, 16))]
+        # How the claim's constant may depend on K.
+        self.growth = [ONE] + [*powers, apply("exp", self.k), apply("exp", self.k**2)] * self.has_constant
         self.links = [link for link in self.goal.parts("and") if link.op == "lesssim"]
 
     def _spelt_out(self, premise: Term) -> Term:
@@ -64,6 +69,10 @@ class Orders:
         defined = {link: apply("eq", *[join("add", list(link.args))] * 2) for link in self.links}
         return self.claiming(self.goal.replace(defined))
 
+    def _with_any_constant(self, link: Term) -> Statement:
+        """What A ≤ K·B says whatever K is: that B is positive where A is."""
+        return self.claiming(join("or", [compare("le", link.args[0]), compare("gt", link.args[1])]))
+
     def decide(self, budget: Budget) -> Decision:
         rest = decide_plain(self.without_orders(), budget)
         if rest.verdict in (Verdict.UNDEFINED, Verdict.VACUOUS, Verdict.REFUTED) or not self.links:
@@ -76,18 +85,34 @@ class Orders:
         for decision in (rest, *decisions):
             if decision.verdict is not Verdict.PROVED:
                 return decision
-        constants = list(dict.fromkeys(str(decision.constant) for decision in decisions))
         return Decision(
             Verdict.PROVED,
             " ".join(decision.reason for decision in decisions),
-            constant=constants[0] if len(constants) == 1 else f"max({', '.join(constants)})",
+            constant=str(self._largest([parse_term(str(decision.constant)) for decision in decisions])),
             obligations=tuple(step for decision in (rest, *decisions) for step in decision.obligations),
         )
+
+    def _largest(self, constants: list[Term]) -> Term:
+        """A constant that serves every link: the largest size among them, times the fastest growth."""
+        factors = [factor for constant in constants for factor in constant.parts("mul")]
+        size = max((factor.value for factor in factors if factor.op == "num"), default=1)
+        growth = [factor for factor in self.growth if factor in factors or factor == ONE]
+        # K^16 is above exp(K) for a while, so neither kind bounds the other.
+        powers, exponentials = ([g for g in growth if (g.op == "exp") == kind] for kind in (False, True))
+        return _product(number(size), powers[-1], *exponentials[-1:])
 
     def _decide_link(self, link: Term, budget: Budget) -> Decision:
         left, right = link.args
         if refuted := self._refute(link, budget.share(0.4), 120):
             return refuted
+        at_point = decide_plain(self._with_any_constant(link), budget.share(0.2, _AT_A_POINT))
+        if at_point.verdict is Verdict.REFUTED:
+            point = {name: parse_term(value) for name, value in (at_point.witness or {}).items()}
+            reason = (
+                f"No constant will do for {link}{f': at {spell(point)}' if point else ''}, "
+                "the left side is positive and the right side is not."
+            )
+            return Decision(Verdict.REFUTED, reason, at_point.witness, sides(link, point))
         signs = decide_plain(
             self.claiming(join("and", [compare("ge", left), compare("ge", right)])), budget.share(0.3)
         )
@@ -112,12 +137,10 @@ class Orders:
 
     def _constants(self, link: Term, budget: Budget) -> Iterator[Term]:
         """Rising candidates that a short search does not break."""
-        growth = [ONE] + [self.k, *(self.k**power for power in (2, 3, 4, 6, 8, 16))] * self.has_constant
-        growth += [apply("exp", self.k), apply("exp", self.k**2)] * self.has_constant
         allowed = region(self.hypotheses, self.statement)
 
         def scaled(size: int, factor: Term) -> Term:
-            return join("mul", [part for part in (number(size), factor) if part != ONE])
+            return _product(number(size), factor)
 
         def survives(constant: Term, k: int | None = None) -> bool:
             problem = allowed.plus(compare("gt", link.args[0], constant * link.args[1]))
@@ -126,7 +149,7 @@ class Orders:
 
         first = next((i for i, size in enumerate(_SIZES) if survives(number(size), 1)), len(_SIZES))
         sizes = _SIZES[first:]
-        for factor in growth if sizes else ():
+        for factor in self.growth if sizes else ():
             if budget and all(
                 survives(scaled(100 * sizes[0], factor), k)
                 for k in (10**9, 10**3000)[: 2 * self.has_constant]
@@ -194,12 +217,13 @@ class Orders:
                     f"No constant will do for {link}: at {spell(shown)}, for each whole {t} ≥ {start}, "
                     f"the hypotheses hold and the ratio of the sides is at least {bound}."
                 )
-                sides = {
+                values = {
                     str(side): str(_tidy(value, t))
                     for side, value in zip(link.args, (left, right), strict=True)
+                    if not is_numeral(side)
                 }
                 return Decision(
-                    Verdict.REFUTED, reason, shown, sides, family=shown, obligations=proof.obligations
+                    Verdict.REFUTED, reason, shown, values, family=shown, obligations=proof.obligations
                 )
             if not budget:
                 break
@@ -207,10 +231,14 @@ class Orders:
 
     def recheck(self, values: Mapping[str, Term]) -> Verdict | None:
         if not any(value.names for value in values.values()):
-            decision = judge(self.without_orders(), dict(values))
-            return decision.verdict if decision else None
+            statements = (self.without_orders(), *map(self._with_any_constant, self.links))
+            return next((shown.verdict for s in statements if (shown := judge(s, dict(values)))), None)
         refuted = any(self.check_family(link, dict(values), Budget(4 * _FAMILY_CHECK)) for link in self.links)
         return Verdict.REFUTED if refuted else None
+
+
+def _product(*factors: Term) -> Term:
+    return join("mul", [factor for factor in factors if factor != ONE])
 
 
 def _guesses(ratio: Term, rates: list[Term], t: Term) -> Iterator[tuple[Term, int, int]]:

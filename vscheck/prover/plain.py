@@ -17,6 +17,7 @@ from vscheck.prover.strategy import solve
 from vscheck.prover.witnesses import judge, spell
 
 TRIED = "Axioms for exp, log and Q, derivatives, interval subdivision and a search at all scales were tried"
+_FIRST_TRY = 600  # Units of work.
 
 
 def decide_plain(statement: Statement, budget: Budget) -> Decision:
@@ -27,12 +28,15 @@ def decide_plain(statement: Statement, budget: Budget) -> Decision:
         (region(statement.hypotheses[:i] + statement.hypotheses[i + 1 :], statement), h)
         for i, h in enumerate(statement.hypotheses)
     ]
+    premises = statement.as_implication()[0]
+    for i in range(len(statement.hypotheses), len(premises)):  # A true conclusion excuses no premise.
+        needs.append((region(tuple(premises[:i]), statement), premises[i]))
     for context, formula in [*needs, *((allowed, link) for link in links)]:
         for problem, condition in open_conditions(context, formula):
-            outcome = solve(problem, budget.share(0.4))
+            outcome, place = _solve_or_locate(problem, budget)
             if isinstance(outcome, dict) and (failure := _failure(statement, problem, outcome)):
                 return failure
-            if outcome is None and (place := crossing(problem, budget)):
+            if place:
                 reason = f"A term has no value at a point with {place}, where {condition} fails"
                 return Decision(
                     Verdict.UNDEFINED, f"{reason}. A change of sign shows it; no exact value was found."
@@ -45,12 +49,12 @@ def decide_plain(statement: Statement, budget: Budget) -> Decision:
                     "Add that as a hypothesis, or prove it on its own."
                 )
 
-    example = solve(allowed, budget.share(0.4)) if allowed.facts else {}
+    example, place = _solve_or_locate(allowed, budget) if allowed.facts else ({}, None)
     if isinstance(example, Proof):
         obligations = example.named("the hypotheses have no solution").obligations
         kind = " with whole values for the integers" * bool(statement.integers)
         return Decision(Verdict.VACUOUS, f"The hypotheses have no solution{kind}.", obligations=obligations)
-    if example is None and not crossing(allowed, budget):
+    if example is None and not place:
         doubt = doubt or (
             "No point was found that meets all the hypotheses, so they may contradict each other. "
             "Solving an equation among them for one variable would help."
@@ -72,6 +76,16 @@ def decide_plain(statement: Statement, budget: Budget) -> Decision:
     if doubt:
         return Decision(Verdict.UNDECIDED, doubt)
     return Decision(Verdict.PROVED, _reason(statement, proof, example), obligations=proof.obligations)
+
+
+def _solve_or_locate(problem: Problem, budget: Budget) -> tuple[Outcome, str | None]:
+    """The outcome; or, if an equation has a root but no exact one is soon found, the root's place."""
+    is_equation = any(fact.op == "eq" for fact in problem.facts)
+    if is_equation and (outcome := solve(problem, budget.share(0.4, _FIRST_TRY))) is not None:
+        return outcome, None
+    if is_equation and (place := crossing(problem, budget)):
+        return None, place
+    return solve(problem, budget.share(0.4)), None
 
 
 def region(hypotheses: tuple[Term, ...], statement: Statement) -> Problem:

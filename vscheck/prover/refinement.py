@@ -13,10 +13,11 @@ from vscheck.prover.algebra import Algebra, Pair
 from vscheck.prover.logic import Problem, rational_value
 from vscheck.prover.points import enclose
 from vscheck.prover.polynomials import Formula, Poly, above, both, same_sign
+from vscheck.prover.products import linearised
 from vscheck.prover.proofs import Budget, Outcome, Proof, Solution
 from vscheck.prover.ranges import Ranges
 from vscheck.prover.results import Obligation
-from vscheck.prover.smtlib import Model, Script
+from vscheck.prover.smtlib import Model, Script, Unknown
 from vscheck.prover.solvers import Answer, ask
 
 WORK_PER_UNIT = 2000  # z3's steps in a unit of the budget.
@@ -39,6 +40,7 @@ _LIGHT = (("nlsat", 60_000), ("nlsat-written", 30_000), ("nlsat-shuffled", 30_00
 _HEAVY = (*_LIGHT, ("default", 200_000), ("nlsat", 1_000_000))
 _IN_INTEGERS = (("smt", 8_000), ("nlsat", 15_000))
 _LINEARISED = (("smt", 4_000),)
+_LINEAR = (("smt", 40_000),)
 QUICK = Plan(("order", "tangents", "curvature", "constants"), 5, _LIGHT)
 CONVEX = Plan(("order", "tangents", "products", "convexity", "curvature", "growth", "constants"), 14, _LIGHT)
 NUMERIC = Plan(("order", "growth", "numbers", "constants"), 24, _LIGHT)
@@ -61,7 +63,12 @@ def refine(
             break
         smtlib = state.text()
         is_large = len(state.script.unknowns) > FEW_UNKNOWNS or "QF_LRA" in smtlib
-        answer = _solve(smtlib, _LINEARISED * is_large + plan.attempts, budget)
+        answer = _solve(smtlib, _LINEARISED * is_large + plan.attempts[:1], budget)
+        if answer.status == "unknown" and budget:
+            linear = linearised(state.script, state.bounds())
+            if linear and _solve(linear, _LINEAR, budget).status == "unsat":
+                return Proof((Obligation("", linear),))
+            answer = _solve(smtlib, plan.attempts[1:], budget)
         if answer.status == "sat":
             with precision(192):
                 model = Model(state.script, answer.model)
@@ -167,12 +174,16 @@ class _Abstraction:
         return atom.kind == "exp" or ("log", inside) in self.algebra.atoms
 
     def text(self, integers: bool = False) -> str:
+        return self.script.text(integers, self.bounds())
+
+    def bounds(self) -> dict[Unknown, tuple[Any, Any]]:
+        """Rationals either side of each constant."""
         bounds = {}
         for atom, exponent in self.script.unknowns:
             if atom.constant and (value := enclose(atom.term**exponent, {}, self.bits + 44)) is not None:
                 with precision(self.bits + 64):
                     bounds[atom, exponent] = axioms.rounded(value, self.bits)
-        return self.script.text(integers, bounds)
+        return bounds
 
     def points(self, model: Model) -> list[dict[Any, Number]]:
         """The model's variables; and the same, as its logarithms and exponentials would have them."""

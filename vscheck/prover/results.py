@@ -5,6 +5,8 @@ from typing import Literal
 
 from vscheck.claims.verdicts import Verdict
 
+Direction = Literal["at least", "at most"] | None  # What the constant must be, beside its best value.
+
 
 @dataclass(frozen=True)
 class Obligation:
@@ -36,5 +38,5 @@ class Bracket:
     name: str
     proved: str | None
     refuted: str | None
-    direction: Literal["at least", "at most"] | None  # The constant must be at least, or at most, so much.
+    direction: Direction  # None also if a value beyond the refuted one was proved.
     reason: str

@@ -1,6 +1,6 @@
 """Writes polynomial formulas as SMT-LIB, and reads the solver's model back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from math import floor, gcd
 from typing import Any
@@ -91,23 +91,41 @@ class Script:
         for atom in whole:
             value = self._product(((atom, 1),), fmpq(1))
             lines.append(f"(declare-const n{int(atom)} Int)\n(assert (= {value} (to_real n{int(atom)})))")
-        lines += [f"(assert {self._formula(formula)})" for formula in self.formulas]
+        lines += [f"(assert {_write(f, self._cleared.__getitem__, self._product)})" for f in self.formulas]
         logic = f"QF_{'N' if self._nonlinear else 'L'}{'I' if whole else ''}RA"
         return "\n".join([f"(set-logic {logic})", *lines, "(check-sat)\n"])
-
-    def _formula(self, formula: Formula) -> str:
-        if formula.op in ("and", "or"):
-            empty = "true" if formula.op == "and" else "false"
-            return _nary(formula.op, [self._formula(part) for part in formula.parts], empty)
-        poly = self._cleared[formula.poly]
-        left = [self._product(key, c) for key, c in poly if c > 0]
-        right = [self._product(key, -c) for key, c in poly if c < 0]
-        return f"({formula.op} {_nary('+', left, '0.0')} {_nary('+', right, '0.0')})"
 
     def _product(self, key: Monomial, coefficient: fmpq) -> str:
         factors = [self.unknowns[unknown] for power in key for unknown in self._spelling[power]]
         self._nonlinear |= len(factors) > 1
-        return _nary("*", [_numeral(coefficient)] * (coefficient != 1) + factors, "1.0")
+        return _scaled(coefficient, factors)
+
+
+def write_linear(formulas: list[Formula]) -> str:
+    """A script in which each monomial is an unknown of its own."""
+    names: dict[Monomial, str] = {}
+
+    def summand(key: Monomial, coefficient: fmpq) -> str:
+        return _scaled(coefficient, [names.setdefault(key, f"v{len(names)}")] if key else [])
+
+    lines = [f"(assert {_write(formula, lambda poly: poly, summand)})" for formula in formulas]
+    declarations = [f"(declare-const {name} Real)" for name in names.values()]
+    return "\n".join(["(set-logic QF_LRA)", *declarations, *lines, "(check-sat)\n"])
+
+
+def _write(formula: Formula, form: Callable[[Poly], Poly], summand: Callable[[Monomial, fmpq], str]) -> str:
+    """`form` gives a polynomial of the same sign."""
+    if formula.op in ("and", "or"):
+        empty = "true" if formula.op == "and" else "false"
+        return _nary(formula.op, [_write(part, form, summand) for part in formula.parts], empty)
+    poly = form(formula.poly)
+    left = [summand(key, c) for key, c in poly if c > 0]
+    right = [summand(key, -c) for key, c in poly if c < 0]
+    return f"({formula.op} {_nary('+', left, '0.0')} {_nary('+', right, '0.0')})"
+
+
+def _scaled(coefficient: fmpq, factors: list[str]) -> str:
+    return _nary("*", [_numeral(coefficient)] * (coefficient != 1) + factors, "1.0")
 
 
 def _nary(op: str, parts: list[str], empty: str) -> str:

@@ -6,7 +6,7 @@ from flint import arb, fmpq
 
 from vscheck.claims.evaluate import fraction, precision
 from vscheck.claims.statement import Statement
-from vscheck.claims.terms import RELATIONS, Term, apply, join, number, variable
+from vscheck.claims.terms import RELATIONS, Term, apply, number, variable
 from vscheck.claims.verdicts import Verdict
 from vscheck.prover.points import enclose, is_integer, outcome
 from vscheck.prover.proofs import Solution
@@ -23,13 +23,15 @@ def judge(statement: Statement, point: Solution) -> Decision | None:
     place = f" at {spell(witness)}" if witness else ""
     failed = [result for h in statement.hypotheses if (result := outcome(h, point)) is not True]
     links = {} if failed else {link: outcome(link, point) for link in statement.goal.parts("and")}
-    for result in failed if len(failed) == 1 else links.values():
+    results = failed if len(failed) == 1 else [] if failed else [_premises(statement, point), *links.values()]
+    is_e_free = "e" in statement.names and not any(
+        variable("e") in part.args for h in statement.hypotheses for part in h.walk() if part.op in RELATIONS
+    )
+    hint = " Here e is a variable: write exp(x) for e^x, and exp(1) for the number." * is_e_free
+    for result in results:
         if isinstance(result, Term):
             allowed = f", which the {'other ' * bool(failed)}hypotheses allow" * (
                 len(statement.hypotheses) > len(failed)
-            )
-            hint = " Here e is a variable: write exp(x) for the exponential." * (
-                result.args[0] == variable("e")
             )
             return Decision(
                 Verdict.UNDEFINED, f"{result} has no value{place}{allowed if place else ''}.{hint}", witness
@@ -37,8 +39,14 @@ def judge(statement: Statement, point: Solution) -> Decision | None:
     if False not in links.values():
         return None
     description, comparison = _broken_part(statement.goal, point)
-    reason = f"{description or 'The claim'} is false{place}."
+    reason = f"{description or 'The claim'} is false{place}.{hint}"
     return Decision(Verdict.REFUTED, reason, witness, sides(comparison, point) if comparison else None)
+
+
+def _premises(statement: Statement, point: Solution) -> bool | Term | None:
+    """The outcome of the first premise of a claim `A => B => C` that does not hold."""
+    premises = statement.as_implication()[0][len(statement.hypotheses) :]
+    return next((result for premise in premises if (result := outcome(premise, point)) is not True), True)
 
 
 def spell(values: Mapping[str, object]) -> str:
@@ -60,11 +68,12 @@ def _broken_part(formula: Term, point: Solution) -> tuple[str, Term | None]:
         return inner or f"Link {links.index(link) + 1} of {len(links)}, {link},", comparison
     if formula.op == "implies":
         return _broken_part(formula.args[1], point)
-    return "", next((part for part in join("or", [formula]).walk() if part.op in RELATIONS), None)
+    defined = (p for p in formula.walk() if p.op in RELATIONS and isinstance(outcome(p, point), bool))
+    return "", next(defined, None)
 
 
 def sides(comparison: Term, point: Solution) -> dict[str, str]:
-    """Each side's value, to as many digits as tell the two apart."""
+    """Each side's value, to as many digits as tell the two apart. A side that is a number needs none."""
     texts: list[str] = []
     for digits in (6, 12, 24, 48):
         texts = [_readable(side, point, digits) for side in comparison.args]
@@ -72,7 +81,14 @@ def sides(comparison: Term, point: Solution) -> dict[str, str]:
             break
     else:
         texts = [_readable(side, point, 6) for side in comparison.args]
-    return dict(zip(map(str, comparison.args), texts, strict=True))
+    return {
+        str(side): text for side, text in zip(comparison.args, texts, strict=True) if not is_numeral(side)
+    }
+
+
+def is_numeral(term: Term) -> bool:
+    """Whether the term is written as a number, such as 0.1 or -1/4."""
+    return term.op == "num" or (term.op in ("div", "neg") and all(map(is_numeral, term.args)))
 
 
 def _readable(term: Term, point: Solution, digits: int) -> str:

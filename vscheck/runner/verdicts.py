@@ -11,7 +11,7 @@ from vscheck.runner.tasks import Drawn
 
 def from_decision(result: ClaimResult, statement: Statement, decision: Decision) -> None:
     result.verdict, result.reason, result.witness = decision.verdict, decision.reason, decision.witness
-    result.sides = [f"{side} = {value}" for side, value in (decision.sides or {}).items()]
+    result.sides = [f"{side} = {value}".replace("= ≈", "≈") for side, value in (decision.sides or {}).items()]
     result.scalar = statement.to_json()
     if decision.constant is not None:
         result.constants["K"] = decision.constant
