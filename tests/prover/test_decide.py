@@ -110,6 +110,26 @@ def test_a_pole_without_a_closed_form_is_located():
     assert decide(Statement.of("1/(x^3 - x - 1) != 0", ["x > 1.325"])).verdict == "proved"
 
 
+@pytest.mark.parametrize(
+    ("claim", "given"),
+    [
+        ("log(abs(x + exp(x))) > 0", []),
+        ("1/(x*exp(x) - 1) > 100 or y > 0", ["y < 0"]),
+        ("1/(max(x*exp(x), 1/2) - 1) > 100", []),
+    ],
+)
+def test_a_pole_behind_a_kink_or_a_disjunct_outranks_a_refutation(claim, given):
+    assert decide(Statement.of(claim, given), effort=0.05).verdict == "undefined"
+
+
+def test_a_jump_is_no_pole_and_a_missed_pole_is_no_refutation():
+    jump = Statement.of("1/(floor(x) + exp(x)/100 - 1/2) > 100", ["0 <= x <= 2"])
+    assert decide(jump, effort=0.2).verdict == "refuted"
+    pell = Statement.of("1/(n^2 - 61*m^2 - 1) > 1", ["n >= 2", "m >= 1"], ["n", "m"])  # At n = 1766319049.
+    decision = decide(pell, effort=0.05)
+    assert decision.verdict == "undecided" and "is false at" in decision.reason
+
+
 def test_a_family_must_be_unbounded_and_inside_the_hypotheses():
     statement = Statement.of("x*n <~ n", ["0 < x <= n"], ["n"])
     assert recheck_witness(statement, decide(statement).family) == "refuted"

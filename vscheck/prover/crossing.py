@@ -10,11 +10,12 @@ from vscheck.claims.terms import ONE, TRUE, ZERO, Term, variable
 from vscheck.prover.cases import eliminate
 from vscheck.prover.derivatives import continuous
 from vscheck.prover.intervals import Interval
-from vscheck.prover.logic import Problem, rational_value
+from vscheck.prover.logic import Problem, compare, rational_value
 from vscheck.prover.proofs import Budget
 from vscheck.prover.ranges import Ranges
 from vscheck.prover.search import Search
 
+MOST_EQUATIONS = 4
 _GRID = sorted(
     [arb(0), *(sign * arb(2) ** k for sign in (1, -1) for k in (*range(-8, 12), -64, -20, 20, 64))]
 )
@@ -22,6 +23,24 @@ _GRID = sorted(
 
 def crossing(problem: Problem, budget: Budget) -> str | None:
     """Where the problem has a solution, in words."""
+    return next(filter(None, (_root(narrower, budget) for narrower in with_equations(problem))), None)
+
+
+def with_equations(problem: Problem) -> list[Problem]:
+    """Problems that have an equation among their facts, and whose solutions solve this one."""
+    found = [problem] * any(fact.op == "eq" for fact in problem.facts)
+    for part in (part for fact in problem.facts if fact.op != "eq" for part in _comparisons(fact)):
+        is_size = part.op == "le" and part.args[0].op in ("abs", "pow") and part.args[1] == ZERO
+        if part.op == "eq" or is_size:
+            found.append(problem.replace({part: TRUE}).plus(compare("eq", *part.args)))
+    return list(dict.fromkeys(found))[:MOST_EQUATIONS]
+
+
+def _comparisons(fact: Term) -> list[Term]:
+    return [part for a in fact.args for part in _comparisons(a)] if fact.op in ("and", "or") else [fact]
+
+
+def _root(problem: Problem, budget: Budget) -> str | None:
     problem = eliminate(Problem((*problem.facts, TRUE), problem.integers))
     facts = [fact for fact in problem.facts if not _only_defines(fact, problem)]
     equations = [fact for fact in facts if fact.op == "eq"]

@@ -10,16 +10,16 @@ LARGEST_TERM = 100  # Subterms. A larger term is not worth differentiating.
 _SMOOTH = ("var", "add", "neg", "mul", "div", "pow", "exp", "log", "Q")
 
 
-def is_smooth(term: Term, name: Any) -> bool:
+def is_smooth(term: Term, name: Any, allowed: tuple[str, ...] = _SMOOTH) -> bool:
     """Whether the variable stays out of abs, min, max, floor and cases."""
-    return all(part.op in _SMOOTH or name not in part.names for part in term.walk())
+    return all(part.op in allowed or name not in part.names for part in term.walk())
 
 
 def continuous(term: Term, name: Any) -> Term:
     """Where the term is defined, and continuous in the variable within its domain. 0^x is not, at x = 0."""
     bases = [p.args[0] for p in term.walk() if p.op == "pow" and name in p.args[1].names]
     needed = [*conditions(term), *(compare("gt", base) for base in bases)]
-    return connect("and", needed) if is_smooth(term, name) else FALSE
+    return connect("and", needed) if is_smooth(term, name, (*_SMOOTH, "abs", "min", "max")) else FALSE
 
 
 def differentiable(term: Term, name: Any) -> Term:
@@ -31,7 +31,8 @@ def differentiable(term: Term, name: Any) -> Term:
         and name in part.args[0].names
         and ((power := rational_value(part.args[1])) is None or power.q != 1)
     ]
-    return connect("and", [continuous(term, name), *(compare("gt", base) for base in bases)])
+    needed = [continuous(term, name), *(compare("gt", base) for base in bases)]
+    return connect("and", needed) if is_smooth(term, name) else FALSE
 
 
 @lru_cache(maxsize=1 << 12)

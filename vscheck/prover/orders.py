@@ -14,7 +14,7 @@ from vscheck.claims.terms import HALF, ONE, Term, apply, join, number, variable
 from vscheck.claims.verdicts import Verdict
 from vscheck.prover.algebra import Algebra
 from vscheck.prover.logic import Problem, compare, is_whole
-from vscheck.prover.plain import decide_plain, region
+from vscheck.prover.plain import NOT_SHOWN_DEFINED, decide_plain, region, unless_undefined
 from vscheck.prover.proofs import Budget
 from vscheck.prover.ranges import Ranges
 from vscheck.prover.results import Decision
@@ -81,7 +81,7 @@ class Orders:
         for link in self.links:
             decisions.append(self._decide_link(link, budget.share(1 if link is self.links[-1] else 0.6)))
             if decisions[-1].verdict is Verdict.REFUTED:
-                return decisions[-1]
+                return unless_undefined(decisions[-1], rest.reason * (NOT_SHOWN_DEFINED in rest.reason))
         for decision in (rest, *decisions):
             if decision.verdict is not Verdict.PROVED:
                 return decision

@@ -7,7 +7,7 @@ from vscheck.claims.evaluate import precision
 from vscheck.claims.statement import Statement
 from vscheck.claims.terms import ONE, RELATIONS, TRUE, Term
 from vscheck.claims.verdicts import Verdict
-from vscheck.prover.crossing import crossing
+from vscheck.prover.crossing import crossing, with_equations
 from vscheck.prover.logic import Problem, conditions, has_value, negation, where
 from vscheck.prover.proofs import Budget, Outcome, Proof, Solution
 from vscheck.prover.ranges import Ranges
@@ -17,6 +17,7 @@ from vscheck.prover.strategy import solve
 from vscheck.prover.witnesses import judge, spell
 
 TRIED = "Axioms for exp, log and Q, derivatives, interval subdivision and a search at all scales were tried"
+NOT_SHOWN_DEFINED = "It could not be shown that every term is defined"
 _FIRST_TRY = 600  # Units of work.
 
 
@@ -45,10 +46,11 @@ def decide_plain(statement: Statement, budget: Budget) -> Decision:
                 proof += outcome.named(f"the terms are defined, as {condition}")
             else:
                 doubt = doubt or (
-                    f"It could not be shown that every term is defined, which needs {condition}. "
+                    f"{NOT_SHOWN_DEFINED}, which needs {condition}. "
                     "Add that as a hypothesis, or prove it on its own."
                 )
 
+    may_be_undefined = doubt
     example, place = _solve_or_locate(allowed, budget) if allowed.facts else ({}, None)
     if isinstance(example, Proof):
         obligations = example.named("the hypotheses have no solution").obligations
@@ -64,7 +66,7 @@ def decide_plain(statement: Statement, budget: Budget) -> Decision:
         problem = allowed.plus(where(link, False))
         outcome = solve(problem, budget.share(1 if link is links[-1] else 0.6))
         if isinstance(outcome, dict) and (failure := _failure(statement, problem, outcome)):
-            return failure
+            return unless_undefined(failure, may_be_undefined)
         if isinstance(outcome, Proof):
             proof += outcome.named(str(link))
         else:
@@ -78,9 +80,16 @@ def decide_plain(statement: Statement, budget: Budget) -> Decision:
     return Decision(Verdict.PROVED, _reason(statement, proof, example), obligations=proof.obligations)
 
 
+def unless_undefined(failure: Decision, doubt: str) -> Decision:
+    """`undefined` outranks `refuted`, so a refutation is the verdict only once every term is defined."""
+    if doubt and failure.verdict is Verdict.REFUTED:
+        return Decision(Verdict.UNDECIDED, f"{failure.reason} So it is either refuted or undefined. {doubt}")
+    return failure
+
+
 def _solve_or_locate(problem: Problem, budget: Budget) -> tuple[Outcome, str | None]:
     """The outcome; or, if an equation has a root but no exact one is soon found, the root's place."""
-    is_equation = any(fact.op == "eq" for fact in problem.facts)
+    is_equation = bool(with_equations(problem))
     if is_equation and (outcome := solve(problem, budget.share(0.4, _FIRST_TRY))) is not None:
         return outcome, None
     if is_equation and (place := crossing(problem, budget)):
