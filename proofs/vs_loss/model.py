@@ -87,16 +87,19 @@ class Mixture(Model):
             coefficients = self.limit(data, point, separator)
             return coefficients / float(np.sqrt(coefficients @ (gram @ coefficients)))
 
+        # Pairs are evaluated a few rows at a time, and each piece asks for these again.
+        start_margins = cache(lambda: gram @ start_of(point, data))
+        limit_margins = cache(lambda: gram @ direction())
         values = {
             "group": data.group,
             "gram": data.entries,
-            "start_margin": lambda i: (gram @ start_of(point, data))[i],
+            "start_margin": lambda i: start_margins()[i],
             "separator": separator,
             "dual": lambda i: separator().coefficients[i],
             "svm_margin": lambda i: separator().margins[i],
             "svm_norm": lambda: separator().norm,
             "best_margin": best_margin,
-            "limit_margin": lambda i: (gram @ direction())[i],
+            "limit_margin": lambda i: limit_margins()[i],
         }
         if projection is None:
             return values

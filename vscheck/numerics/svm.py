@@ -75,7 +75,7 @@ def _exchange(gram: Gram, targets: Array) -> Array | None:
     margin, so that the active set can thin out before it has to be of full rank.
     """
     everything = np.ones(gram.size, dtype=bool)
-    trial, converged = _conjugate_gradients(gram, targets, everything, np.zeros(gram.size), 6)
+    trial, converged = _conjugate_gradients(gram, targets, everything, np.zeros(gram.size), 10)
     active = trial > 0
     if converged and active.all():
         return trial
