@@ -103,8 +103,9 @@ class _Run:
                 f"unknown constant {unknown[0]!r}; these claims have {', '.join(known) or 'none'}"
             )
 
-        inquiries = self._inquiries()
         first: list[Task] = [*proving, *scalars, *exhibits]
+        self.workers.begin(first)  # Planning the draws takes this process a few seconds.
+        inquiries = self._inquiries()
         asked = _advance(inquiries, {})
         answers, done = self._serve(asked, first)
         outcomes = dict(zip(first, done, strict=True))

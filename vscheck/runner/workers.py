@@ -4,7 +4,7 @@ import contextlib
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, as_completed
+from concurrent.futures import BrokenExecutor, Executor, Future, as_completed
 from pathlib import Path
 from typing import Any
 
@@ -43,10 +43,22 @@ class Workers(contextlib.ExitStack):
         self.done = self.total = 0
         self.cluster = None if scheduler is None else self._connect(scheduler)
         self.pool: Any = None
+        self._begun: dict[int, Future[Any]] = {}
         self.callback(self._stop_pool)
         self.store = Store(resume_in, job.fingerprint) if resume_in and job else None
         if store := self.store:
             self.push(lambda error, *_: store.close(finished=error is None))
+
+    def begin(self, tasks: Sequence[Task]) -> None:
+        """Give workers a head start on tasks that the next `map` will include."""
+        tasks = [task for task in tasks if not (self.store and self.store.get(task) is not None)]
+        if executor := self._executor(tasks):
+            with contextlib.suppress(BrokenExecutor):  # `map` then starts afresh.
+                self._begun = {id(task): self._submit(executor, task) for task in tasks}
+
+    def _submit(self, executor: Executor, task: Task) -> Future[Any]:
+        assert self.job is not None
+        return executor.submit(execute, self.job, self.job.fingerprint, task)
 
     def map(self, tasks: Sequence[Task]) -> list[Any]:
         results = {place: self.store and self.store.get(task) for place, task in enumerate(tasks)}
@@ -64,13 +76,12 @@ class Workers(contextlib.ExitStack):
     def _run(self, pending: dict[int, Task]) -> Iterator[tuple[int, Any]]:
         for _ in range(RESTARTS + 1):
             executor = self._executor(list(pending.values()))
-            if executor is None or self.job is None:
+            if executor is None:
                 yield from self._here(pending)
                 return
             try:
-                futures = {
-                    executor.submit(execute, self.job, self.job.fingerprint, t): k for k, t in pending.items()
-                }
+                begun, self._begun = self._begun, {}
+                futures = {begun.get(id(t)) or self._submit(executor, t): k for k, t in pending.items()}
                 for future in as_completed(futures):
                     yield futures[future], future.result()
                     del pending[futures[future]]
