@@ -36,10 +36,15 @@ def recheck(smtlib: str, solver: Literal["z3", "cvc5"] = "z3") -> Status:
     return "unknown"
 
 
+def is_confirmed(obligation: Obligation) -> bool:
+    """Whether cvc5 agrees with z3 that the script has no solution. False if it runs out of work."""
+    status = recheck(obligation.smtlib, "cvc5")
+    if status == "sat":
+        raise InternalError(f"the solvers disagree: z3 proved {obligation.label!r}, and cvc5 refutes it")
+    return status == "unsat"
+
+
 def second_opinion(obligations: tuple[Obligation, ...]) -> Literal["confirmed", "timeout"] | None:
-    """cvc5's answer on scripts that z3 found to have no solution."""
-    statuses = [recheck(obligation.smtlib, "cvc5") for obligation in obligations]
-    if "sat" in statuses:
-        label = obligations[statuses.index("sat")].label
-        raise InternalError(f"the solvers disagree: z3 proved the step {label!r}, and cvc5 refutes it")
-    return "timeout" if "unknown" in statuses else "confirmed" if statuses else None
+    """cvc5's answer on all the scripts of a proof."""
+    answers = [is_confirmed(obligation) for obligation in obligations]
+    return "timeout" if False in answers else "confirmed" if answers else None

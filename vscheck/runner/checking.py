@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from vscheck.claims.claim import Claim
 from vscheck.claims.context import Context
-from vscheck.claims.errors import InputError, InternalError
+from vscheck.claims.errors import InputError
 from vscheck.claims.experiments import PROFILES
 from vscheck.claims.model import exact, exact_text
 from vscheck.claims.parser import parse_value
 from vscheck.claims.results import Report
+from vscheck.prover import Obligation
 from vscheck.runner import verdicts
 from vscheck.runner.describe import command, describe
 from vscheck.runner.job import Job, context_of
@@ -223,22 +224,18 @@ class _Run:
         return {id: [next(ordered) for _ in each] for id, each in asked.items()}, rest
 
     def _confirm(self) -> None:
-        proved = [r for r in self.results.values() if r.proof and r.proof.complete and r.proof.obligations]
-        scripts = list(
-            dict.fromkeys(script for result in proved if result.proof for script in result.proof.obligations)
-        )
-        answers = self.workers.map(
-            [Recheck(tuple(scripts[k : k + 10]), True) for k in range(0, len(scripts), 10)]
-        )
-        status = dict(zip(scripts, (each for chunk in answers for each in chunk), strict=True))
-        for result in proved:
-            assert result.proof is not None
-            statuses = [status[script] for script in result.proof.obligations]
-            if "sat" in statuses:
-                raise InternalError(
-                    f"the solvers disagree: z3 proved a step of {result.id}, and cvc5 refutes it"
-                )
-            result.proof.confirmed = statuses.count("unsat")
+        proofs = {
+            id: r.proof
+            for id, r in self.results.items()
+            if r.proof and r.proof.complete and r.proof.obligations
+        }
+        # Proofs share many of their scripts, and each is solved once.
+        owners = {script: id for id, proof in proofs.items() for script in proof.obligations}
+        distinct = tuple(Obligation(f"a step of {id}", script) for script, id in owners.items())
+        answers = self.workers.map([Recheck(distinct[k : k + 10]) for k in range(0, len(distinct), 10)])
+        confirmed = dict(zip(owners, (each for chunk in answers for each in chunk), strict=True))
+        for proof in proofs.values():
+            proof.confirmed = sum(confirmed[script] for script in proof.obligations)
 
 
 def _advance(inquiries: Mapping[str, "Rounds"], answers: Mapping[str, list[Any]]) -> dict[str, Sequence[Any]]:

@@ -9,7 +9,8 @@ from vscheck.claims.context import Context
 from vscheck.claims.errors import located
 from vscheck.claims.results import Chart, ProofRecord, Record
 from vscheck.claims.statement import Statement
-from vscheck.prover import Decision, decide, recheck
+from vscheck.prover import Decision, Obligation, decide
+from vscheck.prover.obligations import is_confirmed
 
 if TYPE_CHECKING:
     from vscheck.evidence.trials import Probe
@@ -63,14 +64,13 @@ class Prove:
 
 @dataclass(frozen=True)
 class Recheck:
-    """One solver's answer on saved proof obligations."""
+    """Whether the second solver confirms each of some proof obligations."""
 
-    scripts: tuple[str, ...]
-    second: bool
+    obligations: tuple[Obligation, ...]
     seconds: ClassVar[float] = 0.2
 
-    def run(self, context: Context) -> list[str]:
-        return [recheck(script, "cvc5" if self.second else "z3") for script in self.scripts]
+    def run(self, context: Context) -> list[bool]:
+        return [is_confirmed(obligation) for obligation in self.obligations]
 
 
 class Drawn(Record):
