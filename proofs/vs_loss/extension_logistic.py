@@ -21,7 +21,7 @@ from vscheck import (
 )
 
 from .lemma_9 import ratio_control
-from .model import Mixture
+from .model import Mixture, scaled_ratios
 from .notation import C0, R_plus, b, c, c1, correlation, d, delta, logistic, norm, t0, t1
 from .regime import C1, assumption_2, core_dominates, sharp_step, tuning, valid_loss, zero_start
 from .settings import HALF, SMALL_C0, Setting, Tuning, least_n, problem, rounded_down, vs
@@ -53,11 +53,7 @@ def first_steps(profile: Profile, seed: int) -> Chart:
     for n_minus in (8, 4, 2, 1):
         point = logistic_run(SMALL_C0, n_minus)
         [run] = descending.instances(rng, [point], [horizon])
-        scales = np.array([[float(point["Delta_plus"])], [float(point["Delta_minus"])]])
-        extremes = [block["gradient"] for block in run.blocks]
-        ratios = np.hstack(
-            [(scales * each.highest).max(0) / (scales * each.lowest).min(0) for each in extremes]
-        )
+        ratios = np.hstack([scaled_ratios(point, block) for block in run.blocks])
         taus += [float(point["n"] / n_minus - 1)]
         firsts += [1 + np.flatnonzero(ratios > float(4 * C1**2)).max(initial=-1)]
     power = np.log(firsts[-1] / firsts[-2]) / np.log(taus[-1] / taus[-2])

@@ -38,6 +38,17 @@ def start_of(point: Point, data: Dataset) -> Array:
     return coefficients
 
 
+def scaled_ratios(point: Point, block: Observed) -> Array:
+    """The largest Δᵢℓ′ᵢ/(Δⱼℓ′ⱼ) at each step of a block."""
+    scales, extremes = (
+        np.array([[number(point["Delta_plus"])], [number(point["Delta_minus"])]]),
+        block["gradient"],
+    )
+    with np.errstate(all="ignore"):
+        ratios: Array = (scales * extremes.highest).max(axis=0) / (scales * extremes.lowest).min(axis=0)
+    return ratios
+
+
 class Mixture(Model):
     """The Gaussian mixture of Section II-A. Descent's limit is taken to be the SVM, as (14) says."""
 

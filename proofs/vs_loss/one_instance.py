@@ -14,7 +14,7 @@ from vscheck.numerics.svm import NotSeparable, NotVerified
 from .certificate import certify
 from .data import Dataset
 from .lemma_6 import lemma_6
-from .model import followed, mixture
+from .model import followed, mixture, scaled_ratios
 from .notation import worst_group_error
 from .regime import C1, A, B, C, D
 from .settings import Setting, cautious, named_loss
@@ -56,11 +56,8 @@ class Run:
         self.instance = replace(instance, blocks=self._noting(instance.blocks))
 
     def _noting(self, blocks: Iterable[Observed]) -> Iterator[Observed]:
-        scales = np.array([[float(self.point["Delta_plus"])], [float(self.point["Delta_minus"])]])
         for block in blocks:
-            extremes = block["gradient"]
-            with np.errstate(all="ignore"):
-                ratios = (scales * extremes.highest).max(axis=0) / (scales * extremes.lowest).min(axis=0)
+            ratios = scaled_ratios(self.point, block)
             self.ratio, self.last = float(np.max(ratios, initial=self.ratio)), dict(block)
             yield block
 
