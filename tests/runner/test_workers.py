@@ -151,3 +151,36 @@ def test_an_interrupted_run_leaves_the_old_report_and_resumes(file, tmp_path):
 
     (out / "unfinished.sqlite").write_bytes(unfinished)
     assert draws(file(c=4), out)[1] == all_draws
+
+
+def test_a_sweep_with_much_queued_stops_quietly_and_resumes(cli, tmp_path):
+    flags = ["sweep", "--n", "200", "--d", "1e9,1e12", "--trials", "1500"]
+    run = subprocess.Popen(
+        [sys.executable, "-m", "vscheck", *flags, "--jobs", "2", "--out", "resumed"],
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    store = tmp_path / "resumed/unfinished.sqlite"
+    while not (store.exists() and store.stat().st_size > 20_000):
+        assert run.poll() is None
+        time.sleep(0.02)
+    os.killpg(run.pid, signal.SIGINT)
+    assert b"Traceback" not in run.communicate(timeout=30)[1]
+    assert run.returncode == 130
+    assert [cli(*flags, "--jobs", 1, "--out", out).code for out in ("resumed", "whole")] == [0, 0]
+    assert (tmp_path / "resumed/sweep.csv").read_text() == (tmp_path / "whole/sweep.csv").read_text()
+
+
+def test_workers_stopped_amid_many_short_tasks_raise_nothing_in_the_background(monkeypatch):
+    from joblib.externals import loky
+
+    from vscheck.runner.workers import Workers
+
+    errors = []
+    monkeypatch.setattr("threading.excepthook", errors.append)
+    for _ in range(5):  # It is a race, which an unguarded shutdown loses nine times in ten.
+        with Workers(None, None) as workers:
+            workers.pool = loky.ProcessPoolExecutor(2)
+            [workers.pool.submit(abs, 1) for _ in range(3000)][100].result()
+    assert errors == []

@@ -1,6 +1,7 @@
 """Runs tasks in this process, on local worker processes or on a Dask cluster, with the same results."""
 
 import contextlib
+import queue
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -116,6 +117,10 @@ class Workers(contextlib.ExitStack):
 
     def _stop_pool(self) -> None:
         if self.pool is not None:
+            # loky drops the waiting tasks but not their ids, and then prints a KeyError for the next one.
+            with contextlib.suppress(queue.Empty):
+                while True:
+                    self.pool._work_ids.get_nowait()
             self.pool.shutdown(kill_workers=True)
             self.pool = None
 
