@@ -15,8 +15,8 @@ import sympy
 import z3
 
 from vscheck.claims.statement import Statement
-from vscheck.claims.symbolic import to_sympy
 from vscheck.claims.toml_file import read_claims
+from vscheck.expressions.symbolic import to_sympy
 from vscheck.prover import decide
 from vscheck.prover.obligations import second_opinion
 from vscheck.prover.orders import has_orders

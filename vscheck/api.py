@@ -1,10 +1,16 @@
 """The public names, which `vscheck` re-exports."""
 
+from vscheck.checker.kernel import Fact, Proof, passing_to_the_limit
 from vscheck.claims.claim import Claim, Constant, Control, Exhibit, Named, Paper, instead, replace
-from vscheck.claims.errors import InputError
 from vscheck.claims.experiments import Growth, Profile, Sample, Search
-from vscheck.claims.functions import Lesssim, Q
-from vscheck.claims.language import (
+from vscheck.claims.model import Extremes, Instance, Model, Observed, Point, exact, grid
+from vscheck.claims.results import Chart, ClaimResult, Erratum, Heatmap, Region, Report, Series, Table
+from vscheck.claims.verdicts import Verdict
+from vscheck.errors import InputError
+from vscheck.evidence.evaluation.interpreter import evaluate
+from vscheck.evidence.sampling.statistics import mean_interval, share_interval
+from vscheck.expressions.functions import Lesssim, Q
+from vscheck.expressions.language import (
     at,
     at_every_step,
     eventually,
@@ -22,14 +28,8 @@ from vscheck.claims.language import (
     t,
     total,
 )
-from vscheck.claims.model import Extremes, Instance, Model, Observed, Point, exact, grid
-from vscheck.claims.results import Chart, ClaimResult, Erratum, Heatmap, Region, Report, Series, Table
-from vscheck.claims.verdicts import Verdict
-from vscheck.evidence.interpreter import evaluate
-from vscheck.evidence.statistics import mean_interval, share_interval
 from vscheck.numerics.gram import sample_gram
 from vscheck.numerics.svm import max_margin
-from vscheck.prover.kernel import Fact, Proof, passing_to_the_limit
 from vscheck.runner.checking import check
 from vscheck.runner.replay import read_report, replay
 from vscheck.runner.scalar import prove, solve

@@ -2,8 +2,8 @@
 
 from vscheck import Exhibit, Paper
 
-from .assumptions_matter import which_assumptions_matter
-from .overlapping_means import overlapping_means
+from .extensions.assumptions_matter import which_assumptions_matter
+from .extensions.overlapping_means import overlapping_means
 
 paper = Paper(
     title="On how to avoid exacerbating spurious correlations when models are overparameterized",

@@ -12,7 +12,7 @@ from sympy import Expr, Rational
 
 from vscheck import Point, Sample, Search, exact
 
-from .settings import (
+from .model.settings import (
     HALF,
     WINDOW,
     Setting,

@@ -7,15 +7,18 @@ import numpy as np
 import pytest
 from scipy.optimize import nnls
 from scipy.stats import norm
-from vscheck.paper.notation import c, n
-from vscheck.paper.overlapping_means import overlapping_means
-from vscheck.paper.regime import A, B, balance
 
 from vscheck import Growth, Model, check
 from vscheck.claims.experiments import PROFILES
-from vscheck.evidence.regime import unmet
+from vscheck.evidence.evaluation.regime import unmet
 from vscheck.numerics.gram import Gram
-from vscheck.paper import FOLDER, assumptions_matter, conjecture, corollary_1, eq_15, figure_2
+from vscheck.paper import FOLDER
+from vscheck.paper.errata import conjecture, corollary_1
+from vscheck.paper.extensions import assumptions_matter
+from vscheck.paper.extensions.overlapping_means import overlapping_means
+from vscheck.paper.model.notation import c, n
+from vscheck.paper.model.regime import A, B, balance
+from vscheck.paper.results import eq_15, figure_2
 from vscheck.runner.library import load
 
 CLAIMS = load(FOLDER).claims

@@ -7,15 +7,15 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from sympy import Integer
-from vscheck.paper.crafted import KNOBS, Edges, crafted, is_realisable
-from vscheck.paper.model import mixture
-from vscheck.paper.regime import C1
-from vscheck.paper.settings import SMALL_C0, brisk, ce, corners, runs, vs
 
 from vscheck import Sample, check
-from vscheck.claims.parser import parse_value
-from vscheck.evidence.trials import draw_instances
-from vscheck.paper import lemma_8_errata
+from vscheck.evidence.sampling.trials import draw_instances
+from vscheck.paper.errata import lemma_8 as lemma_8_errata
+from vscheck.paper.model.crafted import KNOBS, Edges, crafted, is_realisable
+from vscheck.paper.model.mixture import mixture
+from vscheck.paper.model.regime import C1
+from vscheck.paper.model.settings import SMALL_C0, brisk, ce, corners, runs, vs
+from vscheck.reading.parser import parse_value
 
 c1 = float(C1)
 CONSTANTS = {"C0": Integer(SMALL_C0), "c1": C1}

@@ -6,18 +6,19 @@ import hypothesis
 import numpy as np
 import pytest
 from sympy import Rational, log
-from vscheck.paper.data import draw, group_labels, group_means
-from vscheck.paper.model import DATA, mixture
 
 from vscheck import at, exact
-from vscheck.claims.evaluate import precision
-from vscheck.claims.language import unfold
-from vscheck.evidence.arithmetic import BALLS, FLOATS
-from vscheck.evidence.interpreter import Frame, compiled
-from vscheck.evidence.parameters import Parameters
-from vscheck.evidence.regime import on_parameters
-from vscheck.paper import notation as N
-from vscheck.paper import regime, settings, strategies
+from vscheck.evidence.evaluation.arithmetic import BALLS, FLOATS
+from vscheck.evidence.evaluation.interpreter import Frame, compiled
+from vscheck.evidence.evaluation.parameters import Parameters
+from vscheck.evidence.evaluation.regime import on_parameters
+from vscheck.expressions.evaluate import precision
+from vscheck.expressions.language import unfold
+from vscheck.paper import strategies
+from vscheck.paper.model import notation as N
+from vscheck.paper.model import regime, settings
+from vscheck.paper.model.data import draw, group_labels, group_means
+from vscheck.paper.model.mixture import DATA, mixture
 
 STEPS = 6
 SMALL = {

@@ -6,7 +6,7 @@ from scipy import stats
 from sympy import Rational
 
 from vscheck import Claim, Growth, Model, Sample, check, grid, integers, observable, reals, replace
-from vscheck.evidence.statistics import SECOND_LOOK, Rule, mean_interval, share_interval, slope
+from vscheck.evidence.sampling.statistics import SECOND_LOOK, Rule, mean_interval, share_interval, slope
 
 rate, power, c = reals("rate power c")
 (n,) = integers("n")

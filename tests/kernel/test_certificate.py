@@ -5,11 +5,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from sympy import Integer, Rational
-from vscheck.paper.certificate import certify, gram_bounds
-from vscheck.paper.data import Dataset, draw, group_labels, group_means
-from vscheck.paper.settings import brisk, ce, la, named_loss, tiny, vs, vs_favouring_minority, with_run
 
 from vscheck.numerics.gram import Gram
+from vscheck.paper.commands.certificate import certify, gram_bounds
+from vscheck.paper.model.data import Dataset, draw, group_labels, group_means
+from vscheck.paper.model.settings import brisk, ce, la, named_loss, tiny, vs, vs_favouring_minority, with_run
 
 
 def instance(d, tuning=vs, seed=0):

@@ -20,7 +20,7 @@ from vscheck import (
     reals,
     t,
 )
-from vscheck.prover.kernel import check_proofs
+from vscheck.checker.kernel import check_proofs
 
 n, m = integers("n m")
 a, c, delta, sigma = reals("a c delta sigma")

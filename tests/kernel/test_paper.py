@@ -1,21 +1,20 @@
 """The paper's proofs: complete as stated, and broken by a dropped hypothesis or a constant pushed too far."""
 
 import copy
-import importlib
 
 import pytest
 from sympy import Eq, Rational
-from vscheck.paper.notation import R_plus, alpha, norm, start_norm
-from vscheck.paper.regime import two_groups
-from vscheck.paper.steps import gram_basics
 
 from vscheck import Claim
+from vscheck.checker.kernel import check_proofs
 from vscheck.paper import FOLDER
+from vscheck.paper.model.notation import R_plus, alpha, norm, start_norm
+from vscheck.paper.model.regime import two_groups
+from vscheck.paper.results.steps import gram_basics
 from vscheck.prover import recheck
-from vscheck.prover.kernel import check_proofs
+from vscheck.runner.library import load
 
-MODULES = [importlib.import_module(f"vscheck.paper.{path.stem}") for path in sorted(FOLDER.glob("[a-z]*.py"))]
-CLAIMS = {each.id: each for module in MODULES for each in vars(module).values() if isinstance(each, Claim)}
+CLAIMS = load(FOLDER).claims
 PROVED = [
     *(f"lemma-{number}" for number in (1, 2, 4, 5, 9, 10, 11)),
     *(f"lemma-{number}.{side}" for number in (7, 8) for side in ("upper", "lower")),

@@ -31,8 +31,8 @@ from vscheck import (
     t,
     total,
 )
-from vscheck.claims.language import Exists, ForAll, Index, Total, substitute
-from vscheck.prover.kernel import ProofError, check_proofs
+from vscheck.checker.kernel import ProofError, check_proofs
+from vscheck.expressions.language import Exists, ForAll, Index, Total, substitute
 
 (n,), (a,) = integers("n"), reals("a")
 (i, j), b, t0 = examples("i j", n), one_of("b", 1, -1), milestone("t0")

@@ -6,8 +6,8 @@ import pytest
 import sympy
 
 from vscheck import examples, observable, total
-from vscheck.claims.language import Total
-from vscheck.prover.kernel.arithmetic import normal
+from vscheck.checker.kernel.arithmetic import normal
+from vscheck.expressions.language import Total
 
 SIZE = 2
 INDICES = examples("i j #0", SIZE)

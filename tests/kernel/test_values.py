@@ -16,7 +16,7 @@ from vscheck import (
     reals,
     t,
 )
-from vscheck.prover.kernel import check_proofs
+from vscheck.checker.kernel import check_proofs
 
 (m,) = integers("m")
 a, c, e = reals("a c e")

@@ -9,16 +9,17 @@ import sympy
 from flint import arb, ctx, fmpq
 from sympy import E, Piecewise, Rational, exp, floor, log, sqrt
 
-from vscheck.claims.evaluate import Evaluation, NoValue, TooCoarse, fraction, gaussian_tail
-from vscheck.claims.functions import Q
-from vscheck.claims.symbolic import to_sympy
-from vscheck.claims.terms import apply, number, variable
+from vscheck.checker.problem import Problem
+from vscheck.expressions.evaluate import Evaluation, NoValue, TooCoarse, fraction, gaussian_tail
+from vscheck.expressions.functions import Q
+from vscheck.expressions.logic import compare
+from vscheck.expressions.symbolic import to_sympy
+from vscheck.expressions.terms import apply, number, variable
 from vscheck.prover import axioms
 from vscheck.prover.algebra import Algebra, Pair
 from vscheck.prover.balls import ball, truth
 from vscheck.prover.derivatives import derivative, differentiable
 from vscheck.prover.exact import essential
-from vscheck.prover.logic import Problem, compare
 from vscheck.prover.polynomials import Poly
 from vscheck.prover.ranges import Ranges
 

@@ -7,12 +7,12 @@ import sympy
 from sympy import Eq, Implies, Rational, exp, log, sqrt
 
 import vscheck
-from vscheck.claims.errors import InputError
-from vscheck.claims.functions import Q
-from vscheck.claims.parser import parse_value
 from vscheck.claims.statement import Statement
 from vscheck.claims.toml_file import read_claims
+from vscheck.errors import InputError
+from vscheck.expressions.functions import Q
 from vscheck.prover import decide, entails, monotonicity, recheck, recheck_witness, search, solve_constant
+from vscheck.reading.parser import parse_value
 
 CASES = read_claims(Path(__file__).parents[2] / "benchmarks" / "prover_cases.toml")
 # Every failing claim of the benchmark is run, and a quarter of the others, which are slower.

@@ -12,10 +12,10 @@ import mpmath
 import pytest
 import sympy
 
-from vscheck.claims.errors import InputError
 from vscheck.claims.statement import Statement
+from vscheck.errors import InputError
+from vscheck.expressions.logic import where
 from vscheck.prover import decide, monotonicity, recheck_witness, search
-from vscheck.prover.logic import where
 
 COUNT = int(os.environ.get("GENERATED_CLAIMS", "100"))
 FIRST = int(os.environ.get("GENERATED_FROM", "0"))

@@ -9,11 +9,11 @@ import sympy
 from sympy import Rational
 from sympy.printing.mathml import mathml
 
-from vscheck.claims.errors import InputError
-from vscheck.claims.functions import Lesssim, Q
-from vscheck.claims.parser import parse_formula, parse_term, parse_value
 from vscheck.claims.statement import Statement
 from vscheck.claims.toml_file import read_claims
+from vscheck.errors import InputError
+from vscheck.expressions.functions import Lesssim, Q
+from vscheck.reading.parser import parse_formula, parse_term, parse_value
 
 x, y = sympy.symbols("x y")
 

@@ -5,11 +5,12 @@ from fractions import Fraction
 from math import prod
 from random import Random
 
-from vscheck.claims.evaluate import precision
-from vscheck.claims.terms import apply, join, number, variable
+from vscheck.checker.problem import Problem
+from vscheck.expressions.evaluate import precision
+from vscheck.expressions.logic import compare
+from vscheck.expressions.terms import apply, join, number, variable
 from vscheck.prover import recheck
 from vscheck.prover.algebra import Algebra
-from vscheck.prover.logic import Problem, compare
 from vscheck.prover.products import linearised
 from vscheck.prover.ranges import Ranges
 from vscheck.prover.smtlib import Script

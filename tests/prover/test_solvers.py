@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from joblib import Parallel, delayed
 
-from vscheck.claims.errors import InputError, InternalError
 from vscheck.claims.statement import Statement
+from vscheck.errors import InputError, InternalError
 from vscheck.prover import Obligation, decide, recheck
 from vscheck.prover.obligations import second_opinion
 from vscheck.prover.solvers import ask

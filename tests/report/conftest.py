@@ -6,7 +6,6 @@ import shutil
 import pytest
 from sympy import Rational, Symbol, log, sqrt
 
-from vscheck.claims.functions import Q
 from vscheck.claims.results import (
     Chart,
     ClaimResult,
@@ -28,6 +27,7 @@ from vscheck.claims.results import (
 )
 from vscheck.claims.typeset import typeset
 from vscheck.claims.verdicts import Verdict
+from vscheck.expressions.functions import Q
 
 c, d, n, R, delta = (Symbol(name, real=True) for name in ("c", "d", "n", "R_plus", "delta"))
 

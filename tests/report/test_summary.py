@@ -6,8 +6,8 @@ import re
 
 import pytest
 
-from vscheck.claims.errors import InputError
 from vscheck.claims.results import Chart, ClaimResult, Report, Series, Table
+from vscheck.errors import InputError
 from vscheck.report import files, wording
 from vscheck.report.overview import Overview
 from vscheck.report.terminal import show_claim, show_list, show_report, show_statement, show_table

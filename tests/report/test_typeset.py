@@ -13,8 +13,10 @@ import pytest
 import sympy
 from sympy import Abs, Eq, Min, Piecewise, Rational, Symbol, exp, log, sqrt
 
-from vscheck.claims.functions import Lesssim, Q
-from vscheck.claims.language import (
+from vscheck.claims.statement import Statement
+from vscheck.claims.typeset import typeset
+from vscheck.expressions.functions import Lesssim, Q
+from vscheck.expressions.language import (
     at_every_step,
     eventually,
     examples,
@@ -29,8 +31,6 @@ from vscheck.claims.language import (
     t,
     total,
 )
-from vscheck.claims.statement import Statement
-from vscheck.claims.typeset import typeset
 
 x, y, z, d, R_plus, R_minus, delta, C0, c1 = reals("x y z d R_plus R_minus delta C0 c1")
 (n,) = integers("n")

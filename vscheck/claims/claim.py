@@ -12,14 +12,14 @@ import sympy
 from sympy import Basic, Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
-from vscheck.claims.errors import InputError
 from vscheck.claims.experiments import Experiment, Growth, Profile, Sample, Search
-from vscheck.claims.language import Binder, Index, as_formula, observables_in, put_in_use, substitute
 from vscheck.claims.model import Model, Point, exact, without_floats
 from vscheck.claims.results import Chart, Erratum
 from vscheck.claims.statement import Statement
-from vscheck.claims.text import Vocabulary
 from vscheck.claims.verdicts import EXPECTATIONS
+from vscheck.errors import InputError
+from vscheck.expressions.language import Binder, Index, as_formula, observables_in, put_in_use, substitute
+from vscheck.reading.text import Vocabulary
 
 Item = TypeVar("Item")
 

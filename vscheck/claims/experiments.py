@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from sympy import Expr, Symbol
 
-from vscheck.claims.errors import InputError
 from vscheck.claims.model import Model, Settings, Strategy, exact, listed_settings
+from vscheck.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 import sympy
 
-from vscheck.claims.errors import InputError
-from vscheck.claims.symbolic import from_sympy
+from vscheck.errors import InputError
+from vscheck.expressions.symbolic import from_sympy
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from vscheck.claims.errors import InputError
-from vscheck.claims.evaluate import Evaluation, NoValue, TooCoarse, precision
-from vscheck.claims.parser import check_names, check_size, parse_formula, parse_term
-from vscheck.claims.terms import RELATIONS, Term, apply, join, number, variable
-from vscheck.claims.tokens import canonical_name, is_name
+from vscheck.errors import InputError
+from vscheck.expressions.evaluate import Evaluation, NoValue, TooCoarse, precision
+from vscheck.expressions.terms import RELATIONS, Term, apply, join, number, variable
+from vscheck.reading.parser import check_names, check_size, parse_formula, parse_term
+from vscheck.reading.tokens import canonical_name, is_name
 
 if TYPE_CHECKING:
     from sympy.logic.boolalg import Boolean
@@ -49,7 +49,7 @@ class Statement:
         goal, *hypotheses = (_read(formula, symbols) for formula in written)
         whole = [canonical_name(str(name).strip()) for name in _listed(integers)]
         for name, symbol in symbols.items():
-            from vscheck.claims.symbolic import assumptions, check_assumptions
+            from vscheck.expressions.symbolic import assumptions, check_assumptions
 
             check_assumptions(symbol)
             facts = (fact.substitute({symbol: variable(name)}) for fact in assumptions(symbol))
@@ -70,13 +70,13 @@ class Statement:
     @property
     def claim(self) -> "Boolean":
         """The goal in SymPy, as it was written."""
-        from vscheck.claims.symbolic import to_sympy
+        from vscheck.expressions.symbolic import to_sympy
 
         return to_sympy(self.goal)
 
     @property
     def given(self) -> tuple["Boolean", ...]:
-        from vscheck.claims.symbolic import to_sympy
+        from vscheck.expressions.symbolic import to_sympy
 
         return tuple(map(to_sympy, self.hypotheses))
 
@@ -124,7 +124,7 @@ def exact_value(name: str, value: Any) -> Term:
     elif isinstance(value, Term | Fraction | int):
         term = value if isinstance(value, Term) else number(value)
     else:
-        from vscheck.claims.symbolic import from_sympy
+        from vscheck.expressions.symbolic import from_sympy
 
         term = from_sympy(value)
     if term.names or term.is_formula:
@@ -149,7 +149,7 @@ def _read(formula: Any, symbols: dict[str, Any]) -> Term:
         return parse_formula(formula)
     if isinstance(formula, bool):
         raise InputError(f"got Python's {formula}, not a formula: write an equation as Eq(a, b), or as text")
-    from vscheck.claims.symbolic import from_sympy
+    from vscheck.expressions.symbolic import from_sympy
 
     term = from_sympy(formula)
     check_size(term)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from vscheck.claims.errors import InputError
 from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import EXPECTATIONS
+from vscheck.errors import InputError
 
 LARGEST_FILE = 10_000_000  # Bytes.
 _KEYS = ("id", "source", "integers", "given", "claim", "expect")

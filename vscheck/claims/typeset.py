@@ -28,8 +28,8 @@ from vscheck.claims.boxes import (
     token,
     words,
 )
-from vscheck.claims.language import Binder, ForAll, Index, is_observable, observables_in, summed
 from vscheck.claims.results import LINE_BREAK, Formula
+from vscheck.expressions.language import Binder, ForAll, Index, is_observable, observables_in, summed
 
 _RELATIONS = {"<": "<", "<=": "≤", ">": ">", ">=": "≥", "==": "=", "!=": "≠", "<~": "≲"}
 _MIRRORED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤"}

@@ -6,8 +6,8 @@ from typing import NoReturn
 
 import typer
 
-from vscheck.claims.errors import InputError, InternalError
 from vscheck.cli import claims, model, scalar
+from vscheck.errors import InputError, InternalError
 
 app = typer.Typer(
     help="Check the VS-loss paper, or your own lemmas: by proof where it can be done, and by sampling.",

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from vscheck.claims.errors import InputError
 from vscheck.cli.options import LATEST, Confirm, Jobs, Json, Out, SaveSmt, Scheduler, Seed, progress_bar
+from vscheck.errors import InputError
 
 if TYPE_CHECKING:
     from vscheck.claims.results import Report

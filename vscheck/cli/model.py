@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from typer import Context, Exit, Option
 
-from vscheck.claims.errors import InputError
 from vscheck.cli.options import LATEST, Jobs, Json, Out, Scheduler, Seed, progress_bar
+from vscheck.errors import InputError
 
 N = Annotated[str, Option("--n", metavar="VALUE", help="Training examples.")]
 Minority = Annotated[str, Option(metavar="VALUE", help="Minority examples, n₋.")]

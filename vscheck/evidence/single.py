@@ -7,11 +7,11 @@ from vscheck.claims.claim import Claim
 from vscheck.claims.model import Instance, Point
 from vscheck.claims.results import ClaimResult, Part, Trials
 from vscheck.claims.verdicts import Finding
-from vscheck.evidence.measure import State
-from vscheck.evidence.parameters import Missing
-from vscheck.evidence.regime import parameters_of, unmet
-from vscheck.evidence.trials import Trial, describe_error, tightest
-from vscheck.evidence.watch import Watch, follow_all
+from vscheck.evidence.evaluation.measure import State
+from vscheck.evidence.evaluation.parameters import Missing
+from vscheck.evidence.evaluation.regime import parameters_of, unmet
+from vscheck.evidence.evaluation.watch import Watch, follow_all
+from vscheck.evidence.sampling.trials import Trial, describe_error, tightest
 
 PRIORITY = (Finding.VIOLATED_HERE, Finding.HOLDS_HERE, Finding.OUTSIDE, Finding.SKIPPED)
 

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from vscheck.claims.errors import InputError
-from vscheck.claims.parser import parse_term
 from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import Verdict
+from vscheck.errors import InputError
 from vscheck.prover.constants import bracket
 from vscheck.prover.obligations import recheck, second_opinion
 from vscheck.prover.orders import Orders, has_orders
@@ -15,6 +14,7 @@ from vscheck.prover.plain import decide_plain
 from vscheck.prover.proofs import Budget
 from vscheck.prover.results import Bracket, Decision, Obligation
 from vscheck.prover.witnesses import judge
+from vscheck.reading.parser import parse_term
 
 __all__ = [
     "Bracket",

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from flint import fmpq, fmpz
 
-from vscheck.claims.evaluate import LONGEST_RATIONAL, fraction
-from vscheck.claims.terms import ONE, PI, Term, apply, join, number
-from vscheck.prover.logic import where
+from vscheck.expressions.evaluate import LONGEST_RATIONAL, fraction
+from vscheck.expressions.logic import where
+from vscheck.expressions.terms import ONE, PI, Term, apply, join, number
 from vscheck.prover.polynomials import (
     Atom,
     Exponent,

@@ -11,7 +11,7 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from vscheck.claims.evaluate import Number, fraction, gaussian_tail, rational
+from vscheck.expressions.evaluate import Number, fraction, gaussian_tail, rational
 from vscheck.prover.algebra import Pair
 from vscheck.prover.polynomials import Formula, Poly, above, at_least, both, either, equal, same_sign
 

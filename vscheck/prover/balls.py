@@ -6,10 +6,10 @@ from typing import Any
 import sympy
 from flint import arb, fmpq
 
-from vscheck.claims.errors import InputError
-from vscheck.claims.evaluate import Evaluation, NoValue, Number, TooCoarse
-from vscheck.claims.symbolic import from_sympy
-from vscheck.claims.terms import Term
+from vscheck.errors import InputError
+from vscheck.expressions.evaluate import Evaluation, NoValue, Number, TooCoarse
+from vscheck.expressions.symbolic import from_sympy
+from vscheck.expressions.terms import Term
 from vscheck.prover.points import outcome
 
 

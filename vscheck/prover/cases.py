@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import lcm
 
-from vscheck.claims.evaluate import precision
-from vscheck.claims.terms import ZERO, Term
+from vscheck.checker.problem import Problem
+from vscheck.expressions.evaluate import precision
+from vscheck.expressions.logic import compare, connect, is_whole, negation, rational_value, where
+from vscheck.expressions.terms import ZERO, Term
 from vscheck.prover.algebra import Algebra
 from vscheck.prover.exact import numerator
-from vscheck.prover.logic import Problem, compare, connect, is_whole, negation, rational_value, where
 from vscheck.prover.polynomials import Poly
 from vscheck.prover.ranges import Ranges
 

@@ -6,15 +6,15 @@ from fractions import Fraction
 from itertools import pairwise
 from math import floor, log10
 
-from vscheck.claims.errors import InputError
-from vscheck.claims.evaluate import fraction
-from vscheck.claims.parser import parse_term
 from vscheck.claims.statement import Statement
-from vscheck.claims.terms import apply, number, variable
-from vscheck.claims.tokens import canonical_name
 from vscheck.claims.verdicts import Verdict
-from vscheck.prover.logic import rational_value
+from vscheck.errors import InputError
+from vscheck.expressions.evaluate import fraction
+from vscheck.expressions.logic import rational_value
+from vscheck.expressions.terms import apply, number, variable
 from vscheck.prover.results import Bracket, Decision, Direction
+from vscheck.reading.parser import parse_term
+from vscheck.reading.tokens import canonical_name
 
 _OUTSIDE = (Verdict.VACUOUS, Verdict.UNDEFINED)
 TOLERANCE = Fraction(1, 10_000)  # Relative.

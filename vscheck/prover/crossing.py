@@ -5,12 +5,13 @@ from typing import Any
 
 from flint import arb
 
-from vscheck.claims.evaluate import Evaluation, NoValue, TooCoarse, precision
-from vscheck.claims.terms import ONE, TRUE, ZERO, Term, variable
+from vscheck.checker.problem import Problem
+from vscheck.expressions.evaluate import Evaluation, NoValue, TooCoarse, precision
+from vscheck.expressions.logic import compare, rational_value
+from vscheck.expressions.terms import ONE, TRUE, ZERO, Term, variable
 from vscheck.prover.cases import eliminate
 from vscheck.prover.derivatives import continuous
 from vscheck.prover.intervals import Interval
-from vscheck.prover.logic import Problem, compare, rational_value
 from vscheck.prover.proofs import Budget
 from vscheck.prover.ranges import Ranges
 from vscheck.prover.search import Search

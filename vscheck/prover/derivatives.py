@@ -3,8 +3,8 @@
 from functools import lru_cache
 from typing import Any
 
-from vscheck.claims.terms import FALSE, HALF, ONE, PI, ZERO, Term, apply, join
-from vscheck.prover.logic import compare, conditions, connect, rational_value
+from vscheck.expressions.logic import compare, conditions, connect, rational_value
+from vscheck.expressions.terms import FALSE, HALF, ONE, PI, ZERO, Term, apply, join
 
 LARGEST_TERM = 100  # Subterms. A larger term is not worth differentiating.
 _SMOOTH = ("var", "add", "neg", "mul", "div", "pow", "exp", "log", "Q")

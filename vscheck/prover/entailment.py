@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from vscheck.claims.errors import InputError
-from vscheck.claims.symbolic import assumptions, from_sympy
-from vscheck.claims.terms import join
+from vscheck.checker.problem import Problem
 from vscheck.claims.verdicts import Verdict
-from vscheck.prover.logic import Problem, negation, where
+from vscheck.errors import InputError
+from vscheck.expressions.logic import negation, where
+from vscheck.expressions.symbolic import assumptions, from_sympy
+from vscheck.expressions.terms import join
 from vscheck.prover.plain import open_conditions
 from vscheck.prover.proofs import Budget, Proof
 from vscheck.prover.results import Decision

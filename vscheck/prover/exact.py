@@ -6,10 +6,10 @@ from math import lcm, log2, prod
 
 from flint import arb, fmpq_mpoly_ctx
 
-from vscheck.claims.evaluate import Evaluation, NoValue, TooCoarse, precision
-from vscheck.claims.terms import Term
+from vscheck.expressions.evaluate import Evaluation, NoValue, TooCoarse, precision
+from vscheck.expressions.logic import rational_value
+from vscheck.expressions.terms import Term
 from vscheck.prover.algebra import Algebra
-from vscheck.prover.logic import rational_value
 from vscheck.prover.polynomials import Poly, monomial
 from vscheck.prover.ranges import Ranges
 

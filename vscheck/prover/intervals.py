@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from flint import arb, fmpq
 
-from vscheck.claims.evaluate import Number, gaussian_tail
+from vscheck.expressions.evaluate import Number, gaussian_tail
 
 INFINITY, NOUGHT, UNIT = arb.pos_inf(), arb(0), arb(1)
 _MINUS_INFINITY = arb.neg_inf()

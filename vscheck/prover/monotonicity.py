@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 
 from flint import arb
 
-from vscheck.claims.evaluate import NoValue, Number, TooCoarse, fraction, precision
-from vscheck.claims.terms import HALF, ONE, ZERO, Term, apply, number, variable
+from vscheck.checker.problem import Problem
+from vscheck.expressions.evaluate import NoValue, Number, TooCoarse, fraction, precision
+from vscheck.expressions.logic import compare, conditions, connect, negation
+from vscheck.expressions.terms import HALF, ONE, ZERO, Term, apply, number, variable
 from vscheck.prover.algebra import Algebra
 from vscheck.prover.derivatives import LARGEST_TERM, continuous, derivative, differentiable, is_smooth
 from vscheck.prover.exact import essential, numerator
-from vscheck.prover.logic import Problem, compare, conditions, connect, negation
 from vscheck.prover.polynomials import Poly
 from vscheck.prover.proofs import Budget, Proof, Prover
 from vscheck.prover.ranges import Ranges

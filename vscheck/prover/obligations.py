@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from vscheck.claims.errors import InputError, InternalError
+from vscheck.errors import InputError, InternalError
 from vscheck.prover.results import Obligation
 from vscheck.prover.solvers import RefusedQuery, Status, ask
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from vscheck.claims.evaluate import NoValue, TooCoarse, precision
-from vscheck.claims.parser import parse_term
+from vscheck.checker.problem import Problem
 from vscheck.claims.statement import Statement
-from vscheck.claims.terms import HALF, ONE, Term, apply, join, number, variable
 from vscheck.claims.verdicts import Verdict
+from vscheck.expressions.evaluate import NoValue, TooCoarse, precision
+from vscheck.expressions.logic import compare, is_whole
+from vscheck.expressions.terms import HALF, ONE, Term, apply, join, number, variable
 from vscheck.prover.algebra import Algebra
-from vscheck.prover.logic import Problem, compare, is_whole
 from vscheck.prover.plain import NOT_SHOWN_DEFINED, decide_plain, region, unless_undefined
 from vscheck.prover.proofs import Budget
 from vscheck.prover.ranges import Ranges
@@ -21,6 +21,7 @@ from vscheck.prover.results import Decision
 from vscheck.prover.sampling import Estimate, Recipe, Sampler, may_hold
 from vscheck.prover.search import Search
 from vscheck.prover.witnesses import is_numeral, judge, sides, spell
+from vscheck.reading.parser import parse_term
 
 _FAMILY_CHECK = 1500  # Units of work.
 _AT_A_POINT = 200

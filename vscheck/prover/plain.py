@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from vscheck.claims.errors import InternalError
-from vscheck.claims.evaluate import precision
+from vscheck.checker.problem import Problem
 from vscheck.claims.statement import Statement
-from vscheck.claims.terms import ONE, RELATIONS, TRUE, Term
 from vscheck.claims.verdicts import Verdict
+from vscheck.errors import InternalError
+from vscheck.expressions.evaluate import precision
+from vscheck.expressions.logic import conditions, has_value, negation, where
+from vscheck.expressions.terms import ONE, RELATIONS, TRUE, Term
 from vscheck.prover.crossing import crossing, with_equations
-from vscheck.prover.logic import Problem, conditions, has_value, negation, where
 from vscheck.prover.proofs import Budget, Outcome, Proof, Solution
 from vscheck.prover.ranges import Ranges
 from vscheck.prover.results import Decision

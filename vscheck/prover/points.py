@@ -2,10 +2,10 @@
 
 from flint import arb, fmpq
 
-from vscheck.claims.evaluate import Evaluation, NoValue, Number, Point, TooCoarse, precision
-from vscheck.claims.terms import Term, apply
+from vscheck.expressions.evaluate import Evaluation, NoValue, Number, Point, TooCoarse, precision
+from vscheck.expressions.logic import is_whole
+from vscheck.expressions.terms import Term, apply
 from vscheck.prover.exact import vanishes
-from vscheck.prover.logic import is_whole
 
 PRECISIONS = (96, 384, 2048, 16384)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from vscheck.claims.terms import Term
+from vscheck.expressions.terms import Term
 
 Exponent = int | Fraction
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
-from vscheck.claims.terms import Term
-from vscheck.prover.logic import Problem
+from vscheck.checker.problem import Problem
+from vscheck.expressions.terms import Term
 from vscheck.prover.results import Obligation
 
 Solution = dict[Any, Term]  # Exact values at which a problem's facts have been checked.

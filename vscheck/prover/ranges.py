@@ -5,10 +5,11 @@ from functools import reduce
 
 from flint import arb
 
-from vscheck.claims.evaluate import rational
-from vscheck.claims.terms import Term
+from vscheck.checker.problem import Problem
+from vscheck.expressions.evaluate import rational
+from vscheck.expressions.logic import rational_value
+from vscheck.expressions.terms import Term
 from vscheck.prover.intervals import EVERYTHING, NONNEGATIVE, POSITIVE, Interval
-from vscheck.prover.logic import Problem, rational_value
 
 _GAPS = {"lt": POSITIVE, "le": NONNEGATIVE, "eq": Interval(arb(0), arb(0))}  # Of right side minus left.
 _UNARY: dict[str, Callable[[Interval], Interval]] = {

@@ -3,10 +3,10 @@
 from fractions import Fraction
 from typing import Any
 
-from vscheck.claims.terms import HALF, ONE, ZERO, Term, apply, join
+from vscheck.expressions.logic import rational_value
+from vscheck.expressions.terms import HALF, ONE, ZERO, Term, apply, join
 from vscheck.prover.algebra import Algebra
 from vscheck.prover.exact import numerator
-from vscheck.prover.logic import rational_value
 from vscheck.prover.polynomials import Poly
 
 MOST_ROOTS = 4

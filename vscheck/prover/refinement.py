@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from flint import arb, fmpq
 
-from vscheck.claims.evaluate import Number, gaussian_tail, nearest_below, precision
+from vscheck.checker.problem import Problem
+from vscheck.expressions.evaluate import Number, gaussian_tail, nearest_below, precision
+from vscheck.expressions.logic import rational_value
 from vscheck.prover import axioms
 from vscheck.prover.algebra import Algebra, Pair
-from vscheck.prover.logic import Problem, rational_value
 from vscheck.prover.points import enclose
 from vscheck.prover.polynomials import Formula, Poly, above, both, same_sign
 from vscheck.prover.products import linearised

@@ -7,10 +7,11 @@ from typing import Any
 
 from flint import arb
 
-from vscheck.claims.evaluate import Evaluation, NoValue, Number, TooCoarse, fraction, nearest_below
-from vscheck.claims.terms import ONE, RELATIONS, ZERO, Term, apply, number, variable
+from vscheck.checker.problem import Problem
+from vscheck.expressions.evaluate import Evaluation, NoValue, Number, TooCoarse, fraction, nearest_below
+from vscheck.expressions.logic import is_whole
+from vscheck.expressions.terms import ONE, RELATIONS, ZERO, Term, apply, number, variable
 from vscheck.prover.algebra import Algebra
-from vscheck.prover.logic import Problem, is_whole
 from vscheck.prover.ranges import Ranges
 from vscheck.prover.rearrange import roots
 

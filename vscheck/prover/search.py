@@ -8,19 +8,20 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from vscheck.claims.errors import InputError
-from vscheck.claims.evaluate import Evaluation, NoValue, Number, TooCoarse, fraction, precision
-from vscheck.claims.parser import check_size
-from vscheck.claims.terms import ONE, ZERO, Term, apply, join, number, variable
+from vscheck.checker.problem import Problem
+from vscheck.errors import InputError
+from vscheck.expressions.evaluate import Evaluation, NoValue, Number, TooCoarse, fraction, precision
+from vscheck.expressions.logic import rational_value
+from vscheck.expressions.terms import ONE, ZERO, Term, apply, join, number, variable
 from vscheck.prover.algebra import Algebra
 from vscheck.prover.derivatives import LARGEST_TERM, derivative, is_smooth
 from vscheck.prover.exact import essential
-from vscheck.prover.logic import Problem, rational_value
 from vscheck.prover.points import PRECISIONS, enclose, is_integer, outcome
 from vscheck.prover.proofs import Budget, Solution
 from vscheck.prover.ranges import Ranges
 from vscheck.prover.rearrange import roots
 from vscheck.prover.sampling import SIMPLE, Estimate, Recipe, Sampler, decimal, may_hold, short
+from vscheck.reading.parser import check_size
 
 BITS = 192
 

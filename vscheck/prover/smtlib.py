@@ -7,7 +7,7 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from vscheck.claims.evaluate import SIGNS, Number, rational
+from vscheck.expressions.evaluate import SIGNS, Number, rational
 from vscheck.prover.points import enclose
 from vscheck.prover.polynomials import Atom, Exponent, Formula, Monomial, Poly
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
-from vscheck.claims.errors import InternalError
+from vscheck.errors import InternalError
 
 Status = Literal["unsat", "sat", "unknown"]
 Process = subprocess.Popen[str]

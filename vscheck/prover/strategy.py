@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
-from vscheck.claims.evaluate import precision
-from vscheck.claims.terms import ONE
+from vscheck.checker.problem import Problem
+from vscheck.expressions.evaluate import precision
+from vscheck.expressions.logic import negation
+from vscheck.expressions.terms import ONE
 from vscheck.prover.cases import cases, eliminate, pruned, without_roots
-from vscheck.prover.logic import Problem, negation
 from vscheck.prover.monotonicity import by_monotonicity
 from vscheck.prover.points import outcome as truth_at
 from vscheck.prover.proofs import Budget, Outcome, Proof

@@ -10,11 +10,12 @@ from typing import Any
 
 from flint import arb
 
-from vscheck.claims.evaluate import fraction, nearest_below, precision, rational
-from vscheck.claims.terms import Term, number, variable
+from vscheck.checker.problem import Problem
+from vscheck.expressions.evaluate import fraction, nearest_below, precision, rational
+from vscheck.expressions.logic import compare, negation
+from vscheck.expressions.terms import Term, number, variable
 from vscheck.prover.derivatives import derivative, differentiable, is_smooth
 from vscheck.prover.intervals import Interval
-from vscheck.prover.logic import Problem, compare, negation
 from vscheck.prover.proofs import Budget, Outcome, Proof, Prover
 from vscheck.prover.ranges import Ranges
 from vscheck.prover.results import Obligation

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from flint import arb, fmpq
 
-from vscheck.claims.evaluate import fraction, precision
 from vscheck.claims.statement import Statement
-from vscheck.claims.terms import RELATIONS, Term, apply, number, variable
 from vscheck.claims.verdicts import Verdict
+from vscheck.expressions.evaluate import fraction, precision
+from vscheck.expressions.terms import RELATIONS, Term, apply, number, variable
 from vscheck.prover.points import enclose, is_integer, outcome
 from vscheck.prover.proofs import Solution
 from vscheck.prover.results import Decision

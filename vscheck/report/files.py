@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from vscheck.claims.errors import InputError
 from vscheck.claims.results import Report
+from vscheck.errors import InputError
 from vscheck.report.html import report_page
 
 

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from vscheck.claims.claim import Claim
 from vscheck.claims.context import Context
-from vscheck.claims.errors import InputError
 from vscheck.claims.experiments import PROFILES
 from vscheck.claims.model import exact, exact_text
-from vscheck.claims.parser import parse_value
 from vscheck.claims.results import Report
+from vscheck.errors import InputError
 from vscheck.prover import Obligation
+from vscheck.reading.parser import parse_value
 from vscheck.runner import verdicts
 from vscheck.runner.describe import command, describe
 from vscheck.runner.job import Job, context_of
@@ -23,7 +23,7 @@ from vscheck.runner.tasks import Decide, Draw, Prove, Proved, Recheck, Task, bat
 from vscheck.runner.workers import Progress, Workers
 
 if TYPE_CHECKING:
-    from vscheck.evidence.inquiry import Rounds
+    from vscheck.evidence.sampling.inquiry import Rounds
 
 
 def check(
@@ -192,7 +192,9 @@ class _Run:
         sampled = [claim for claim in self.claims.values() if claim.model]
         if not sampled:
             return {}
-        from vscheck.evidence.inquiry import Inquiry  # It brings in NumPy, which scalar claims do not need.
+        from vscheck.evidence.sampling.inquiry import (
+            Inquiry,  # It brings in NumPy, which scalar claims do not need.
+        )
 
         def begin(claim: Claim) -> "Rounds":
             def is_proved() -> bool:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from sympy import Eq
 
 from vscheck.claims.claim import Claim
-from vscheck.claims.language import observables_in
 from vscheck.claims.results import ClaimResult, Formula
 from vscheck.claims.typeset import typeset
 from vscheck.claims.verdicts import Verdict
+from vscheck.expressions.language import observables_in
 from vscheck.runner.library import select
 
 
@@ -62,7 +62,7 @@ def statements(targets: Sequence[str], with_proofs: bool = False) -> list[ClaimR
     found = {id: (claim, library.origin) for library in libraries for id, claim in library.claims.items()}
     results = [describe(*found[id]) for id in ids]
     if with_proofs and (provable := [found[id][0] for id in ids if found[id][0].proof]):
-        from vscheck.prover.kernel import check_proofs
+        from vscheck.checker.kernel import check_proofs
 
         checked = check_proofs(provable, {})
         for result in results:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from vscheck.claims.errors import InputError
 from vscheck.claims.results import ClaimResult
-from vscheck.evidence.regime import as_text
+from vscheck.errors import InputError
+from vscheck.evidence.evaluation.regime import as_text
+from vscheck.evidence.sampling.trials import generator, setting_key
 from vscheck.evidence.single import examine
-from vscheck.evidence.trials import generator, setting_key
 from vscheck.paper import FOLDER
 from vscheck.runner.checking import require_seed
 from vscheck.runner.describe import describe
@@ -34,13 +34,13 @@ def examine_instance(
 ) -> Examined:
     """`texts` holds the flags that give the problem; with a file, only δ is read from them."""
     require_seed(seed)
-    paper, model = from_paper("one_instance"), from_paper("model").mixture
+    paper, model = from_paper("commands.one_instance"), from_paper("model.mixture").mixture
     if file is None:
         data, point = None, problem(texts)
     else:
-        data, point = from_paper("problem").read_dataset(file)
+        data, point = from_paper("commands.problem").read_dataset(file)
         point = {**point, "delta": value_of("delta", texts["delta"], by_flag(point))}
-        from_paper("problem").require_valid(point)
+        from_paper("commands.problem").require_valid(point)
     horizon = value_of("steps", steps, by_flag(point))
     step_size = None if eta is None else value_of("eta", eta, by_flag(point))
     if not 0 <= horizon <= MOST_STEPS:
@@ -48,7 +48,7 @@ def examine_instance(
     if step_size is not None and not 1e-300 < step_size < 1e300:
         raise InputError(f"--eta must be positive, and within the range of a float, not {eta}")
     for name in listed(losses):
-        from_paper("settings").named_loss(name, point)
+        from_paper("model.settings").named_loss(name, point)
 
     data = data or model.dataset(generator(seed, setting_key(model, point), 0), point)
     points = {name: paper.training(data, point, name, step_size) for name in listed(losses)}

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from vscheck.claims.context import Context
-from vscheck.claims.errors import InputError
 from vscheck.claims.experiments import Profile
 from vscheck.claims.model import Point
+from vscheck.errors import InputError
 from vscheck.paper import FOLDER
 from vscheck.runner.library import Library, Source
 from vscheck.runner.tasks import Task
@@ -33,7 +33,7 @@ def installation() -> str:
     """A digest of vscheck's code, the paper's, and the versions of the libraries that results depend on."""
     package = Path(__file__).parents[1]
     own = [file for file in package.rglob("*.py") if not file.is_relative_to(package / "proofs")]
-    contents = [file.read_bytes() for file in (*sorted(own), *sorted(FOLDER.glob("*.py")))]
+    contents = [file.read_bytes() for file in (*sorted(own), *sorted(FOLDER.rglob("*.py")))]
     return hashlib.sha256(repr((contents, [version(name) for name in LIBRARIES])).encode()).hexdigest()
 
 

@@ -21,8 +21,8 @@ from types import ModuleType
 from typing import Any
 
 from vscheck.claims.claim import Claim, Paper
-from vscheck.claims.errors import InputError, located
 from vscheck.claims.toml_file import read_claims
+from vscheck.errors import InputError, located
 from vscheck.paper import FOLDER
 
 PAPER_PACKAGE = "vscheck.paper"
@@ -76,8 +76,7 @@ def load(path: Path) -> Library:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     folder = path if path.is_dir() else path.parent
-    files = sorted(path.glob("[!_.]*.py")) + sorted(path.glob("[!_.]*.toml")) if path.is_dir() else [path]
-    files = [file for file in files if file == path or file.name not in ("pyproject.toml", "conftest.py")]
+    files = _claims_files(path) if path.is_dir() else [path]
     if other := [file for file in files if file.suffix.lower() not in (".py", ".toml")]:
         raise InputError(f"{other[0]}: a claims file ends in .py or .toml")
     scripts = [file for file in files if file.suffix.lower() == ".py"]
@@ -101,16 +100,34 @@ def load(path: Path) -> Library:
     return Library(by_id(claims), paper, Source(path, folder, contents))
 
 
+def _claims_files(folder: Path) -> list[Path]:
+    """The claims files of a folder and, if it is a Python package, of the packages inside it."""
+    entries = [each for each in sorted(folder.iterdir()) if not each.name.startswith(("_", "."))]
+    files = [
+        each
+        for suffix in (".py", ".toml")
+        for each in entries
+        if each.suffix.lower() == suffix and each.name not in ("pyproject.toml", "conftest.py")
+    ]
+    packages = [each for each in entries if all((at / "__init__.py").is_file() for at in (folder, each))]
+    return files + [file for package in packages for file in _claims_files(package)]
+
+
+def _module_name(package: str, script: Path, folder: Path) -> str:
+    return ".".join([package, *script.parent.relative_to(folder).parts, script.stem.replace(".", "_")])
+
+
 def _run(scripts: Sequence[Path], folder: Path) -> tuple[list[object], list[Path]]:
     """What the scripts define, and the files of the folder that they imported."""
     if not scripts:
         return [], []
     if folder == FOLDER:
-        return _defined(importlib.import_module(f"{PAPER_PACKAGE}.{script.stem}") for script in scripts), []
+        names = (_module_name(PAPER_PACKAGE, script, folder) for script in scripts)
+        return _defined(map(importlib.import_module, names)), []
     package = "vscheck_claims_" + hashlib.sha256(bytes(folder)).hexdigest()[:12]
     with _importing_from(folder, package) as imported:
         try:
-            modules = [_import(package, script) for script in scripts]
+            modules = [_import(_module_name(package, script, folder), script) for script in scripts]
         except (Exception, SystemExit) as error:
             raise InputError(located(error)) from None
     # A lemma imported from vscheck is used by the file, not stated in it.
@@ -156,14 +173,13 @@ def _importing_from(folder: Path, package: str) -> Iterator[list[Path]]:
                 files.append(file)
 
 
-def _import(package: str, script: Path) -> ModuleType:
-    name = f"{package}.{script.stem.replace('.', '_')}"
+def _import(name: str, script: Path) -> ModuleType:
     # A neighbour may have imported it already, by either name.
     for known in (sys.modules.get(name), sys.modules.get(script.stem)):
         if known is not None and getattr(known, "__file__", None) == str(script):
             return known
     module = sys.modules[name] = ModuleType(name)
-    module.__file__, module.__package__ = str(script), package
+    module.__file__, module.__package__ = str(script), name.rpartition(".")[0]
     if script.stem not in sys.modules and getattr(
         importlib.util.find_spec(script.stem.partition(".")[0]), "origin", None
     ) == str(script):

@@ -8,9 +8,9 @@ from typing import Any
 
 import sympy
 
-from vscheck.claims.errors import InputError
 from vscheck.claims.model import Point
-from vscheck.claims.parser import parse_term, parse_value
+from vscheck.errors import InputError
+from vscheck.reading.parser import parse_term, parse_value
 
 PARAMETERS = {
     "n": "n",
@@ -64,7 +64,7 @@ def problem(texts: Mapping[str, str]) -> Point:
             raise InputError(f"the values of {' and '.join(pending)} are defined in terms of each other")
         known |= {flag: value_of(flag, pending.pop(flag), known) for flag in ready}
     point = {name: known[flag] for flag, name in PARAMETERS.items()}
-    from_paper("problem").require_valid(point)
+    from_paper("commands.problem").require_valid(point)
     return point
 
 

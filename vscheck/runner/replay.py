@@ -9,14 +9,14 @@ from typing import Literal
 from pydantic import ValidationError
 
 from vscheck.claims.context import Context
-from vscheck.claims.errors import InputError
 from vscheck.claims.experiments import PROFILES
-from vscheck.claims.parser import parse_value
 from vscheck.claims.results import ClaimResult, Report
 from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import Verdict
+from vscheck.errors import InputError
 from vscheck.paper import FOLDER
 from vscheck.prover import recheck, recheck_witness
+from vscheck.reading.parser import parse_value
 from vscheck.runner.job import context_of
 from vscheck.runner.library import load, matching
 
@@ -103,7 +103,7 @@ def _scalar(result: ClaimResult) -> tuple[Outcome, str]:
 
 
 def _sampled(result: ClaimResult, context: Context) -> tuple[Outcome, str]:
-    from vscheck.evidence.witness import Confirm
+    from vscheck.evidence.sampling.witness import Confirm
 
     if (
         result.verdict is Verdict.REJECTED

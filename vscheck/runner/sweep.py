@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from vscheck.claims.context import Context
-from vscheck.claims.errors import InputError
 from vscheck.claims.experiments import PROFILES
 from vscheck.claims.model import Point
 from vscheck.claims.results import Chart, Series, Table
-from vscheck.evidence.statistics import mean_interval, share_interval
-from vscheck.evidence.trials import generator, setting_key
+from vscheck.errors import InputError
+from vscheck.evidence.sampling.statistics import mean_interval, share_interval
+from vscheck.evidence.sampling.trials import generator, setting_key
 from vscheck.report.files import write_atomically
 from vscheck.report.html import chart_page
 from vscheck.runner.checking import require_seed, writable
@@ -40,9 +40,10 @@ class Limits:
     seconds: ClassVar[float] = 0.1
 
     def run(self, context: Context) -> list[list[tuple[float, bool] | None]]:
-        model, limit_of = from_paper("model").mixture, from_paper("one_instance").limit_of
+        model, limit_of = from_paper("model.mixture").mixture, from_paper("commands.one_instance").limit_of
         points = [
-            {**self.point, **from_paper("settings").named_loss(loss, self.point)} for loss in self.losses
+            {**self.point, **from_paper("model.settings").named_loss(loss, self.point)}
+            for loss in self.losses
         ]
         key, found = setting_key(model, self.point), []
         for draw in self.draws:
@@ -72,7 +73,7 @@ def sweep(
     cells = list({repr({**point, "delta": 0}): (cell, point) for cell, point in problem_grid(texts)}.values())
     names = tuple(listed(losses))
     for name in names:
-        from_paper("settings").named_loss(name, cells[0][1])
+        from_paper("model.settings").named_loss(name, cells[0][1])
     pieces = [
         [Limits(point, names, draws) for draws in _pieces(trials, int(point["n"]))] for _, point in cells
     ]

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from vscheck.claims.claim import Claim
 from vscheck.claims.context import Context
-from vscheck.claims.errors import located
 from vscheck.claims.results import Chart, ProofRecord, Record
 from vscheck.claims.statement import Statement
+from vscheck.errors import located
 from vscheck.prover import Decision, Obligation, decide
 from vscheck.prover.obligations import is_confirmed
 
 if TYPE_CHECKING:
-    from vscheck.evidence.trials import Probe
+    from vscheck.evidence.sampling.trials import Probe
 
 
 class Task(Protocol):
@@ -53,7 +53,7 @@ class Prove:
     seconds: ClassVar[float] = 2.5
 
     def run(self, context: Context) -> dict[str, Proved]:
-        from vscheck.prover.kernel import check_proofs
+        from vscheck.checker.kernel import check_proofs
 
         checked = check_proofs([context.claims[id] for id in self.claims], context.pins)
         return {
@@ -97,7 +97,7 @@ class Draw:
 
 def batches(probes: Sequence["Probe"], context: Context) -> Iterator[tuple[Task, list[int]]]:
     """Tasks in the order of their draws, each with the places of the probes that it serves."""
-    from vscheck.evidence.trials import Batch, model_of, setting_key
+    from vscheck.evidence.sampling.trials import Batch, model_of, setting_key
 
     sharing: dict[object, list[int]] = {}
     for place, probe in enumerate(probes):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from vscheck.claims.context import Context
-from vscheck.claims.errors import InputError, InternalError
+from vscheck.errors import InputError, InternalError
 from vscheck.runner.job import Job, execute, one_blas_thread
 from vscheck.runner.store import Store
 from vscheck.runner.tasks import Task

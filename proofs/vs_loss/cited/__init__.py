@@ -1,0 +1,1 @@
+"""The results that the proofs cite. Each is tested on draws."""

@@ -1,0 +1,1 @@
+"""The statements that fail as printed, each with its repair."""

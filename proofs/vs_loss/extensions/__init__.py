@@ -1,0 +1,1 @@
+"""What the paper says of other losses, starts and noise, and what its assumptions are for."""

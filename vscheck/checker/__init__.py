@@ -1,0 +1,1 @@
+"""All that is trusted: nothing else can say that a claim is proved."""

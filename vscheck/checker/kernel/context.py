@@ -1,0 +1,335 @@
+"""The facts of one proof, and the one way to a new fact that needs a solver."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from types import MappingProxyType
+from typing import Any
+
+import sympy
+from sympy import And, Basic, Eq, Expr, Implies, Symbol
+from sympy.logic.boolalg import Boolean
+
+from vscheck.checker.kernel.arithmetic import normal, obligations
+from vscheck.checker.kernel.syntax import (
+    ProofError,
+    Witness,
+    atoms_of,
+    conditions,
+    conjuncts,
+    formulas_of,
+    free_indices,
+    in_range,
+    is_linear,
+    meanings_in,
+    opened,
+    put,
+    require_well_founded,
+    unfolded,
+)
+from vscheck.claims.claim import Claim, Named
+from vscheck.claims.model import exact
+from vscheck.expressions.language import Index, Meaning, as_formula, is_observable, observables_in
+
+Terms = Mapping[Symbol, Expr]
+_NO_TERMS: Terms = MappingProxyType({})
+
+
+@dataclass(frozen=True, eq=False)
+class Fact:
+    """At every value of the free indices: if the suppositions hold, the formula has a value and is true.
+
+    A fact counts only in the proof that issued it, so making one by hand achieves nothing.
+    """
+
+    formula: Boolean
+    suppositions: frozenset[Boolean]
+    context: Context = field(repr=False)
+
+    def at(self, values: Mapping[Index, Any] | None = None, /, **by_name: Any) -> Fact:
+        """The fact at other indices, as in `fact.at(i=j, t=t + 1)`.
+
+        If a term may be out of range, as t − 1 may, the new fact holds only where it is not.
+        """
+        return self.context.instance(self, values or {}, by_name)
+
+
+@dataclass
+class Trail:
+    """What a proof rests on."""
+
+    hypotheses: dict[str, None] = field(default_factory=dict)
+    cites_directly: dict[str, None] = field(default_factory=dict)
+    obligations: dict[str, None] = field(default_factory=dict)
+    parameters: set[Symbol] = field(default_factory=set)
+    """The symbols on which an observable or a range depends without showing it."""
+
+
+class Context:
+    def __init__(self, claim: Claim) -> None:
+        self._claim, self._values, self._trail = claim, claim.values, Trail()
+        self._issued: set[Fact] = set()
+        self._met: set[Basic | Meaning] = set()
+        self._defined: set[Meaning] = set()
+        self._first_seen: dict[Meaning, tuple[Expr, ...]] = {}
+        self._settled: set[Boolean] = {sympy.true}
+        self._known: dict[Boolean, None] = {}
+        self._hypotheses: dict[Boolean, str] = {}
+        self._simple: list[Boolean] = []
+
+    def _read_hypotheses(self) -> None:
+        for named in self._claim.given:
+            whole = put(named.formula, self._values)
+            self._hypotheses |= dict.fromkeys((whole, *conjuncts(whole)), named.name or str(named.formula))
+        self._simple = list(filter(is_linear, self._hypotheses))
+
+    def given(self, hypothesis: Named | Boolean) -> Fact:
+        """One of the claim's own hypotheses."""
+        formula = self._formula(hypothesis)
+        if formula not in self._hypotheses:
+            label = getattr(hypothesis, "name", "") or formula
+            raise ProofError(f"{label} is not among the claim's hypotheses")
+        self._trail.hypotheses[self._hypotheses[formula]] = None
+        return self._issue(opened(formula), frozenset())
+
+    def know(self, *facts: Fact | Named) -> None:
+        """Let later steps use these facts unasked, wherever their unknowns occur."""
+        for fact in self._reasons(facts)[0]:
+            if fact.suppositions:
+                raise ProofError(f"{fact.formula} rests on a supposition, so it is not known outright")
+            self._known |= dict.fromkeys(conjuncts(fact.formula))
+
+    def instance(self, fact: Fact, values: Mapping[Index, Any], by_name: Mapping[str, Any]) -> Fact:
+        """What `Fact.at` does. The suppositions move along, so a fixed index cannot pass for any index."""
+        self._reasons([fact])
+        free = free_indices(fact.formula, *fact.suppositions)
+        chosen = {index: by_name[index.name] for index in free if index.name in by_name} | dict(values)
+        if set(by_name) - {index.name for index in free} or set(chosen) - free:
+            raise ProofError(f"{fact.formula} has only the free indices {sorted(map(str, free))}")
+        terms = {index: self._term(value) for index, value in chosen.items()}
+        self._require_value(sympy.Tuple(*terms.values()))
+        ranges = [in_range(index, term) for index, term in terms.items()]
+        guard = And(*(each for each in ranges if not self._is_settled(each)))
+        suppositions = frozenset(put(each, terms) for each in fact.suppositions)
+        return self._issue(Implies(guard, put(fact.formula, terms)), suppositions - {sympy.true})
+
+    def _issue(self, formula: Boolean, suppositions: frozenset[Boolean]) -> Fact:
+        fact = Fact(formula, suppositions, self)
+        self._issued.add(fact)
+        return fact
+
+    def _formula(self, formula: Any) -> Boolean:
+        return self._admit(as_formula(formula.formula if isinstance(formula, Named) else formula))
+
+    def _term(self, term: Any) -> Expr:
+        return self._admit(exact(term))
+
+    def _read(self, node: Basic, at: Terms) -> Basic:
+        return self._admit(put(node, at))
+
+    def _admit(self, node: Basic) -> Basic:
+        """Fill in the constants, and check what the node brings with it: ranges, recurrences, parameters."""
+        node = _filled(node, tuple(self._values.items()))
+        if node in self._met:
+            return node
+        nodes = [node]
+        meanings = [meaning for meaning in meanings_in(node) if meaning not in self._met]
+        for meaning in meanings:
+            self._first_seen.setdefault(meaning, formulas_of(meaning))
+            if meaning.recurrence:
+                require_well_founded(meaning)
+            nodes += [*meaning.indices, *formulas_of(meaning)]
+            self._trail.parameters.update(*(each.free_symbols for each in formulas_of(meaning)))
+        if any(each.has(sympy.Float) for each in nodes[1:]):
+            raise ProofError("a definition has a float in it, which rounds: write Rational(1, 10) for 0.1")
+        for symbol in sorted(set().union(*(each.atoms(Symbol) for each in nodes)) - self._met, key=str):
+            self._admit_symbol(symbol)
+        self._met |= {node, *meanings}
+        return node
+
+    def _admit_symbol(self, symbol: Symbol) -> None:
+        if symbol.assumptions0 not in _PLAIN:
+            raise ProofError(f"make {symbol} with reals() or integers(), and state its sign as a hypothesis")
+        if isinstance(symbol, Index) and not symbol.counts_steps:
+            if not all(isinstance(choice, int | sympy.Integer) for choice in symbol.choices):
+                raise ProofError(f"the choices of {symbol} must be whole numbers")
+            # An index is dropped freely once it has served, which is sound only if it has a value.
+            size = symbol.size if symbol.role == "example" else sympy.Integer(len(symbol.choices))
+            for each in size.free_symbols:
+                self._admit_symbol(each)
+            is_fixed = size.is_integer and not size.has(Index, Witness) and not any(observables_in(size))
+            if not (is_fixed and self._solved(self._simple_on(set(atoms_of(size))), size >= 1)):
+                raise ProofError(f"the range of {symbol} needs a hypothesis that {size} is an integer ≥ 1")
+            self._require_value(size)
+            self._trail.parameters |= size.free_symbols
+        self._met.add(symbol)
+
+    def _reasons(self, reasons: Iterable[Any]) -> tuple[list[Fact], list[Meaning]]:
+        """Sort a step's reasons into facts, and observables to unfold."""
+        facts, meanings = [], []
+        for reason in _flat(reasons):
+            if isinstance(reason, Fact):
+                if reason not in self._issued:
+                    raise ProofError(f"{reason.formula} was not established in this proof")
+                facts.append(reason)
+            elif isinstance(meaning := getattr(reason, "meaning", None), Meaning):
+                if not formulas_of(meaning):
+                    raise ProofError(f"{meaning.name} is data, and has no definition to unfold")
+                meanings.append(meaning)
+            else:
+                facts.append(self.given(reason))
+        return facts, meanings
+
+    def _derive(
+        self, goal: Boolean, reasons: Iterable[Any], name: str = "", at: Terms = _NO_TERMS
+    ) -> frozenset[Boolean]:
+        """Show that a goal has a value and is true, with `at` put in, for all values of the indices it binds.
+
+        Returns the suppositions that this rests on.
+        """
+        facts, meanings = self._reasons(reasons)
+        stated = {part for fact in facts for part in conjuncts(fact.formula)}
+        for part in conjuncts(goal):
+            read = self._read(part, at)
+            is_stated = stated >= set(conjuncts(opened(read)))
+            self._require_value(part, facts, at, shown=conditions(read) if is_stated else ())
+        goal = self._read(goal, at)
+        for meaning in meanings:
+            self._rely_on(meaning)
+        if not self._follows(goal, facts, frozenset(meanings)):
+            raise ProofError(f"could not show {name or goal}")
+        return frozenset().union(*(fact.suppositions for fact in facts))
+
+    def _rely_on(self, meaning: Meaning) -> None:
+        """A step uses an observable's definition, which may be a cited result."""
+        self._require_defined(meaning)
+        if meaning.cited:
+            self._trail.cites_directly[meaning.cited] = None
+
+    def _require_value(
+        self, node: Basic, facts: Sequence[Fact] = (), at: Terms = _NO_TERMS, shown: Sequence[Boolean] = ()
+    ) -> None:
+        """Every term has a value, by what the facts say. That a fact contains the term shows nothing.
+
+        The conditions are read off before `at` and the constants go in, as SymPy makes 0 of c/x at c = 0.
+        """
+        for meaning in dict.fromkeys(term.meaning for term in observables_in(node)):
+            self._require_defined(meaning)
+        for condition in (self._read(each, at) for each in conditions(node)):
+            if condition in shown or self._is_settled(condition):
+                continue
+            if not (facts and self._follows(condition, facts)):
+                raise ProofError(f"could not show {condition}, without which a term has no value")
+
+    def _require_in_range(self, index: Index, term: Expr) -> None:
+        self._require_value(term)
+        if not self._is_settled(in_range(index, term)):
+            raise ProofError(f"{term} is not known to be in the range of {index}")
+
+    def _require_defined(self, meaning: Meaning) -> None:
+        """An observable must have a value at all of its indices. A recurrence may assume so of the past."""
+        if meaning in self._defined:
+            return
+        before = set(self._defined)
+        self._defined.add(meaning)
+        try:
+            for formula in formulas_of(meaning):
+                self._admit(formula)
+                self._require_value(formula)
+        except BaseException as error:
+            self._defined = before
+            if isinstance(error, ProofError):
+                raise ProofError(f"in {meaning.name}, {error}") from None
+            raise
+
+    def _is_settled(self, condition: Boolean) -> bool:
+        """Whether a side condition follows from what is known outright."""
+        if condition not in self._settled and self._follows(condition, ()):
+            self._settled.add(condition)
+        return condition in self._settled
+
+    def _follows(
+        self, goal: Boolean, facts: Sequence[Fact], unfold: frozenset[Meaning] = frozenset()
+    ) -> bool:
+        target = opened(goal)
+        supposed = free_indices(*(each for fact in facts for each in fact.suppositions))
+        if fixed := supposed & (free_indices(target) - free_indices(goal)):
+            raise ProofError(
+                f"{fixed.pop()} is fixed by a supposition, so the step does not cover all its values"
+            )
+        stated = dict.fromkeys(part for fact in facts for part in conjuncts(fact.formula))
+        pending = [part for part in conjuncts(target) if part not in stated and part not in self._known]
+        if not pending:
+            return True
+        hypotheses = [normal(unfolded(each, unfold)) for each in stated]
+        for part in (normal(unfolded(each, unfold)) for each in pending):
+            if part != sympy.true and not self._solved(
+                [*hypotheses, *self._nearby([part, *hypotheses])], part
+            ):
+                return False
+        return True
+
+    def _solved(self, hypotheses: Sequence[Boolean], goal: Boolean) -> bool:
+        found = obligations(tuple(each for each in dict.fromkeys(hypotheses) if each != sympy.true), goal)
+        self._trail.obligations |= dict.fromkeys(found or ())
+        return found is not None
+
+    def _nearby(self, formulas: Sequence[Boolean]) -> Iterator[Boolean]:
+        """What is known outright of the unknowns in some formulas."""
+        atoms = dict.fromkeys(atom for formula in formulas for atom in atoms_of(formula))
+        yield from (atom.contains(atom) for atom in atoms if isinstance(atom, Index))
+        yield from self._simple_on(set(atoms))
+        for known in self._known:
+            if (pattern := _pattern(known)) is None:
+                if atoms.keys() >= set(atoms_of(normal(known))):
+                    yield normal(known)
+                continue
+            for atom in atoms:
+                if atom.func == pattern.func and len(set(zip(pattern.args, atom.args, strict=True))) == len(
+                    set(pattern.args)
+                ):
+                    ranges = map(in_range, pattern.args, atom.args)
+                    guard = And(*(each for each in ranges if not self._is_settled(each)))
+                    yield Implies(guard, _matched(known, pattern, atom))
+
+    def _simple_on(self, atoms: set[Basic]) -> list[Boolean]:
+        """The linear hypotheses on some symbols, and the values of those that are constants."""
+        chosen: list[Boolean] = []
+        for _ in range(2):  # The second pass reaches n ≥ 1 from 1 ≤ m < n.
+            atoms = atoms.union(*map(atoms_of, chosen))
+            chosen = [formula for formula in self._simple if not atoms.isdisjoint(atoms_of(formula))]
+        self._trail.hypotheses |= {self._hypotheses[each]: None for each in chosen}
+        return chosen + [Eq(symbol, value) for symbol, value in self._values.items() if symbol in atoms]
+
+
+_PLAIN = [Symbol("x", **kind).assumptions0 for kind in ({}, {"real": True}, {"integer": True})]
+
+
+@cache
+def _filled(node: Basic, values: tuple[tuple[Symbol, Expr], ...]) -> Basic:
+    return put(node.xreplace({each: exact(each) for each in node.atoms(sympy.Float)}), dict(values))
+
+
+@cache
+def _pattern(known: Boolean) -> Expr | None:
+    """The observable whose arguments are exactly a known fact's indices, if there is one."""
+    indices = free_indices(known)
+    return next(
+        (atom for atom in filter(is_observable, atoms_of(known)) if indices and set(atom.args) == indices),
+        None,
+    )
+
+
+@cache
+def _matched(known: Boolean, pattern: Expr, atom: Expr) -> Boolean:
+    return normal(put(known, dict(zip(pattern.args, atom.args, strict=True))))
+
+
+def _flat(items: Iterable[Any]) -> Iterator[Any]:
+    for item in items:
+        if isinstance(item, Mapping):
+            yield from _flat(item.values())
+        else:
+            yield from _flat(item) if isinstance(item, list | tuple) else [item]

@@ -1,0 +1,256 @@
+"""A proof as a whole: the claims that it uses, its union bound, and the match with its own claim."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from sympy import Add, And, Basic, Expr, Implies, Mul, Symbol
+from sympy.logic.boolalg import Boolean
+
+from vscheck.checker.kernel.context import Fact, Terms
+from vscheck.checker.kernel.limits import passing_to_the_limit
+from vscheck.checker.kernel.rules import Rules
+from vscheck.checker.kernel.satisfy import require_no_plain_clash, require_satisfiable
+from vscheck.checker.kernel.syntax import (
+    ProofError,
+    Witness,
+    conditions,
+    formulas_of,
+    free_indices,
+    meanings_in,
+    opened,
+    put,
+    require_distinct_names,
+    valued_everywhere,
+)
+from vscheck.claims.claim import Claim, Named
+from vscheck.claims.model import Model
+from vscheck.expressions.language import Index
+
+Values = Mapping[Symbol, Any]
+
+
+@dataclass(frozen=True)
+class Theorem:
+    """A claim that a proof may use: a proved one at its pinned constants, or a cited one as it was stated."""
+
+    claim: Claim
+    parameters: frozenset[Symbol]
+    """The symbols on which its observables may depend. A use cannot give them other values."""
+    model: Model | None
+    """The model that it is true of, if it rests on a cited fact about one."""
+    cites: tuple[str, ...]
+
+
+class Facts(dict[str, Fact]):
+    """The parts of a claim's conclusion, by name. As a reason, it stands for all of them."""
+
+    def __missing__(self, name: str) -> Fact:
+        raise ProofError(f"the claim has no part '{name}': it has {', '.join(map(repr, self))}")
+
+
+def is_deterministic(*nodes: Basic) -> bool:
+    """Whether the parameters alone settle the nodes' values."""
+    hidden = [formulas_of(meaning) for meaning in meanings_in(*nodes)]
+    return all(hidden) and not any(node.has(Witness) for node in sum(hidden, nodes))
+
+
+class Proof(Rules):
+    """What a claim's proof function is given. It returns the reasons from which the conclusion follows."""
+
+    def __init__(self, claim: Claim, look_up: Callable[[Claim], Theorem]) -> None:
+        super().__init__(claim)
+        self._look_up = look_up
+        self._model: Model | None = None
+        self._inherited: dict[str, None] = {}
+        self._has_union_bound = False
+        self._example: Mapping[Any, Any] = {}
+
+    def use(self, claim: Claim, *by: Any, at: Values | None = None) -> Any:
+        """The conclusion of a proved or cited claim: a fact or, if its parts have names, facts by name.
+
+        Its hypotheses must be among this claim's, or follow from `by`. `at` sets some of its variables.
+        """
+        if isinstance(claim, Claim) and claim.failure is not None:
+            raise ProofError(f"{claim.id} may fail, so it comes in through union_bound")
+        theorem, terms = self._reading(claim, at or {})
+        for hypothesis in theorem.claim.given:
+            self._meet(theorem, hypothesis, terms, by)
+        return self._conclusion(theorem, terms, sympy.true)
+
+    def union_bound(self, *events: Claim | tuple[Claim, Values], by: Any = (), name: str = "") -> list[Any]:
+        """The conclusions of claims that may fail, each alone or with values for some of its variables.
+
+        A free index in a cited claim makes one event for each of its values. The failure probabilities must
+        add up to at most this claim's. A proof has one union bound, so no event can help to justify it.
+        """
+        own = self._claim
+        if own.failure is None or self._has_union_bound:
+            raise ProofError("a union bound needs fails_with_probability, and a proof has only one")
+        if not is_deterministic(*(each.formula for each in own.given)):
+            raise ProofError("a claim that may fail cannot have hypotheses about the data")
+        pending, chances, signs = [], [], []
+        for claim, at in (each if isinstance(each, tuple) else (each, {}) for each in events):
+            theorem, terms = self._reading(claim, at)
+            if theorem.claim.failure is None:
+                raise ProofError(f"{claim.id} cannot fail, so it comes in through use")
+            chosen = [self._term(value) for value in at.values()]
+            formulas = [self._read(each.formula, terms) for each in theorem.claim.given]
+            chance, event = (
+                self._read(each, terms) for each in (theorem.claim.failure, theorem.claim.conclusion)
+            )
+            if not is_deterministic(chance, *chosen, *formulas) or free_indices(chance, *chosen):
+                raise ProofError(f"the event of {claim.id} must be fixed before the data is drawn")
+            count, guard = _count(free_indices(event, *formulas), formulas)
+            for hypothesis, formula in zip(theorem.claim.given, formulas, strict=True):
+                if guard == sympy.true or formula != guard:
+                    self._meet(theorem, hypothesis, terms, [by])
+            pending.append((theorem, terms, guard))
+            chances.append(count * chance)
+            signs.append(chance >= 0)  # A negative one would pay for the others.
+        bound = And(self._formula(Add(*chances) <= own.failure), *signs)
+        if self._derive(bound, [by], name or "the union bound"):
+            raise ProofError("the union bound rests on a supposition")
+        self._has_union_bound = True
+        if name:
+            self._steps.append((name, sympy.Le(Add(*chances), own.failure, evaluate=False), "union bound"))
+        return [self._conclusion(*each) for each in pending]
+
+    def example(self, values: Mapping[Any, Any]) -> None:
+        """Values of the parameters, and formulas for the observables, that meet the claim's hypotheses.
+
+        A claim without a model needs this if no constant observables meet them.
+        """
+        self._example = values
+
+    def _reading(self, claim: Claim, at: Values) -> tuple[Theorem, Terms]:
+        """A claim's theorem, and what its constants and variables stand for in this proof."""
+        theorem = self._look_up(claim)
+        if claim.id == passing_to_the_limit.id:
+            raise ProofError(f"{claim.id} does not say that a limit exists: use p.limit or p.eventually")
+        theirs, parameters = theorem.claim.values, set(theorem.parameters)
+        for symbol in theirs.keys() & theorem.parameters:
+            parameters |= theirs[symbol].free_symbols
+            if self._values.get(symbol) != theirs[symbol]:
+                raise ProofError(f"{claim.id} is about observables that need {symbol} = {theirs[symbol]}")
+        if theorem.model and theorem.model is not (self._model or self._claim.model or theorem.model):
+            raise ProofError(f"{claim.id} is about another model")
+        terms = {symbol: self._term(value) for symbol, value in at.items()}
+        for symbol, term in terms.items():
+            if not symbol.is_Symbol or isinstance(symbol, Index) or symbol in {*theirs, *parameters}:
+                raise ProofError(
+                    f"{symbol} is a constant of {claim.id} or a parameter of its data, so is fixed"
+                )
+            self._admit_symbol(symbol)
+            if symbol.is_integer and not term.is_integer:
+                raise ProofError(f"{symbol} is an integer, and {term} is not known to be one")
+            self._require_value(term)
+        self._model = self._model or theorem.model
+        self._trail.parameters |= theorem.parameters
+        self._inherited |= dict.fromkeys(theorem.cites)
+        if theorem.claim.proof is None:
+            self._trail.cites_directly[claim.id] = None
+        return theorem, {symbol: put(value, terms) for symbol, value in theirs.items()} | terms
+
+    def _meet(self, theorem: Theorem, needed: Named, terms: Terms, by: Any) -> None:
+        """Show a hypothesis of a claim in use, from this claim's own of the same name if it has one."""
+        name, hypothesis = needed.name, self._read(needed.formula, terms)
+        if hypothesis in self._hypotheses:
+            by = [hypothesis]
+        wanted = opened(hypothesis)
+        stated = [fact for fact in self._reasons(by)[0] if fact.formula == wanted]
+        namesakes = [each for each in self._claim.given if name and each.name == name]
+        label = f"{name or hypothesis}, which {theorem.claim.id} needs"
+        if self._derive(needed.formula, stated or namesakes or by, label, terms):
+            raise ProofError(f"{label}, rests on a supposition")
+
+    def _conclusion(self, theorem: Theorem, terms: Terms, guard: Boolean) -> Any:
+        parts: dict[str, Boolean] = {}
+        for part in theorem.claim.parts:
+            formula = opened(Implies(guard, self._read(part.formula, terms)))
+            self._defined.update(valued_everywhere(formula))
+            parts[part.name] = parts.get(part.name, sympy.true) & formula
+        facts = Facts({name: self._issue(formula, frozenset()) for name, formula in parts.items()})
+        return facts[""] if list(facts) == [""] else facts
+
+    def _finish(self, prove: Callable[[Proof], Any]) -> Theorem:
+        """Run the proof, and match what it gives against the claim's own statement."""
+        claim, hypotheses = self._claim, [each.formula for each in self._claim.given]
+        failure = sympy.S.Zero if claim.failure is None else claim.failure
+        self._read_hypotheses()
+        self._require_well_stated(hypotheses, failure)
+        reasons = prove(self)
+        reasons = () if reasons is None else reasons
+        for part in claim.parts:
+            mine = reasons[part.name] if isinstance(reasons, Mapping) and part.name in reasons else reasons
+            label = f"the conclusion {part.name}".strip()
+            if supposed := self._derive(part.formula, [mine], label):
+                raise ProofError(f"{label} rests on the supposition {min(supposed, key=str)}")
+        if not self._has_union_bound:
+            self._derive(self._formula(failure >= 0), (), "that the failure probability is not negative")
+        for hypothesis in claim.given:
+            self._require_value_given(
+                hypothesis.formula, [each for each in claim.given if each != hypothesis]
+            )
+        for meaning, formulas in self._first_seen.items():
+            if formulas_of(meaning) != formulas:
+                raise ProofError(f"{meaning.name} was in use, and was given a recurrence during the proof")
+        cites = tuple(sorted(self._trail.cites_directly | self._inherited))
+        if claim.model is not None:
+            on_data = [self._formula(each) for each in hypotheses if not is_deterministic(each)]
+            if on_data:
+                require_no_plain_clash((*self._simple, *on_data))
+        else:
+            if set(cites) - {passing_to_the_limit.id} and not is_deterministic(*hypotheses):
+                raise ProofError(
+                    "give the claim a model, to show that its hypotheses agree with what it cites"
+                )
+            example = {key: self._term(value) for key, value in self._example.items()}
+            found = require_satisfiable(list(map(self._formula, hypotheses)), self._values, example)
+            self._trail.obligations |= dict.fromkeys(found)
+        return Theorem(claim, frozenset(self._trail.parameters), self._model, cites)
+
+    def _require_well_stated(self, hypotheses: list[Boolean], failure: Expr) -> None:
+        """What is checked before the proof runs, so that nothing it derives can help."""
+        claim, values = self._claim, list(self._values.values())
+        if loose := free_indices(claim.conclusion, failure, *hypotheses, *values):
+            raise ProofError(f"the index {loose.pop()} is free in the claim: bind it with for_all")
+        if not is_deterministic(failure, *values):
+            raise ProofError("a constant or a failure probability depends on the data")
+        for symbol, value in self._values.items():
+            self._admit_symbol(symbol)
+            wrong_kind = value.is_real is False or (symbol.is_integer and not value.is_integer)
+            if wrong_kind or isinstance(symbol, Index) or value.has(*self._values):
+                raise ProofError(f"the constant {symbol} cannot be {value}")
+        statement = [*(part.formula for part in claim.parts), *hypotheses, failure, *values, *self._values]
+        require_distinct_names(*statement)
+        self._first_seen |= {meaning: formulas_of(meaning) for meaning in meanings_in(*statement)}
+        numbers = sympy.Tuple(*(constant.value for constant in claim.constants.values()), failure)
+        if conditions(numbers) or meanings_in(numbers):
+            self._require_value_given(numbers, claim.given)
+
+    def _require_value_given(self, node: Basic, hypotheses: Sequence[Named]) -> None:
+        """A piece of the statement has a value. This does not count as a use of the hypotheses."""
+        used = dict(self._trail.hypotheses)
+        self._admit(node)
+        self._require_value(node, list(map(self.given, hypotheses)))
+        self._trail.hypotheses = used
+
+
+def _count(indices: set[Index], hypotheses: list[Boolean]) -> tuple[Expr, Boolean]:
+    """How many events the free indices make, and the hypothesis i < j if it halves the pairs."""
+    if any(index.counts_steps for index in indices):
+        raise ProofError("a union bound over all steps has infinitely many events")
+    sizes = {index: len(index.choices) or index.size for index in indices}
+    for each in hypotheses:
+        if isinstance(each, sympy.Lt) and all(
+            side in indices and side.role == "example" for side in each.args
+        ):
+            first, second = each.args
+            if first.size == second.size:
+                sizes[second] = (second.size - 1) / 2
+                return Mul(*sizes.values()), each
+    return Mul(*sizes.values()), sympy.true

@@ -1,0 +1,178 @@
+"""The rules of inference. docs/kernel.md says why each is sound."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import sympy
+from sympy import And, Eq, Expr, Implies, Ne
+from sympy.logic.boolalg import Boolean
+
+from vscheck.checker.kernel.context import Context, Fact
+from vscheck.checker.kernel.limits import passing_to_the_limit
+from vscheck.checker.kernel.syntax import ProofError, Witness, defined_as, free_indices, opened, put
+from vscheck.claims.claim import Claim
+from vscheck.expressions.language import (
+    Exists,
+    ForAll,
+    Index,
+    Limit,
+    Total,
+    eventually,
+    is_observable,
+    observable,
+    substitute,
+    t,
+)
+
+
+class Rules(Context):
+    """A step's reasons, `by`, are facts, hypotheses, observables to unfold, or lists of them."""
+
+    def __init__(self, claim: Claim) -> None:
+        super().__init__(claim)
+        self._steps: list[tuple[str, Boolean, str]] = []
+
+    def have(self, goal: Boolean, *by: Any, name: str = "") -> Fact:
+        """The goal, by arithmetic."""
+        formula = opened(self._formula(goal))
+        return self._step(name, goal, "arithmetic", formula, self._derive(formula, by, name))
+
+    def let(self, name: str, *indices: Index, equals: Expr, shown: str | None = None) -> Any:
+        """A name for a term. Arithmetic sees one unknown, until a step gives the name as a reason."""
+        return observable(name, *indices, equals=self._term(equals), shown=shown)
+
+    def suppose(self, formula: Boolean, *by: Fact) -> Fact:
+        """A supposition. What follows from it carries it, until `discharge` or `induction` takes it off."""
+        formula = self._formula(formula)
+        return self._issue(opened(formula), self._valued(formula, by) | {formula})
+
+    def discharge(self, supposition: Boolean, fact: Fact, *by: Fact) -> Fact:
+        """From a fact under a supposition, that the supposition implies it."""
+        formula, ([fact], _) = self._formula(supposition), self._reasons([fact])
+        rest = (fact.suppositions - {formula}) | self._valued(formula, by)
+        return self._issue(Implies(formula, fact.formula), rest)
+
+    def cases(self, index: Index, goal: Boolean, *by: Any, name: str = "") -> Fact:
+        """A goal for every value of a `one_of` index, from the goal at each."""
+        formula = opened(self._formula(goal))
+        if not isinstance(index, Index) or index.role != "choice":
+            raise ProofError(f"{index} does not range over a list of choices")
+        self._admit(index)
+        each = [self._derive(formula, by, name, {index: sympy.Integer(choice)}) for choice in index.choices]
+        return self._step(name, goal, "cases", formula, frozenset().union(*each))
+
+    def congruence(self, left: Expr, right: Expr) -> Fact:
+        """An observable has equal values at equal indices."""
+        left, right = self._term(left), self._term(right)
+        if not is_observable(left) or left.func != right.func:
+            raise ProofError(f"{left} and {right} are not the same observable")
+        formula = Implies(And(*map(Eq, left.args, right.args)), Eq(left, right))
+        return self._issue(formula, self._valued(sympy.Tuple(left, right), ()))
+
+    def sum(
+        self, over: Index | Sequence[Index], termwise: Boolean, *by: Any, but: Any = None, name: str = ""
+    ) -> Fact:
+        """Add up a relation that holds for every example, or for every example `but` one."""
+        indices = [self._term(index) for index in ([over] if isinstance(over, Index) else over)]
+        relation = self._formula(termwise)
+        allowed = ("<=", ">=", "==") if but is not None else ("<=", ">=", "==", "<", ">")
+        if not isinstance(relation, sympy.Rel) or relation.rel_op not in allowed:
+            raise ProofError(f"only {', '.join(allowed)} can be added up, and not {relation}")
+        if not all(isinstance(index, Index) and index.role == "example" for index in indices):
+            raise ProofError(f"a sum ranges over examples, and {over} does not")
+        premise, sides = relation, relation.args
+        if but is not None:
+            but = self._term(but)
+            if len(indices) != 1 or indices[0] in but.free_symbols:
+                raise ProofError("the example left out must not depend on the sum's one index")
+            self._require_in_range(indices[0], but)
+            premise = Implies(Ne(indices[0], but), relation)
+        for index in indices:
+            premise, sides = ForAll(index, premise), [Total(index, side) for side in sides]
+        if but is not None:
+            sides = [side - put(side.body, {side.index: but}) for side in sides]
+        result = relation.func(*sides)
+        suppositions = self._derive(premise, by, name) | self._valued(sympy.Tuple(*sides), by)
+        return self._step(name, termwise.func(*sides), "termwise", result, suppositions)
+
+    def induction(self, invariant: Boolean, *, base: Any, step: Any, since: Any = 0, name: str = "") -> Fact:
+        """The invariant for all t ≥ since. `step` may suppose the invariant, and that t ≥ since."""
+        formula, start = self._formula(invariant), self._term(since)
+        if t in start.free_symbols:
+            raise ProofError("an induction cannot start at a step that depends on t")
+        self._require_in_range(t, start)
+        started = sympy.true if start == 0 else t >= start
+        first = self._derive(formula, [base], f"the base of {name or formula}", {t: start})
+        following = self._derive(formula, [step], f"the step of {name or formula}", {t: t + 1})
+        suppositions = first | (following - {formula, started})
+        if t in free_indices(*suppositions):
+            raise ProofError("the induction rests on another supposition about t than its own")
+        result = opened(Implies(started, formula))
+        return self._step(name, Implies(started, invariant), "induction", result, suppositions)
+
+    def obtain(self, fact: Fact) -> tuple[Expr, Fact]:
+        """A name for what a fact says exists, and the fact about it."""
+        [fact], _ = self._reasons([fact])
+        exists = fact.formula
+        if not isinstance(exists, Exists) or free_indices(exists, *fact.suppositions):
+            raise ProofError(f"{exists} does not say that one value exists, whatever the indices are")
+        value = Witness(exists.index.name, integer=True)
+        self.know(self._issue(exists.index.contains(value), frozenset()))
+        return value, self._issue(opened(substitute(exists.body, {exists.index: value})), fact.suppositions)
+
+    def witness(self, goal: Boolean, value: Any, *by: Any, name: str = "") -> Fact:
+        """An `eventually`, from a step at which it starts."""
+        formula, value = self._formula(goal), self._term(value)
+        if not isinstance(formula, Exists):
+            raise ProofError(f"{formula} does not say that something exists")
+        self._require_in_range(formula.index, value)
+        suppositions = self._derive(formula.body, by, name, {formula.index: value})
+        return self._step(name, goal, "witness", formula, suppositions)
+
+    def limit(self, goal: Boolean, *by: Any, since: Any = 0, name: str = "") -> Fact:
+        """`limit ≥ bound` or `limit ≤ bound`, from the same inequality at every t ≥ since."""
+        formula, start = self._formula(goal), self._term(since)
+        if t in start.free_symbols:
+            raise ProofError("the step from which the inequality holds cannot depend on t")
+        premise = ForAll(t, Implies(t >= start, self._at_step(formula, ("<=", ">="))))
+        suppositions = self._derive(premise, by, name) | self._valued(formula, ())
+        return self._step(name, goal, "limit", formula, suppositions)
+
+    def eventually(self, start: Index, goal: Boolean, *by: Any, name: str = "") -> Fact:
+        """From `limit > bound` or `limit < bound` at finitely many indices, the same after `start`."""
+        formula = relation = self._formula(goal)
+        indices = []
+        while isinstance(relation, ForAll) and not relation.index.counts_steps:
+            indices.append(relation.index)
+            relation = relation.body
+        if not isinstance(start, Index) or start.role != "milestone" or start in formula.free_symbols:
+            raise ProofError(f"{start} must be a milestone that the inequality does not mention")
+        body = self._at_step(relation, ("<", ">"))
+        for index in reversed(indices):
+            body = ForAll(index, body)
+        result = self._formula(eventually(start, body))
+        return self._step(name, result, "limit", result, self._derive(formula, by, name))
+
+    def _at_step(self, relation: Boolean, allowed: tuple[str, ...]) -> Boolean:
+        """An inequality on a limit, with the limit's body in its place."""
+        is_limit = isinstance(relation, sympy.Rel) and is_observable(relation.lhs)
+        if not (is_limit and isinstance(relation.lhs.meaning.definition, Limit)):
+            raise ProofError(f"the left side of {relation} is not a limit")
+        if relation.rel_op not in allowed or t in relation.free_symbols:
+            raise ProofError(f"this rule takes {' or '.join(allowed)}, with a bound that is free of t")
+        self._rely_on(relation.lhs.meaning)
+        self._trail.cites_directly[passing_to_the_limit.id] = None
+        limit = defined_as(relation.lhs)
+        return relation.func(self._term(substitute(limit.body, {limit.index: t})), relation.rhs)
+
+    def _valued(self, node: sympy.Basic, by: Sequence[Any]) -> frozenset[Boolean]:
+        facts, _ = self._reasons(by)
+        self._require_value(node, facts)
+        return frozenset().union(*(fact.suppositions for fact in facts))
+
+    def _step(self, name: str, shown: Any, rule: str, formula: Boolean, supposed: frozenset[Boolean]) -> Fact:
+        if name:
+            self._steps.append((name, getattr(shown, "formula", shown), rule))
+        return self._issue(formula, supposed)

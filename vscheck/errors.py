@@ -1,0 +1,29 @@
+"""The two errors that end a command, each with its own exit code."""
+
+import sysconfig
+import traceback
+from pathlib import Path
+
+
+class InputError(ValueError):
+    """The user's input is at fault (exit 2). The message is one line that names the cause."""
+
+
+class InternalError(RuntimeError):
+    """vscheck contradicted itself, as when two solvers disagree (exit 3)."""
+
+
+def located(error: BaseException) -> str:
+    """An exception in one line, with the last place in the user's own code that it passed through."""
+    ours = Path(__file__).resolve().parent
+    libraries = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
+    places = [
+        (frame.filename, frame.lineno)
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith(("<", *libraries)) and not Path(frame.filename).is_relative_to(ours)
+    ]
+    message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, SyntaxError) and error.filename:
+        places, message = [(error.filename, error.lineno)], f"SyntaxError: {error.msg}"
+    where = f"{Path(places[-1][0]).name}, line {places[-1][1]}: " if places else ""
+    return where + " ".join(message.split())

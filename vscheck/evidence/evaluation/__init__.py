@@ -1,0 +1,1 @@
+"""Evaluates a formula on one instance."""

@@ -1,0 +1,277 @@
+"""A formula in the form that is evaluated: for all indices, where a guard holds, one relation does."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import sympy
+from sympy import Basic, Expr
+from sympy.logic.boolalg import Boolean
+
+from vscheck.evidence.evaluation.interpreter import Frame, is_fixed
+from vscheck.evidence.evaluation.parameters import Unevaluable
+from vscheck.expressions.functions import Q
+from vscheck.expressions.language import (
+    Binder,
+    Exists,
+    ForAll,
+    Index,
+    Meaning,
+    Total,
+    is_observable,
+    observables_in,
+    substitute,
+    summed,
+    unfold,
+)
+
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+def steps_of(term: Expr) -> list[Expr]:
+    """An observable's arguments that are times."""
+    return [value for index, value in zip(term.meaning.indices, term.args, strict=True) if index.counts_steps]
+
+
+@cache
+def _has_steps(node: Basic) -> bool:
+    return any(map(steps_of, observables_in(node)))
+
+
+def steps_read(node: Basic) -> Iterator[tuple[Meaning, Expr]]:
+    """Each observable of a run, with the step at which it is read. Under a sum, with the first and last."""
+    if not _has_steps(node):
+        return
+    if isinstance(node, sympy.Sum):
+        body, variable, *ends = summed(node)
+        for meaning, step in steps_read(body):
+            yield from ((meaning, substitute(step, {variable: end})) for end in ends)
+        yield from steps_read(sympy.Tuple(*ends))
+        return
+    if is_observable(node):
+        yield from ((node.meaning, step) for step in steps_of(node))
+    for argument in node.args:
+        yield from steps_read(argument)
+
+
+@cache
+def fixed_steps(formula: Boolean) -> frozenset[Expr]:
+    """The steps that a formula names outright, such as the last one."""
+    steps = (step for _, step in steps_read(sympy.Tuple(formula, unfold(formula))))
+    return frozenset(filter(is_fixed, steps))
+
+
+@cache
+def binds_steps(formula: Boolean) -> bool:
+    """Whether the formula speaks of all steps, or of some."""
+    return any(binder.index.counts_steps for binder in formula.atoms(ForAll, Exists))
+
+
+@dataclass(frozen=True)
+class Clause:
+    indices: tuple[Index, ...]
+    guard: Boolean
+    left: Expr
+    relation: str
+    right: Expr
+    inside_tails: bool = False
+    """Whether the sides are the arguments of two Qs."""
+
+    @cached_property
+    def observed(self) -> list[Expr]:
+        """Every occurrence of an observable."""
+        return [term for part in (self.guard, self.left, self.right) for term in observables_in(part)]
+
+    @cached_property
+    def step(self) -> Index | None:
+        """The index that takes every step of the run. Any other time takes the milestones only."""
+        times = [index for index in self.indices if index.counts_steps]
+        return min(times, key=lambda index: index.role != "step", default=None)
+
+    @cached_property
+    def times(self) -> list[tuple[Meaning, Index | None, Expr]]:
+        """Each step that the clause reads of an observable, as an index (or none) plus a fixed offset."""
+        times = []
+        for meaning, step in dict.fromkeys(steps_read(sympy.Tuple(self.guard, self.left, self.right))):
+            index = next((s for s in step.free_symbols if isinstance(s, Index)), None)
+            offset = step - (index or 0)
+            if not is_fixed(offset) or (index is not None and not offset.is_Integer):
+                raise Unevaluable(f"a step must be a time plus a whole number, as in t + 1, and not {step}")
+            times.append((meaning, index, offset))
+        return times
+
+    @cached_property
+    def reach(self) -> int:
+        return max((abs(int(offset)) for _, index, offset in self.times if index is not None), default=0)
+
+    @cached_property
+    def sums_steps(self) -> bool:
+        sums = sympy.Tuple(self.guard, self.left, self.right).atoms(sympy.Sum)
+        return any(map(_has_steps, sums))
+
+    def last(self, time: Index, frame: Frame) -> int:
+        """The latest value of this time at which the run so far has all that the clause reads."""
+        last = frame.history.last
+        return min(
+            [
+                last,
+                *(
+                    (frame.recorded_steps(meaning) or last + 1) - 1 - int(offset)
+                    for meaning, index, offset in self.times
+                    if index == time
+                ),
+            ]
+        )
+
+    @cached_property
+    def only_moving_side(self) -> Expr | None:
+        """In a clause about the data alone, the side that is held against a bound in the parameters."""
+        moving = [side for side in (self.left, self.right) if not is_fixed(side)]
+        return (
+            moving[0]
+            if len(moving) == 1 and not self.times and self.step is None and self.relation != "!="
+            else None
+        )
+
+    @cached_property
+    def terms(self) -> list[Expr]:
+        """What the two sides add up, whose sizes set the scale of rounding."""
+        return [term for side in (self.left, self.right) for term in _terms(side)]
+
+    @cached_property
+    def can_underflow(self) -> bool:
+        sides = sympy.Tuple(self.left, self.right)
+        return sides.has(Q, sympy.exp) or any(not power.exp.is_number for power in sides.atoms(sympy.Pow))
+
+
+@dataclass(frozen=True)
+class Alternatives:
+    """For some value of the index, all the clauses hold."""
+
+    index: Index
+    clauses: tuple[Clause, ...]
+
+
+@cache
+def normal_form(formula: Boolean, supplied: frozenset[str]) -> tuple[Clause | Alternatives, ...]:
+    """Clauses that together say the formula, in terms of the supplied observables."""
+    return tuple(_split(unfold(formula, supplied), (), sympy.true))
+
+
+def _split(formula: Boolean, indices: tuple[Index, ...], guard: Boolean) -> Iterator[Clause | Alternatives]:
+    if formula == sympy.true:
+        return
+    if formula == sympy.false:
+        yield Clause(indices, guard, sympy.S.One, "<=", sympy.S.Zero)
+    elif isinstance(formula, sympy.Rel):
+        left, relation, right = formula.lhs, formula.rel_op, formula.rhs
+        if tails := isinstance(left, Q) and isinstance(right, Q):  # Q is decreasing, and underflows.
+            left, relation, right = left.args[0], MIRRORED.get(relation, relation), right.args[0]
+        clause = Clause(indices, guard, left, relation, right, tails)
+        yield clause
+        yield from _latest(clause)
+    elif isinstance(formula, sympy.And):
+        for part in formula.args:
+            yield from _split(part, indices, guard)
+    elif isinstance(formula, sympy.Implies):
+        yield from _split(formula.args[1], indices, guard & formula.args[0])
+    elif isinstance(formula, sympy.Or):
+        *others, last = sorted(formula.args, key=lambda part: part.has(Binder))
+        yield from _split(last, indices, guard & ~sympy.Or(*others))
+    elif isinstance(formula, ForAll):
+        index = formula.index
+        if index.role == "choice" and formula.has(Exists):
+            for choice in index.choices:
+                yield from _split(substitute(formula.body, {index: sympy.Integer(choice)}), indices, guard)
+        else:
+            while index in indices or index in guard.free_symbols:
+                index = index.renamed(index.name + "′")
+            yield from _split(substitute(formula.body, {formula.index: index}), (*indices, index), guard)
+    elif isinstance(formula, Exists):
+        clauses = tuple(_split(formula.body, (), guard))
+        if indices or not all(isinstance(clause, Clause) for clause in clauses):
+            raise Unevaluable("'eventually' can be tested only as the outermost binder")
+        yield Alternatives(formula.index, tuple(clause for clause in clauses if isinstance(clause, Clause)))
+    elif (plain := sympy.to_nnf(formula, simplify=False)) != formula:
+        yield from _split(plain, indices, guard)
+    else:
+        raise Unevaluable(f"cannot test {formula} on data")
+
+
+def _latest(clause: Clause) -> Iterator[Clause]:
+    """The clause with its second time as late as the guard allows, at t or t − 1.
+
+    The milestones are sparse. This covers every step, and implies the rest if the bound telescopes.
+    """
+    earlier = [index for index in clause.indices if index.counts_steps and index != clause.step]
+    for time in (clause.step, clause.step - 1) if len(earlier) == 1 and clause.step is not None else ():
+        guard, left, right = (
+            substitute(part, {earlier[0]: time}) for part in (clause.guard, clause.left, clause.right)
+        )
+        if guard != sympy.false and left != right:
+            indices = tuple(index for index in clause.indices if index not in earlier)
+            yield Clause(
+                indices, guard if time == clause.step else guard & (time >= 0), left, clause.relation, right
+            )
+            return
+
+
+def _terms(node: Expr) -> Iterator[Expr]:
+    """What is added up anywhere in it, each times the factors that it then gets."""
+    if is_fixed(node):
+        yield node
+    elif isinstance(node, sympy.Add | sympy.Abs):
+        fixed = sympy.Add(*filter(is_fixed, node.args))
+        yield from [fixed] * (fixed != 0)
+        yield from (term for argument in node.args if not is_fixed(argument) for term in _terms(argument))
+    elif isinstance(node, Total):
+        yield Total(node.index, _size(node.body))
+    elif isinstance(node, sympy.Sum):
+        yield sympy.Sum(_size(node.function), *node.limits)
+    elif isinstance(node, sympy.Mul):
+        split = [
+            sympy.Mul(*node.args[:place], *node.args[place + 1 :], _size(factor), evaluate=False)
+            for place, factor in enumerate(node.args)
+            if isinstance(factor, sympy.Add | sympy.Abs | Total | sympy.Sum) and not is_fixed(factor)
+        ]
+        yield from split or [node]
+    else:
+        yield node
+
+
+def _size(node: Expr) -> Expr:
+    return sympy.Add(*(sympy.Abs(term, evaluate=False) for term in _terms(node)), evaluate=False)
+
+
+@cache
+def require_monotone(clause: Clause, reduced: frozenset[str], label: str) -> None:
+    """Check that the clause is at its worst on each class's extremes of the reduced observables.
+
+    That is so if each example enters through its class and one such observable, once and monotonically.
+    """
+    whole = sympy.Tuple(clause.guard, clause.left, clause.right)
+    names = ", ".join(sorted(reduced))
+    refusal = Unevaluable(
+        f"the run keeps only each class's extremes of {names}, which do not settle this claim"
+    )
+    terms = [term for term in clause.observed if term.meaning.name in reduced]
+    labels = {term for term in clause.observed if term.meaning.name == label}
+    if len({term.args[0] for term in terms}) < len(terms) or clause.guard.has(*terms):
+        raise refusal
+    if not all(term.args[0] in clause.indices and _monotone(whole, term) for term in terms):
+        raise refusal
+    rest = whole.xreplace({term: sympy.Dummy(integer=True) for term in (*terms, *labels)})
+    if any(index.role == "example" for index in rest.atoms(Index)):
+        raise refusal
+
+
+def _monotone(node: Basic, term: Expr) -> bool:
+    if node == term:
+        return True
+    if isinstance(node, sympy.Pow):  # Reduced observables are not negative.
+        return bool(node.base == term)
+    if is_observable(node) or not isinstance(
+        node, sympy.Tuple | sympy.Add | sympy.Mul | sympy.exp | sympy.log
+    ):
+        return False
+    return all(_monotone(argument, term) for argument in node.args if argument.has(term))

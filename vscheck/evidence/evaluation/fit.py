@@ -1,0 +1,79 @@
+"""The best value of a constant that the data would allow. It measures tightness."""
+
+import copy
+import math
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from sympy import Rational
+
+from vscheck.evidence.evaluation.clauses import Clause
+from vscheck.evidence.evaluation.measure import Measure, Outcome, State
+from vscheck.evidence.evaluation.parameters import names_in
+from vscheck.expressions.language import one_of
+
+SPAN = math.log(1e9)  # Values further than this factor from the stated one are cut off there.
+GRID, REFINEMENTS = np.linspace(0, 1, 513), 4
+AXIS = one_of("the fitted constant")
+
+
+class Fit:
+    """Follows the constant's most demanding value over any number of clauses, blocks and instances."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.value: float | None = None
+        self.larger_is_weaker = True
+
+    def include(self, measure: Measure, steps: Any) -> None:
+        clause = measure.clause
+        if self.name not in names_in(clause.left) | names_in(clause.right):
+            return
+        stated = float(measure.frame.parameters.point[self.name])
+        if stated <= 0:
+            return
+        # Solve at the worst place alone, then look for a place that is worse still.
+        for _ in range(20):
+            outcome = (measure if self.value is None else self._with(measure, self.value)).over(steps)
+            if outcome is None or (self.value is not None and outcome.state is not State.VIOLATED):
+                return
+            value = self._solve(measure, outcome, stated)
+            if value is None or value == self.value:
+                return
+            self.value = value
+            if not clause.indices:
+                return
+
+    def _with(self, measure: Measure, value: float) -> Measure:
+        changed = copy.copy(measure)
+        changed.frame = measure.frame.with_parameter(self.name, Rational(value))
+        return changed
+
+    def _solve(self, measure: Measure, outcome: Outcome, stated: float) -> float | None:
+        """Where the slack at one place changes sign, by refining a grid of values."""
+        varied = copy.copy(measure)
+        varied.clause = _with_axis(measure.clause, self.name)
+        place = {index: np.array([outcome.at[index]]) for index in measure.clause.indices}
+        values = stated * np.exp(SPAN * (2 * GRID - 1))
+        for refinement in range(REFINEMENTS):
+            slack = varied.sides(place | {AXIS: values})[-1].ravel()
+            if not np.isfinite(slack).all() or (slack == slack[0]).all():
+                return None
+            holds = slack >= 0
+            if refinement == 0:
+                self.larger_is_weaker = bool(slack[-1] > slack[0])
+            if holds[0] == holds[-1]:  # Every value does, or none.
+                return float(values[-1 if self.larger_is_weaker != holds[0] else 0])
+            change = int(np.argmax(holds != holds[0]))
+            values = np.linspace(values[change - 1], values[change], len(GRID))
+        return float(values[-1 if self.larger_is_weaker else 0])
+
+
+@cache
+def _with_axis(clause: Clause, name: str) -> Clause:
+    symbols = {
+        symbol: AXIS for symbol in clause.left.free_symbols | clause.right.free_symbols if symbol.name == name
+    }
+    return replace(clause, left=clause.left.xreplace(symbols), right=clause.right.xreplace(symbols))

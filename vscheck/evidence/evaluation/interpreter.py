@@ -1,0 +1,308 @@
+"""Evaluates a claim's own SymPy expressions on arrays. Each bound index has an axis of its own."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, reduce
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy import Basic, Expr
+from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
+
+from vscheck.claims.model import Extremes, Instance, Observed, Point
+from vscheck.evidence.evaluation import sums
+from vscheck.evidence.evaluation.arithmetic import FLOATS, ROUNDING, Arithmetic, rounding_in
+from vscheck.evidence.evaluation.history import History
+from vscheck.evidence.evaluation.parameters import Missing, Parameters, Unevaluable
+from vscheck.expressions.language import (
+    Index,
+    Meaning,
+    Total,
+    is_observable,
+    substitute,
+    summed,
+    unfold,
+)
+
+Axes = Mapping[Index, Any]
+Compiled = Callable[["Frame", Axes], Any]
+
+
+@dataclass
+class Frame:
+    """What an expression is evaluated on: one instance, and as much of its run as is at hand."""
+
+    parameters: Parameters
+    instance: Instance
+    history: History = field(default_factory=History)
+    arithmetic: Arithmetic = FLOATS
+    on_extremes: Extremes | None = None
+    """If set, example indices range over each class's least and greatest example, in that order."""
+    allowance: float = np.inf
+    """How many more terms may be summed."""
+    shared: dict[Any, Any] = field(default_factory=dict)
+    """Findings that all runs on one draw can use."""
+    _iterates: dict[Meaning, list[Any]] = field(default_factory=dict)
+
+    @property
+    def supplied(self) -> frozenset[str]:
+        return frozenset((*self.instance.values, *self.history.values))
+
+    def range_of(self, index: Index) -> Any:
+        if index.role == "choice":
+            return np.array(index.choices)
+        if self.on_extremes:
+            return np.arange(2 * len(self.on_extremes.classes))
+        return np.arange(self.parameters.whole(index.size))
+
+    def recorded_steps(self, meaning: Meaning) -> int | None:
+        """The length of an observable's trajectory, if the model returned it whole."""
+        values = self.instance.values.get(meaning.name)
+        if self.history.values or values is None or callable(values):
+            return None
+        lengths = zip(meaning.indices, np.shape(values), strict=False)
+        return min((length for index, length in lengths if index.counts_steps), default=None)
+
+    def rounding(self, meaning: Meaning) -> float:
+        """The relative error allowed for in an observable."""
+        values = self.history.values.get(meaning.name, self.instance.values.get(meaning.name))
+        return ROUNDING if values is None or callable(values) else rounding_in(values)
+
+    def observe(self, meaning: Meaning, indices: list[Any]) -> Any:
+        name = meaning.name
+        places = [_place(index, value) for index, value in zip(meaning.indices, indices, strict=True)]
+        if self.on_extremes and name == self.on_extremes.label:
+            values = np.repeat(self.on_extremes.classes, 2)[places[0]]
+        elif name in self.history.extremes and not self.on_extremes:
+            raise Unevaluable(f"the run keeps only each class's extremes of '{name}'")
+        elif name in self.history.values:
+            self._require_shape(meaning, self.history.values[name], at_each_step=True)
+            ordered = sorted(zip(meaning.indices, places, strict=True), key=lambda pair: pair[0].counts_steps)
+            values = self.history.at(name, [place for _, place in ordered])
+        elif name in self.instance.values:
+            values = self._supplied(meaning, places)
+        elif meaning.recurrence is not None:
+            return self._iterate(meaning, places)
+        else:
+            offered = ", ".join(sorted(self.supplied)) or "nothing"
+            source = "`iterate` or `draw`" if any(i.counts_steps for i in meaning.indices) else "the model"
+            raise Missing(f"{source} does not supply the observable '{name}' (it supplies {offered})")
+        return self.arithmetic.lift(values, name in self.instance.data)
+
+    def _supplied(self, meaning: Meaning, places: list[Any]) -> Any:
+        supplied = self.instance.values[meaning.name]
+        if callable(supplied):
+            return supplied(*places)
+        array = np.asarray(supplied)
+        self._require_shape(meaning, array, at_each_step=False)
+        if None not in self.parameters.shape(meaning):
+            return array[tuple(places)]
+        inside, places = _clipped(places, dict(enumerate(array.shape)))
+        return array[tuple(places)] if np.all(inside) else np.where(inside, array[tuple(places)], np.nan)
+
+    def _require_shape(self, meaning: Meaning, array: Any, at_each_step: bool) -> None:
+        name, shape = meaning.name, array.shape
+        if array.dtype.kind not in "biuf":
+            raise Unevaluable(f"the observable '{name}' is not made of real numbers: {array.tolist()!r:.60}")
+        wanted = self.parameters.shape(meaning)
+        if at_each_step:
+            if None not in wanted:
+                raise Unevaluable(f"`iterate` yields '{name}', which was declared without the step t")
+            shape, wanted = shape[:-1], tuple(length for length in wanted if length is not None)
+        if shape == wanted or name in self.history.extremes:
+            return
+        if len(shape) != len(wanted) or any(w not in (None, s) for w, s in zip(wanted, shape, strict=True)):
+            text = str(wanted).replace("None", "steps")
+            raise Unevaluable(f"the observable '{name}' has shape {shape}, not {text}")
+
+    def _iterate(self, meaning: Meaning, places: list[Any]) -> Any:
+        """An observable's recurrence, followed step by step."""
+        assert meaning.recurrence is not None
+        if self.history.values:  # It keeps too few steps and examples to build on.
+            return replace(self, history=History(), on_extremes=None)._iterate(meaning, places)
+        *others, step = meaning.indices
+        grids = np.meshgrid(*map(self.range_of, others), indexing="ij", sparse=True)
+        axes = dict(zip(others, grids, strict=True))
+        shape = np.broadcast_shapes(*(grid.shape for grid in grids))
+        first, following = (compiled(unfold(each, self.supplied)) for each in meaning.recurrence)
+        table = self._iterates.setdefault(meaning, [])
+        while len(table) <= np.max(places[-1]):
+            value = following(self, axes | {step: np.array(len(table) - 1)}) if table else first(self, axes)
+            table.append(np.broadcast_to(value, shape))
+        if np.min(places[-1]) < 0:
+            raise Unevaluable(f"'{meaning.name}' has no value before step 0")
+        if np.size(places[-1]) == 1:
+            return table[np.ravel(places[-1])[0]][tuple(places[:-1])]
+        return np.stack(table, axis=-1)[tuple(places)]
+
+    def with_parameter(self, name: str, value: Expr) -> Frame:
+        return replace(self, parameters=self.parameters.changed(name, value), _iterates={})
+
+
+def _clipped(places: list[Any], sizes: Mapping[int, int]) -> tuple[Any, list[Any]]:
+    """Where the places are in range, and places that are safe to look up. NumPy would read −1 as the last."""
+    inside, places = True, list(places)
+    for axis, size in sizes.items():
+        inside = inside & (places[axis] >= 0) & (places[axis] < size)
+        places[axis] = np.clip(places[axis], 0, size - 1)
+    return inside, places
+
+
+def _place(index: Index, values: Any) -> Any:
+    """Where a value of the index stands in an array."""
+    if index.role != "choice":
+        return values
+    choices, order = _sorted_choices(index)
+    places = order.take(choices.searchsorted(values, sorter=order), mode="clip")
+    if (choices[places] != values).any():
+        raise Unevaluable(f"an index takes a value outside {index.choices}")
+    return places
+
+
+@cache
+def _sorted_choices(index: Index) -> tuple[Any, Any]:
+    return np.array(index.choices), np.argsort(index.choices)
+
+
+@cache
+def is_fixed(node: Basic) -> bool:
+    """Whether the parameters alone determine it."""
+    return not node.has(AppliedUndef, Index, sympy.Sum)
+
+
+@cache
+def compiled(node: Basic) -> Compiled:
+    """The function that evaluates an expression, or a formula without binders."""
+    if is_fixed(node):
+        return lambda frame, _: frame.parameters.value(node, frame.arithmetic)
+    if isinstance(node, Index):
+        position = compiled_index(node)
+        return lambda frame, axes: frame.arithmetic.lift(position(frame, axes), True)
+    if is_observable(node):
+        return _observable(node)
+    if isinstance(node, Total):
+        return sums.over_index(node.index, compiled(node.body))
+    if isinstance(node, sympy.Sum):
+        body, variable, *ends = summed(node)
+        index = Index(sympy.Dummy().name, "example")
+        return sums.between(index, compiled(substitute(body, {variable: index})), *map(compiled_index, ends))
+    if isinstance(node, sympy.Piecewise):
+        return _piecewise([(compiled(value), compiled(condition)) for value, condition in node.args])
+    if isinstance(node, sympy.Pow) and node.exp == -1:
+        base = compiled(node.base)
+        return lambda frame, axes: 1 / base(frame, axes)
+    if isinstance(node, sympy.Add | sympy.Mul):
+        fixed = [argument for argument in node.args if is_fixed(argument)]
+        rest = [argument for argument in node.args if not is_fixed(argument)]
+        combine = operator.add if node.is_Add else operator.mul
+        return _folded(combine, [node.func(*fixed), *rest] if fixed else rest)
+    if isinstance(node, Boolean):
+        return _condition(node)
+    if node.func not in FLOATS.functions:
+        raise Unevaluable(f"{node} cannot be evaluated on data; have the model return it as an observable")
+    parts = [compiled(argument) for argument in node.args]
+
+    def apply(frame: Frame, axes: Axes) -> Any:
+        function, values = frame.arithmetic.functions[node.func], [part(frame, axes) for part in parts]
+        return function(*values) if len(values) == 1 else reduce(function, values)
+
+    return apply
+
+
+@cache
+def compiled_index(node: Expr) -> Compiled:
+    """The function that evaluates an expression in an index's place, to integers."""
+    if isinstance(node, Index):
+        return lambda frame, axes: axes[node] if node in axes else frame.parameters.whole(node)
+    offset, rest = node.as_coeff_Add()
+    if offset.is_Integer and (rest == 0 or isinstance(rest, Index)):
+        shift, start = int(offset), compiled_index(rest) if rest != 0 else None
+        return lambda frame, axes: start(frame, axes) + shift if start else shift
+    value = compiled(node)
+
+    def evaluate(frame: Frame, axes: Axes) -> Any:
+        floats = frame if frame.arithmetic is FLOATS else replace(frame, arithmetic=FLOATS, _iterates={})
+        found = value(floats, axes)
+        if not np.all(np.abs(found - np.rint(found)) < 1e-6):
+            raise Unevaluable(f"{node} stands for an index or a step, and is not a whole number")
+        return np.rint(found).astype(np.int64)
+
+    return evaluate
+
+
+def _folded(combine: Callable[[Any, Any], Any], nodes: list[Basic]) -> Compiled:
+    parts = [compiled(node) for node in nodes]
+    # Smallest first, so that few operations are on arrays of the full size.
+    return lambda frame, axes: reduce(combine, sorted([part(frame, axes) for part in parts], key=_size))
+
+
+def _size(value: Any) -> int:
+    return getattr(value, "size", 1)
+
+
+def _observable(node: Expr) -> Compiled:
+    """An observable is NaN where an index is out of range, which a guard may then rule out."""
+    meaning: Meaning = node.meaning
+    indices = [compiled_index(argument) for argument in node.args]
+    may_stray = {
+        axis: index.size
+        for axis, (index, argument) in enumerate(zip(meaning.indices, node.args, strict=True))
+        if index.role == "example" and not (isinstance(argument, Index) and argument.size == index.size)
+    }
+
+    if not may_stray:
+        return lambda frame, axes: frame.observe(meaning, [each(frame, axes) for each in indices])
+
+    def evaluate(frame: Frame, axes: Axes) -> Any:
+        places = [each(frame, axes) for each in indices]
+        if frame.on_extremes:
+            raise Unevaluable(f"the run keeps only each class's extremes, which do not settle {node}")
+        inside, places = _clipped(places, {k: frame.parameters.whole(size) for k, size in may_stray.items()})
+        values = frame.observe(meaning, places)
+        return values if np.all(inside) else np.where(inside, values, frame.arithmetic.lift(np.nan, True))
+
+    return evaluate
+
+
+def _piecewise(branches: list[tuple[Compiled, Compiled]]) -> Compiled:
+    def evaluate(frame: Frame, axes: Axes, first: int = 0) -> Any:
+        if first == len(branches):
+            return frame.arithmetic.lift(np.nan, True)
+        value, condition = branches[first]
+        chosen = condition(frame, axes)
+        if np.all(chosen):
+            return value(frame, axes)
+        otherwise = evaluate(frame, axes, first + 1)
+        return np.where(chosen, value(frame, axes), otherwise) if np.any(chosen) else otherwise
+
+    return evaluate
+
+
+def _condition(node: Boolean) -> Compiled:
+    if isinstance(node, sympy.Rel):
+        left, right = compiled(node.lhs), compiled(node.rhs)
+
+        def compare(frame: Frame, axes: Axes) -> Any:
+            sides = left(frame, axes), right(frame, axes)
+            if frame.arithmetic is FLOATS and any(np.isnan(side).any() for side in sides):
+                raise Unevaluable(f"the condition {node} meets a NaN")
+            return frame.arithmetic.compare(node.rel_op, *sides)
+
+        return compare
+    if isinstance(node, sympy.And | sympy.Or):
+        return _folded(np.logical_and if isinstance(node, sympy.And) else np.logical_or, list(node.args))
+    plain = sympy.to_nnf(node, simplify=False)
+    if plain == node:
+        raise Unevaluable(f"a condition with a binder inside cannot be evaluated: {node}")
+    return compiled(plain)
+
+
+def evaluate(expression: Expr, observed: Observed, point: Point | None = None) -> float:
+    """The value of an expression, given observables that do not depend on the step, and the parameters."""
+    frame = Frame(Parameters(point or {}), Instance(observed))
+    return float(compiled(unfold(expression, frame.supplied))(frame, {}))

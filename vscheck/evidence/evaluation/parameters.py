@@ -1,0 +1,119 @@
+"""The exact values of a setting, and what an expression needs in order to have a value."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any
+
+from sympy import Basic, Expr, Symbol
+
+from vscheck.claims.model import Point
+from vscheck.errors import InputError
+from vscheck.evidence.evaluation.arithmetic import FLOATS, Arithmetic
+from vscheck.expressions.evaluate import precision
+from vscheck.expressions.language import (
+    Index,
+    Meaning,
+    observables_in,
+    unfold,
+)
+from vscheck.prover.balls import ball, truth
+
+BITS = 256
+
+
+class Unevaluable(Exception):
+    """The claim cannot be evaluated on what the model supplies."""
+
+
+class Missing(Unevaluable):
+    """The model does not supply an observable, or the setting a parameter."""
+
+
+def require_values(symbols: Iterable[Symbol], point: Point) -> None:
+    if missing := sorted((symbol for symbol in symbols if symbol.name not in point), key=str):
+        unbound = isinstance(missing[0], Index)
+        advice = (
+            "bind it with for_all or at_every_step"
+            if unbound
+            else "add it to the grid, or make it an observable"
+        )
+        raise Missing(f"no setting gives a value to {missing[0]}: {advice}")
+
+
+class Parameters:
+    """Exact values of the parameters and constants, and of every expression in them alone."""
+
+    def __init__(self, point: Point) -> None:
+        self.point = point
+        self._known: dict[tuple[Basic, Arithmetic], Any] = {}
+        self._shapes: dict[Meaning, tuple[int | None, ...]] = {}
+
+    def value(self, node: Basic, arithmetic: Arithmetic = FLOATS) -> Any:
+        known = self._known.get((node, arithmetic))
+        if known is None:
+            require_values(node.free_symbols, self.point)
+            point = {symbol: self.point[symbol.name] for symbol in node.free_symbols}
+            if isinstance(node, Expr):
+                with precision(BITS):
+                    known = arithmetic.from_ball(_ball(node, point))
+            elif (known := truth(node, point)) is None:
+                raise Unevaluable(f"cannot decide {node}")
+            self._known[node, arithmetic] = known
+        return known
+
+    def whole(self, node: Expr) -> int:
+        """A count, an index or a step."""
+        value = float(self.value(node))
+        if not value.is_integer():
+            raise Unevaluable(f"{node} is {value:g}, which is not a whole number")
+        return int(value)
+
+    def shape(self, meaning: Meaning) -> tuple[int | None, ...]:
+        """How many values each of an observable's indices has. None for a step."""
+        if meaning not in self._shapes:
+            self._shapes[meaning] = tuple(
+                None if index.counts_steps else len(index.choices) or self.whole(index.size)
+                for index in meaning.indices
+            )
+        return self._shapes[meaning]
+
+    def changed(self, name: str, value: Expr) -> Parameters:
+        other = Parameters({**self.point, name: value})
+        other._known = {key: known for key, known in self._known.items() if name not in names_in(key[0])}
+        return other
+
+
+def _ball(node: Expr, point: Mapping[Symbol, Expr]) -> Any:
+    with contextlib.suppress(InputError):
+        return ball(node, point)
+    with contextlib.suppress(InputError):  # SymPy knows binomials and the like.
+        return ball(node.xreplace(point), {})
+    raise Unevaluable(f"{node} cannot be evaluated; have the model return it as an observable")
+
+
+@cache
+def names_in(node: Basic) -> frozenset[str]:
+    return frozenset(symbol.name for symbol in node.free_symbols)
+
+
+@cache
+def meanings_in(node: Basic, supplied: frozenset[str] = frozenset()) -> frozenset[Meaning]:
+    """The observables that an expression comes down to, through definitions and recurrences."""
+    found, pending = set[Meaning](), [node]
+    while pending:
+        for meaning in {term.meaning for term in observables_in(unfold(pending.pop(), supplied))} - found:
+            found.add(meaning)
+            pending += () if meaning.name in supplied else meaning.recurrence or ()
+    return frozenset(found)
+
+
+@cache
+def parameters_in(node: Basic) -> list[str]:
+    """The names of all that an expression's value may depend on, the ranges of its indices included."""
+    recurrences = (each for meaning in meanings_in(node) for each in meaning.recurrence or ())
+    parts = [node, *map(unfold, (node, *recurrences))]
+    parts += [index.size for part in parts for index in part.atoms(Index)]
+    return sorted(frozenset().union(*map(names_in, parts)))

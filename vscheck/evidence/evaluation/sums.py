@@ -1,0 +1,66 @@
+"""Adds up a term over a range, a piece at a time."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from vscheck.expressions.language import Index
+
+if TYPE_CHECKING:
+    from vscheck.evidence.evaluation.interpreter import Axes, Compiled, Frame
+
+TERMS_AT_ONCE = 2**20
+
+
+class TooCostly(Exception):
+    """Evaluating from the definitions would pass the allowance."""
+
+
+def over_index(index: Index, body: Compiled) -> Compiled:
+    """The sum over all values of an index."""
+
+    def evaluate(frame: Frame, axes: Axes) -> Any:
+        result = frame.arithmetic.lift(0, True)
+        for piece in _pieces(frame.range_of(index), axes):
+            result = result + _terms(body, frame, {**axes, index: piece}, piece).sum(axis=0)
+        return result
+
+    return evaluate
+
+
+def between(index: Index, body: Compiled, first: Compiled, last: Compiled) -> Compiled:
+    """The sum from `first` to `last`, which may depend on other indices. It is 0 if there are no terms."""
+
+    def evaluate(frame: Frame, axes: Axes) -> Any:
+        low, high = first(frame, axes), last(frame, axes)
+        result = zero = frame.arithmetic.lift(0, True)
+        for piece in _pieces(np.arange(np.min(low), np.max(high) + 1), axes):
+            terms = np.where(piece >= low, _terms(body, frame, {**axes, index: piece}, piece), zero)
+            # Running sums serve every upper limit at once, so a sum up to t does not cost t at each step.
+            counts = np.clip(high - piece[:1] + 1, 0, len(piece))
+            sums = np.take_along_axis(np.cumsum(terms, axis=0), counts - 1, axis=0)
+            result = result + np.where(counts > 0, sums, zero)[0]
+        return result
+
+    return evaluate
+
+
+def _pieces(values: Any, axes: Axes) -> list[Any]:
+    """The values along a new first axis."""
+    shape = np.broadcast_shapes(*map(np.shape, axes.values()))
+    values, length = values.reshape((-1,) + (1,) * len(shape)), max(TERMS_AT_ONCE // math.prod(shape), 1)
+    return [values[start : start + length] for start in range(0, len(values), length)]
+
+
+def _terms(body: Compiled, frame: Frame, axes: Axes, piece: Any) -> Any:
+    if piece.size > frame.allowance:
+        raise TooCostly
+    terms = body(frame, axes)
+    terms = np.broadcast_to(terms, np.broadcast_shapes(np.shape(terms), piece.shape))
+    frame.allowance -= terms.size
+    if frame.allowance < 0:
+        raise TooCostly
+    return terms

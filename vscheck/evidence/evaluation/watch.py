@@ -1,0 +1,257 @@
+"""Follows formulas along a run, block by block, in memory that does not grow with the horizon."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from sympy import Tuple
+from sympy.logic.boolalg import Boolean
+
+from vscheck.claims.model import Instance, Observed
+from vscheck.evidence.evaluation.arithmetic import BALLS_NEAR_ZERO
+from vscheck.evidence.evaluation.clauses import (
+    Alternatives,
+    Clause,
+    binds_steps,
+    fixed_steps,
+    normal_form,
+    steps_of,
+)
+from vscheck.evidence.evaluation.fit import Fit
+from vscheck.evidence.evaluation.history import History, milestones
+from vscheck.evidence.evaluation.interpreter import Frame
+from vscheck.evidence.evaluation.measure import Measure, Outcome, State, worse
+from vscheck.evidence.evaluation.parameters import Parameters, meanings_in
+from vscheck.evidence.evaluation.recheck import follows_from_data, recheck, without_examples
+from vscheck.expressions.language import Index, observables_in, unfold
+
+TIE_ALLOWANCE = 20_000  # Terms that the re-run of a tie may sum.
+VIOLATION_ALLOWANCE = 300  # The same for each violation that counts toward a failure rate.
+Trace = list[tuple[int, float, float]]
+
+
+@cache
+def reads_steps(formula: Boolean) -> bool:
+    """Whether evaluating the formula needs a run."""
+    return binds_steps(formula) or any(
+        steps_of(each)
+        for term in observables_in(formula)
+        for each in observables_in(Tuple(term, unfold(term)))
+    )
+
+
+def without_blocks(formula: Boolean, frame: Frame, horizon: int) -> Frame:
+    """The frame for a run that yields nothing. It has the steps of the trajectories that were drawn whole,
+    or, with none of those, goes on to the horizon.
+    """
+    lengths = map(frame.recorded_steps, meanings_in(formula, frame.supplied))
+    steps = max((length for length in lengths if length is not None), default=None)
+    history = History(last=horizon if steps is None else steps - 1)
+    history.ended = steps is not None
+    return replace(frame, history=history)
+
+
+class _Follower:
+    """One clause, from step to step."""
+
+    def __init__(self, measure: Measure, watch: "Watch") -> None:
+        self.measure, self.watch = measure, watch
+        self.outcome: Outcome | None = None
+        self.trace: Trace = []
+        self._next = 0
+        measure.frame.history.keep((), measure.clause.reach)
+        measure.frame.history.keeps_all |= measure.clause.sums_steps
+
+    def advance(self, finished: bool) -> None:
+        measure, watch = self.measure, self.watch
+        clause, frame = measure.clause, measure.frame
+        steps = None
+        if clause.step is not None:
+            times = [
+                (0 if index is None else measure.fixed.get(index, 0), offset)
+                for _, index, offset in clause.times
+                if index not in clause.indices
+            ]
+            needed = max((time + frame.parameters.whole(offset) for time, offset in times), default=0)
+            if needed > frame.history.last and not finished:
+                frame.history.keeps_all = True
+                return
+            steps = np.arange(self._next, clause.last(clause.step, frame) + 1)
+            self._next += len(steps)
+        elif not finished:
+            return
+        if self.outcome is None or self.outcome.state is not State.VIOLATED:
+            self.outcome = worse(self.outcome, self._settled(measure.over(steps)))
+        if watch.fit is not None and not measure.fixed:
+            watch.fit.include(measure, steps)
+        if (
+            watch.traced is not None
+            and steps is not None
+            and len(shown := np.intersect1d(steps, watch.traced))
+        ):
+            self.trace += measure.trace(shown)
+
+    def _settled(self, outcome: Outcome | None) -> Outcome | None:
+        """A comparison within rounding is made again in balls, before it counts either way."""
+        frame = self.measure.frame
+        if outcome is None or self.watch.tolerance:
+            return outcome
+        if outcome.state is State.VIOLATED and self.watch.counted and not frame.instance.data:
+            found = recheck(outcome.clause, frame, outcome.at, VIOLATION_ALLOWANCE)
+            return outcome if found.holds is False or found.too_long else replace(outcome, state=State.UNSURE)
+        if not outcome.close:
+            return outcome
+        rounded = any(frame.rounding(term.meaning) for term in outcome.clause.observed)
+        if rounded and (outcome.value or outcome.bound) and not follows_from_data(outcome.clause, frame):
+            return outcome
+        at = without_examples(outcome.at) if outcome.extremes else outcome.at
+        holds = recheck(outcome.clause, frame, at, TIE_ALLOWANCE, BALLS_NEAR_ZERO).holds
+        return outcome if holds is None else replace(outcome, state=State.HOLDS if holds else State.VIOLATED)
+
+
+class Watch:
+    """One formula on one instance. If it cannot be evaluated, `error` says why.
+
+    A `counted` violation goes toward a failure rate, and so gets no later re-check as a witness.
+    """
+
+    def __init__(
+        self,
+        formula: Boolean,
+        parameters: Parameters,
+        tolerance: float = 0,
+        fit: Fit | None = None,
+        traced: bool = False,
+        counted: bool = False,
+    ) -> None:
+        self.formula, self.parameters, self.tolerance, self.fit = formula, parameters, tolerance, fit
+        self.wants_trace, self.counted = traced, counted
+        self.traced: Any = None
+        self.error: BaseException | None = None
+        self.followers: list[_Follower] = []
+        self._alternatives: list[tuple[Index, dict[int, list[_Follower]]]] = []
+
+    def begin(self, frame: Frame, horizon: int) -> None:
+        self.frame = frame = replace(frame, parameters=self.parameters, _iterates={})
+        frame.history.keep([self.parameters.whole(step) for step in fixed_steps(self.formula)], 0)
+        if self.wants_trace:
+            self.traced = np.unique(np.geomspace(1, max(horizon - 1, 1), 40).round().astype(int))
+        for part in normal_form(self.formula, frame.supplied):
+            if isinstance(part, Clause):
+                self.followers.append(_Follower(Measure(part, frame, self.tolerance), self))
+            else:
+                self._alternatives.append((part.index, self._options(part, frame, horizon)))
+
+    def _options(self, part: Alternatives, frame: Frame, horizon: int) -> dict[int, list[_Follower]]:
+        # A start must leave half of the run to be tested on, and lie in the first block.
+        index = part.index
+        values = (
+            milestones(min(horizon, frame.history.last) // 2) if index.counts_steps else frame.range_of(index)
+        )
+        return {
+            int(value): [
+                _Follower(Measure(clause, frame, self.tolerance, {index: np.array(value)}), self)
+                for clause in part.clauses
+            ]
+            for value in values
+        }
+
+    def everyone(self) -> Iterator[_Follower]:
+        yield from self.followers
+        for _, options in self._alternatives:
+            yield from itertools.chain(*options.values())
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """None if nothing was put to the test."""
+        outcome = _worst(self.followers)
+        for index, options in self._alternatives:
+            tried = [(value, found) for value, followers in options.items() if (found := _worst(followers))]
+            if not tried:
+                continue
+            value, best = next((each for each in tried if each[1].state <= State.TIE), tried[-1])
+            # A run of finite length cannot show that something never happens.
+            state = min(best.state, State.UNSURE) if index.counts_steps else best.state
+            outcome = worse(outcome, replace(best, state=state))
+            if outcome is not None and state <= State.TIE:
+                outcome = replace(outcome, start={**outcome.start, index.name: value})
+        return outcome
+
+    @property
+    def trace(self) -> Trace:
+        traced = (follower for follower in self.everyone() if follower.trace and follower.outcome)
+        return next(
+            (follower.trace for follower in traced if not follower.measure.fixed or _passes(follower)), []
+        )
+
+
+def _passes(follower: _Follower) -> bool:
+    return follower.outcome is not None and follower.outcome.state <= State.TIE
+
+
+def _worst(followers: Sequence[_Follower]) -> Outcome | None:
+    outcome = None
+    for follower in followers:
+        outcome = worse(outcome, follower.outcome)
+    return outcome
+
+
+def follow(
+    instance: Instance, watches: Sequence[Watch], horizon: int, shared: dict[Any, Any]
+) -> Iterator[None]:
+    """Evaluate the watches on the instance, pausing after each block so that runs can share their passes."""
+    history = History(milestones(horizon))
+    frame = Frame(Parameters({}), instance, history, shared=shared)
+    moving = [watch for watch in watches if reads_steps(watch.formula)]
+    _each(
+        [watch for watch in watches if watch not in moving], replace(frame, history=History()), horizon, True
+    )
+    if not moving:
+        return
+    try:
+        blocks: Iterator[Observed] = iter(instance.blocks)
+        if (block := next(blocks, None)) is None:
+            for watch in moving:
+                _each([watch], frame, horizon, True, has_blocks=False)
+            return
+        history.extend(block)
+        _each(moving, frame, horizon, False)
+        yield
+        for block in blocks:
+            history.extend(block)
+            _each(moving, None, horizon, False)
+            yield
+        history.ended = history.last < horizon
+        _each(moving, None, horizon, True)
+    except (Exception, SystemExit) as error:
+        for watch in moving:
+            watch.error = watch.error or error
+
+
+def _each(
+    watches: Sequence[Watch], frame: Frame | None, horizon: int, finished: bool, has_blocks: bool = True
+) -> None:
+    for watch in watches:
+        if watch.error is None:
+            try:
+                with np.errstate(all="ignore"):
+                    if frame is not None and not has_blocks:
+                        own = without_blocks(watch.formula, frame, horizon)
+                        watch.begin(own, own.history.last)
+                    elif frame is not None:
+                        watch.begin(frame, horizon)
+                    for follower in watch.everyone():
+                        follower.advance(finished)
+            except (Exception, SystemExit) as error:  # A model's own code runs here.
+                watch.error = error
+
+
+def follow_all(
+    instances: Sequence[Instance], watches: Sequence[Sequence[Watch]], horizons: Sequence[int]
+) -> None:
+    """Follow the runs of one draw side by side."""
+    for _ in itertools.zip_longest(*map(follow, instances, watches, horizons, itertools.repeat({}))):
+        pass

@@ -1,0 +1,1 @@
+"""Draws many instances, and says what they establish."""

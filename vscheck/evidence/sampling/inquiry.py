@@ -1,0 +1,259 @@
+"""The sampling of one claim, round by round, and the verdict that it comes to.
+
+An inquiry yields requests and is sent their results, so that the runner can pool the work of all claims.
+"""
+
+from collections.abc import Callable, Generator, Sequence
+from typing import Any
+
+from vscheck.claims.claim import Claim
+from vscheck.claims.experiments import Growth, Profile, Sample, Search
+from vscheck.claims.results import ClaimResult
+from vscheck.claims.verdicts import Verdict
+from vscheck.evidence.evaluation.parameters import Unevaluable
+from vscheck.evidence.evaluation.regime import Contradiction, as_text
+from vscheck.evidence.sampling import summary
+from vscheck.evidence.sampling.cells import Cell
+from vscheck.evidence.sampling.controls import controls_of
+from vscheck.evidence.sampling.growth import Family, family
+from vscheck.evidence.sampling.search import generated, settings_of, strategy_of
+from vscheck.evidence.sampling.statistics import SECOND_LOOK, Rule
+from vscheck.evidence.sampling.trials import describe_error, horizon_of, model_of
+from vscheck.evidence.sampling.witness import SCREENING_DRAWS, Confirm, Found, Shrink, read_point, witness_of
+
+Rounds = Generator[Sequence[Any], Sequence[Any], None]
+OUTSIDE_DRAWS = 2
+CONFIRMATIONS = 3
+
+
+class Inquiry:
+    """Fills in a result. `is_proved` is asked only after the first round, in which the proofs are checked."""
+
+    def __init__(
+        self, claim: Claim, result: ClaimResult, profile: Profile, seed: int, is_proved: Callable[[], bool]
+    ) -> None:
+        self.claim, self.result, self.profile, self.seed, self.is_proved = (
+            claim,
+            result,
+            profile,
+            seed,
+            is_proved,
+        )
+        self.experiments = {k: each for k, each in enumerate(claim.evidence) if profile.name in each.profiles}
+        self.cells: list[Cell] = []
+        self.families: list[Family] = []
+        self.searched, self.vacuous = 0, False
+        self.doubts: list[str] = []
+        self.rule = Rule(1)
+
+    def rounds(self) -> Rounds:
+        try:
+            yield from self._gather()
+        except (Exception, SystemExit) as error:  # Settings and strategies are the user's code.
+            self.doubts.append(describe_error(error))
+        self._conclude()
+
+    def _gather(self) -> Rounds:
+        self._plan()
+        if all(cell.unmet for cell in self.cells):
+            (self.vacuous,) = yield [Contradiction(self.claim.id)]
+        yield from self._draw(self.cells, self._cross_check if self.claim.proof else self._first_look)
+        self._require_independence()
+        if not self._settled_by_proof():
+            yield from self._draw(self.cells, self._first_look)
+        for index, growth in self.experiments.items():
+            if isinstance(growth, Growth) and not self._errors():
+                count = sum(isinstance(each, Growth) for each in self.experiments.values())
+                self.families.append(
+                    family(growth, [cell for cell in self.cells if cell.index == index], count)
+                )
+        if not self._rejected():
+            yield from self._shrink()
+        if self.claim.failure is None:
+            yield from self._confirm()
+        elif not (self._rejected() or self._settled_by_proof() or self._errors()):
+            yield from self._draw(
+                list(filter(self._is_open, self.cells)), lambda c: SECOND_LOOK * self._first_look(c)
+            )
+
+    def _require_independence(self) -> None:
+        tallies = [cell.tally for cell in self.cells if cell.tally.count]
+        if self.claim.failure is not None and tallies and not any(tally.random for tally in tallies):
+            for cell in self.cells:
+                cell.sampled = False
+            raise Unevaluable(
+                "The model takes nothing from its argument `rng`, so its draws may all be the same and "
+                "cannot be made again. Use `rng` in place of np.random or a generator of your own."
+            )
+
+    def _plan(self) -> None:
+        claim = self.claim
+        for index, experiment in self.experiments.items():
+            if isinstance(experiment, Sample | Growth):
+                points = settings_of(claim, experiment.settings or model_of(claim, index).settings)
+            elif isinstance(experiment, Search):
+                points = generated(
+                    strategy_of(claim, index), self.seed, self._examples(experiment, climbing=False)
+                )
+            sampled = isinstance(experiment, Sample)
+            self.cells += [Cell(claim, index, point, self._horizon(index), sampled) for point in points]
+        inside = [cell for cell in self.cells if cell.sampled and not cell.unmet]
+        # Each search may yet add the setting that it shrinks to.
+        self.rule = Rule(max(len(inside) + sum(isinstance(e, Search) for e in self.experiments.values()), 1))
+        for cell in inside[:1]:
+            cell.traced = True
+
+    def _horizon(self, index: int) -> int:
+        return horizon_of(self.claim, index, self.profile)
+
+    def _examples(self, search: Search, climbing: bool) -> int:
+        return max(self.profile.search_examples, search.examples if climbing == search.climb else 0)
+
+    def _first_look(self, cell: Cell) -> int:
+        if not (cell.sampled or cell.grown):
+            return int(not cell.unmet)
+        if cell.unmet:
+            return OUTSIDE_DRAWS
+        needed = (
+            self.rule.enough(cell.allowed) if cell.sampled and cell.allowed and cell.planted is None else 0
+        )
+        return getattr(cell.experiment, "draws", None) or max(self.profile.draws, needed)
+
+    def _cross_check(self, cell: Cell) -> int:
+        return (
+            self._first_look(cell) if cell.grown else min(self._first_look(cell), self.profile.cross_checks)
+        )
+
+    def _draw(self, cells: Sequence[Cell], draws: Callable[[Cell], int]) -> Rounds:
+        wanted = [cell for cell in cells if draws(cell) > cell.drawn and not cell.tally.error]
+        tallies = yield [cell.probe(draws(cell)) for cell in wanted]
+        for cell, tally in zip(wanted, tallies, strict=True):
+            cell.tally.add(tally)
+
+    def _settled_by_proof(self) -> bool:
+        """Whether the claim is proved, and the cross-check so far gives no cause for more draws."""
+        return (
+            self.is_proved()
+            and all(self._caught())
+            and not any(
+                c.sampled and c.tally.violations > (c.allowed or 0) * c.tally.count for c in self.cells
+            )
+        )
+
+    def _caught(self) -> list[bool]:
+        def catches(cell: Cell, failures: int) -> bool:
+            if cell.allowed is None:
+                return failures > 0
+            if self.is_proved():  # The verdict does not rest on these draws, so they need no bound.
+                return cell.can_support and failures > cell.allowed * cell.tally.count
+            return cell.rejects(self.rule, failures)
+
+        cells = [cell for cell in self.cells if cell.tally.controls]
+        return [
+            any(catches(c, c.tally.controls[k]) for c in cells) for k in range(len(controls_of(self.claim)))
+        ]
+
+    def _is_open(self, cell: Cell) -> bool:
+        missed = zip(self._caught(), cell.tally.controls, strict=False)
+        return cell.is_open(self.rule) or (
+            cell.sampled and any(failures and not caught for caught, failures in missed)
+        )
+
+    def _rejected(self) -> list[Cell]:
+        cells = [cell for cell in self.cells if cell.rejects(self.rule, cell.tally.violations)]
+        return sorted(cells, key=lambda cell: -cell.lower_bound(self.rule, cell.tally.violations))
+
+    def _errors(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell.tally.error]
+
+    def _shrink(self) -> Rounds:
+        failing = {cell.index for cell in self.cells if cell.tally.violations}
+        requests = [
+            Shrink(self.claim.id, index, self._horizon(index), self._examples(search, search.climb))
+            for index, search in self.experiments.items()
+            if isinstance(search, Search) and (search.climb or index in failing)
+        ]
+        results: Sequence[Found] = yield requests
+        # The setting was picked for failing on its first draws, so a rate is measured on later ones.
+        first_draw = 0 if self.claim.failure is None else SCREENING_DRAWS
+        added = []
+        for request, found in zip(requests, results, strict=True):
+            self.searched += found.tried
+            self.doubts += [found.error] if found.error else []
+            if found.point is not None:
+                point = read_point(found.point)
+                added.append(
+                    Cell(self.claim, request.experiment, point, request.horizon, first_draw > 0, first_draw)
+                )
+        self.cells = added + self.cells
+        yield from self._draw(added, self._first_look)
+
+    def _confirm(self) -> Rounds:
+        # With only families as evidence, the constant is unnamed, and failing at one value shows nothing.
+        if all(cell.grown for cell in self.cells):
+            return
+        failing = [(cell, cell.tally.first_violation) for cell in self.cells if cell.tally.first_violation]
+        if failing and self.claim.estimate:
+            self.doubts.append(f"An estimate ({self.claim.estimate}) is off, which refutes nothing.")
+            return
+        for cell, place in failing[:CONFIRMATIONS]:
+            witness = witness_of(cell.point, self.seed, place)
+            (confirmation,) = yield [Confirm(self.claim.id, cell.index, witness)]
+            if confirmation.refutes:
+                part = f"{place.tightest.part} fails" if place.tightest.part else "It fails"
+                reason = f"{part} on an instance inside the hypotheses, {confirmation.reason}."
+                self._fail(Verdict.REFUTED, reason, cell, witness, confirmation.sides)
+                return
+        if failing:
+            unseeded = not failing[0][0].tally.random
+            advice = " If the model is random, it must take its randomness from `rng`." * unseeded
+            self.doubts.append(f"It fails in floating point, but {confirmation.reason}.{advice}")
+
+    def _fail(
+        self, verdict: Verdict, reason: str, cell: Cell, witness: dict[str, str], sides: Sequence[str]
+    ) -> None:
+        result = self.result
+        result.verdict, result.reason = verdict, reason
+        result.witness, result.experiment = witness, cell.index
+        place = cell.tally.first_violation
+        kind = "Q's argument" if place and place.tightest.inside_tails else "side"
+        result.sides = [
+            f"{name} {kind} = {value}" for name, value in zip(("left", "right"), sides, strict=False)
+        ]
+
+    def _conclude(self) -> None:
+        result, caught = self.result, self._caught()
+        summary.fill(result, self.claim, self.cells, self.rule, caught, self.searched)
+        result.growth = [each.record for each in self.families]
+        result.charts += [each.chart for each in self.families]
+        growing = next((each for each in self.families if each.rejects), None)
+        if self.vacuous:
+            result.verdict, result.reason = (
+                Verdict.VACUOUS,
+                "The hypotheses on the parameters have no solution.",
+            )
+        elif result.verdict is Verdict.REFUTED:
+            pass
+        elif rejected := [cell for cell in self._rejected() if not cell.tally.cut_short]:
+            self._reject(rejected[0])
+        elif self._rejected():
+            result.reason = (
+                "It fails too often, but a hypothesis on every step cannot be confirmed on part of a run."
+            )
+        elif growing:
+            witness = as_text(growing.last.point)
+            self._fail(Verdict.REJECTED, summary.growing(growing.record), growing.last, witness, [])
+        else:
+            errors = [f"{cell.tally.error} (at {summary.setting(cell)})" for cell in self._errors()]
+            doubts = errors + self.doubts or summary.gaps(
+                self.claim, self.cells, self.rule, caught, self.is_proved()
+            )
+            result.verdict = Verdict.UNDECIDED if doubts else Verdict.SUPPORTED
+            result.reason = doubts[0] if doubts else summary.support(self.claim, result)
+
+    def _reject(self, cell: Cell) -> None:
+        place = cell.tally.first_violation
+        assert place is not None
+        sides = [f"{side:.6g}" for side in (place.tightest.value, place.tightest.bound) if side is not None]
+        witness = witness_of(cell.point, self.seed, place)
+        self._fail(Verdict.REJECTED, summary.rejection(cell, self.rule), cell, witness, sides)

@@ -1,0 +1,129 @@
+"""Hypothesis picks settings and shrinks failing ones. It never picks the draws behind a probability."""
+
+import contextlib
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import Any
+from unittest import mock
+
+import hypothesis
+from hypothesis import HealthCheck, Phase, Verbosity
+from hypothesis import strategies as st
+from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.internal.conjecture import providers
+from hypothesis.internal.constants_ast import Constants
+
+from vscheck.claims.claim import Claim
+from vscheck.claims.experiments import Search
+from vscheck.claims.model import Point, Settings, exact_point
+from vscheck.errors import InputError
+from vscheck.evidence.evaluation.regime import constants_of
+from vscheck.evidence.sampling.trials import model_of
+
+SettingStrategy = st.SearchStrategy[Mapping[str, Any]]
+
+
+def settings_of(claim: Claim, settings: Settings) -> list[Point]:
+    points = [
+        exact_point(each) for each in (settings(constants_of(claim)) if callable(settings) else settings)
+    ]
+    if not points:
+        raise InputError("the model has no settings")
+    return list({frozenset(point.items()): point for point in points}.values())
+
+
+def strategy_of(claim: Claim, experiment: int) -> SettingStrategy:
+    search, model = claim.evidence[experiment], model_of(claim, experiment)
+    assert isinstance(search, Search)
+    strategy = search.strategy or model.strategy
+    return strategy(constants_of(claim)) if strategy else box(settings_of(claim, model.settings))
+
+
+def box(points: Sequence[Point]) -> SettingStrategy:
+    """Any setting between the least and the greatest value of each parameter; whole where those all are."""
+    sides: dict[str, st.SearchStrategy[Any]] = {}
+    for name in points[0]:
+        values = list(dict.fromkeys(point[name] for point in points if name in point))
+        if len(values) == 1 or not all(value.is_Rational for value in values):
+            sides[name] = st.sampled_from(values)
+        elif all(value.is_Integer for value in values):
+            sides[name] = st.integers(int(min(values)), int(max(values)))
+        else:
+            low, width = min(values), max(values) - min(values)
+            sides[name] = st.sampled_from([low + width * k / 100 for k in range(101)])
+    return st.fixed_dictionaries(sides)
+
+
+@cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="vscheck-")
+
+
+@contextlib.contextmanager
+def _reproducibly() -> Iterator[None]:
+    """Hypothesis mixes in literals from whichever local modules are loaded, and keeps files in the working
+    directory. Either would make a seed mean different things in different processes, and it has no setting
+    for the first.
+    """
+    set_hypothesis_home_dir(_scratch().name)
+    providers.CONSTANTS_CACHE.cache.clear()
+    with mock.patch.object(providers, "_get_local_constants", Constants):
+        yield
+
+
+class _Fails(Exception):
+    pass
+
+
+def explore(
+    strategy: SettingStrategy,
+    seed: int,
+    examples: int,
+    slack: Callable[[Point], float | None],
+    *,
+    climb: bool = False,
+    budget: int | None = None,
+) -> Point | None:
+    """The simplest setting found with negative slack. None for a slack passes the setting over.
+
+    After `budget` distinct settings, shrinking stops at the best so far.
+    """
+    known: dict[frozenset[Any], float | None] = {}
+    failing: list[Point] = []
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        hypothesis.settings.get_profile("default"),
+        max_examples=examples,
+        phases=[Phase.generate, Phase.shrink, *([Phase.target] if climb else [])],
+        database=None,
+        deadline=None,
+        derandomize=False,
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+        verbosity=Verbosity.quiet,
+    )
+    @hypothesis.given(strategy)
+    def attempt(setting: Mapping[str, Any]) -> None:
+        point = exact_point(setting)
+        key = frozenset(point.items())
+        if key not in known:
+            known[key] = slack(point) if budget is None or len(known) < budget else None
+        if (value := known[key]) is not None and value < 0:
+            failing.append(point)
+            raise _Fails
+        if climb and value is not None:
+            hypothesis.target(-value)
+
+    with _reproducibly(), contextlib.suppress(_Fails):
+        attempt()
+    return failing[-1] if failing else None
+
+
+@cache
+def generated(strategy: SettingStrategy, seed: int, examples: int) -> list[Point]:
+    """The settings that a search tries while nothing fails. Claims with one strategy share them."""
+    points: list[Point] = []
+    explore(strategy, seed, examples, points.append)
+    return points

@@ -1,0 +1,224 @@
+"""Puts a claim's tallies into the records and sentences of its result."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+import sympy
+from sympy import Basic, Implies, Rel
+
+from vscheck.claims.claim import Claim
+from vscheck.claims.model import Point
+from vscheck.claims.results import (
+    Chart,
+    ClaimResult,
+    ControlRecord,
+    Controls,
+    GrowthRecord,
+    Part,
+    Series,
+    SettingRecord,
+    Tightest,
+    Trials,
+)
+from vscheck.claims.typeset import typeset
+from vscheck.evidence.evaluation.regime import as_text
+from vscheck.evidence.evaluation.watch import reads_steps
+from vscheck.evidence.sampling.cells import Cell
+from vscheck.evidence.sampling.controls import controls_of
+from vscheck.evidence.sampling.statistics import Rule
+from vscheck.evidence.sampling.tally import Tally
+from vscheck.evidence.sampling.trials import model_of
+from vscheck.expressions.functions import Q
+from vscheck.expressions.language import Binder
+
+LONGEST_LABEL = 48
+
+
+def setting(cell: Cell) -> str:
+    return _values(cell.point) or "its one setting"
+
+
+def _values(point: Point) -> str:
+    return ", ".join(f"{name} = {float(value):.6g}" for name, value in point.items())
+
+
+def fill(
+    result: ClaimResult,
+    claim: Claim,
+    cells: Sequence[Cell],
+    rule: Rule,
+    caught: Sequence[bool],
+    searched: int,
+) -> None:
+    # A searched setting has one draw, chosen with an eye on the outcome: it is no trial of a probability.
+    counted = [cell for cell in cells if cell.sampled or cell.grown or claim.failure is None]
+    whole = reduce(Tally.add, (cell.tally for cell in counted), Tally())
+    parts = [
+        Part(
+            name=part.name,
+            violations=whole.parts[k].violations if whole.parts else 0,
+            tightest=_tightest(counted, k),
+        )
+        for k, part in enumerate(claim.parts)
+    ]
+    bounded = [cell for cell in cells if cell.can_support and cell.allowed is not None]
+    nearest = max(bounded, key=lambda cell: cell.upper_bound(rule) - (cell.allowed or 0), default=None)
+    result.trials = Trials(
+        count=whole.count,
+        violations=whole.violations,
+        outside=whole.outside,
+        outside_violations=whole.outside_violations,
+        within_rounding=whole.ties,
+        searched=searched + sum(cell.tally.count for cell in cells if not (cell.sampled or cell.grown)),
+        horizon=whole.horizon,
+        upper_bound=nearest.upper_bound(rule) if nearest else None,
+        allowed=nearest.allowed if nearest else None,
+        tightest=min(
+            (part.tightest for part in parts if part.tightest), key=lambda each: each.slack, default=None
+        ),
+        parts=parts,
+        settings=[_record(cell, rule) for cell in cells if cell.sampled or cell.grown],
+        starts=whole.starts,
+    )
+    each = [ControlRecord(name=c.name, caught=hit) for c, hit in zip(controls_of(claim), caught, strict=True)]
+    if any(cell.tally.controls and cell.planted is None for cell in cells):
+        result.controls = Controls(total=len(each), caught=sum(caught), each=each)
+    fitted = reduce(
+        Tally.add, (cell.tally for cell in counted if not cell.grown and cell.planted is None), Tally()
+    )
+    if claim.fit is not None and fitted.needed:
+        result.observed_constants = {
+            claim.fit.name: float(f"{(max if fitted.larger_is_weaker else min)(fitted.needed):.4g}")
+        }
+    result.charts += [_trajectory(cell) for cell in cells if len(cell.tally.trace) > 1]
+
+
+def _tightest(cells: Sequence[Cell], part: int) -> Tightest | None:
+    places = [
+        (place, cell) for cell in cells if cell.tally.parts and (place := cell.tally.parts[part].tightest)
+    ]
+    if not places:
+        return None
+    place, cell = min(places, key=lambda pair: pair[0].tightest.slack)
+    return place.tightest.model_copy(
+        update={"at": as_text(cell.point) | {"draw": str(place.draw)} | place.tightest.at}
+    )
+
+
+def _record(cell: Cell, rule: Rule) -> SettingRecord:
+    tally, bounded = cell.tally, cell.sampled and cell.allowed is not None
+    return SettingRecord(
+        parameters=as_text(cell.point),
+        count=tally.count,
+        violations=tally.violations,
+        outside=tally.outside,
+        allowed=cell.allowed,
+        lower_bound=cell.lower_bound(rule, tally.violations) if bounded else None,
+        upper_bound=cell.upper_bound(rule) if bounded and cell.can_support else None,
+        planted=cell.planted,
+    )
+
+
+def _trajectory(cell: Cell) -> Chart:
+    steps, left, right = (list(map(float, column)) for column in zip(*cell.tally.trace, strict=True))
+    sides, claim = left + right, cell.claim
+    part = next(part for part in claim.parts if reads_steps(part.formula))
+    names = _side_names(part.formula)
+    data = model_of(claim, cell.index).drawn_from(cell.point)
+    return Chart(
+        title="The two sides along one run",
+        caption=f"{part.name}{'. ' * bool(part.name)}One draw, at {_values(data) or 'the one setting'}. "
+        "At each step, the indices are those at which the sides are closest.",
+        x_label="step t",
+        y_label="value of each side",
+        log_x=True,
+        log_y=min(sides) > 0 and max(sides) > 30 * min(sides),
+        series=[
+            Series(label=names[0], x=steps, y=left),
+            Series(label=names[1], x=steps, y=right, style="dashed"),
+        ],
+    )
+
+
+def _side_names(formula: Basic) -> list[str]:
+    """Each side as the claim writes it, if that is short."""
+    while isinstance(formula, Binder | Implies):
+        formula = formula.args[1]
+    plain = ["left side", "right side"]
+    if not isinstance(formula, Rel) or formula.has(Q):
+        return plain
+    written = [typeset(side).text for side in formula.args]
+    return [text if len(text) <= LONGEST_LABEL else name for text, name in zip(written, plain, strict=True)]
+
+
+def rejection(cell: Cell, rule: Rule) -> str:
+    tally = cell.tally
+    planted = "" if cell.planted is None else f", with an event of probability {cell.planted:.3g} planted"
+    return (
+        f"It failed in {tally.violations} of {tally.count} draws{planted}. With 99.9% confidence its failure "
+        f"rate is at least {cell.lower_bound(rule, tally.violations):.3g}; {cell.allowed:.3g} is allowed."
+    )
+
+
+def growing(record: GrowthRecord) -> str:
+    return (
+        f"No absolute {record.constant} will do: the value that it needs worsens like {record.along} to the "
+        f"power {record.slope:.2f}, whose 99.9% lower bound {record.lower_bound:.2f} exceeds the effect size "
+        f"{record.effect:g}."
+    )
+
+
+def gaps(claim: Claim, cells: Sequence[Cell], rule: Rule, caught: Sequence[bool], proved: bool) -> list[str]:
+    """Why draws in which nothing was shown false still do not support the claim."""
+    sure = claim.failure is None
+    inside = [cell for cell in cells if cell.can_support or (sure and not cell.grown and cell.tally.count)]
+    if cells and all(cell.grown for cell in cells):
+        return ["The constant is not seen to grow, which supports nothing. Add Sample() to the evidence."]
+    if not inside:
+        unmet = next((f": {setting(cell)} fails {cell.unmet[0]}" for cell in cells if cell.unmet), "")
+        return [f"No instance was sampled inside the hypotheses{unmet}. Add a setting that meets them."]
+    found = [
+        f"{part.name or 'The conclusion'} was never put to the test: "
+        + (
+            "SymPy has simplified it to True."
+            if part.formula == sympy.true
+            else "its condition held nowhere."
+        )
+        for k, part in enumerate(claim.parts)
+        if _tightest(inside, k) is None
+    ]
+    for cell in inside:
+        tally = cell.tally
+        if proved:
+            break
+        if sure and tally.unsure:
+            found.append(
+                f"At {setting(cell)}, a strict inequality was within rounding of equality, or an "
+                "'eventually' did not come within the horizon. A longer run may help."
+            )
+        if cell.is_open(rule):
+            found.append(
+                f"At {setting(cell)} it failed in {tally.violations + tally.unsure} of {tally.count} draws, "
+                f"so its failure rate is between {cell.lower_bound(rule, tally.violations):.3g} and "
+                f"{cell.upper_bound(rule):.3g}, where {cell.allowed:.3g} is allowed. "
+                + ("More draws may help." if cell.allowed else "No number of draws can show that.")
+            )
+    return found + [
+        f"The draws did not catch the false control '{control.name}', so they say too little."
+        for control, hit in zip(controls_of(claim), caught, strict=True)
+        if not hit
+    ]
+
+
+def support(claim: Claim, result: ClaimResult) -> str:
+    trials = result.trials
+    assert trials is not None
+    text = f"{trials.violations or 'No'} violation{'s' * (trials.violations > 1)} in {trials.count} draws"
+    text += f", followed to step {trials.horizon}." if trials.horizon is not None else "."
+    if trials.upper_bound is not None and claim.proof is None:
+        text += f" With 99% confidence the failure rate is at most {trials.upper_bound:.3g}"
+        text += f", where {trials.allowed:.3g} is allowed."
+    if claim.estimate:
+        tolerance = f", to a relative tolerance of {claim.tolerance:g}" if claim.tolerance else ""
+        text += f" An estimate{tolerance}: {claim.estimate}."
+    return text

@@ -1,0 +1,217 @@
+"""Finding a small failing instance, and confirming in ball arithmetic that it refutes a claim."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from sympy.logic.boolalg import Boolean
+
+from vscheck.claims.claim import Claim
+from vscheck.claims.context import Context
+from vscheck.claims.experiments import Search
+from vscheck.claims.model import Point
+from vscheck.claims.results import Record
+from vscheck.errors import InputError
+from vscheck.evidence.evaluation.clauses import Clause, binds_steps, normal_form
+from vscheck.evidence.evaluation.history import History
+from vscheck.evidence.evaluation.interpreter import Frame
+from vscheck.evidence.evaluation.measure import Measure
+from vscheck.evidence.evaluation.recheck import recheck
+from vscheck.evidence.evaluation.regime import as_text, on_data, parameters_of, unmet
+from vscheck.evidence.evaluation.watch import reads_steps, without_blocks
+from vscheck.evidence.sampling.search import explore, strategy_of
+from vscheck.evidence.sampling.statistics import Rule
+from vscheck.evidence.sampling.tally import Place, Tally
+from vscheck.evidence.sampling.trials import (
+    Batch,
+    Probe,
+    describe_error,
+    draw_instances,
+    horizon_of,
+    model_of,
+    named_steps,
+)
+from vscheck.reading.parser import parse_value
+
+WITNESS_ALLOWANCE = 3e7  # Terms that a re-check may sum, which takes about half a minute.
+LATEST_STEP = 10**8
+SHRINK_BUDGET = 300
+SCREENING_DRAWS = 16
+
+
+class Found(Record):
+    point: dict[str, str] | None = None
+    tried: int = 0
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Shrink:
+    """A request to search for a failing setting and to simplify it."""
+
+    claim: str
+    experiment: int
+    horizon: int
+    examples: int
+    seconds: ClassVar[float] = 1.0
+
+    def run(self, context: Context) -> Found:
+        try:
+            return self._search(context)
+        except (Exception, SystemExit) as error:  # The strategy is the user's code.
+            return Found(error=describe_error(error))
+
+    def _search(self, context: Context) -> Found:
+        claim, found, seed = context.claims[self.claim], Found(), context.seed
+        search = claim.evidence[self.experiment]
+        assert isinstance(search, Search)
+
+        def tally(point: Point, draws: int) -> Tally:
+            probe = Probe(self.claim, self.experiment, point, self.horizon, range(draws), thorough=False)
+            return Batch((probe,)).run(context)[0]
+
+        def slack(point: Point) -> float | None:
+            if unmet(claim, point):
+                return None
+            first = tally(point, 1)
+            found.tried, found.error = found.tried + first.count, found.error or first.error
+            if first.violations and claim.failure is not None:
+                allowed = parameters_of(claim, point).value(claim.failure)
+                return (
+                    -1
+                    if Rule(1).lower(tally(point, SCREENING_DRAWS).violations, SCREENING_DRAWS) > allowed
+                    else 0
+                )
+            slacks = [part.tightest.tightest.slack for part in first.parts if part.tightest]
+            return -1 if first.violations else max(min(slacks), 0) if slacks else None
+
+        budget = self.examples + (
+            SHRINK_BUDGET if claim.failure is None else SHRINK_BUDGET // SCREENING_DRAWS
+        )
+        point = explore(
+            strategy_of(claim, self.experiment), seed, self.examples, slack, climb=search.climb, budget=budget
+        )
+        found.point = None if point is None else as_text(point)
+        return found
+
+
+def read_point(text: Mapping[str, str]) -> Point:
+    return {name: parse_value(value) for name, value in text.items()}
+
+
+def witness_of(point: Point, seed: int, place: Place) -> dict[str, str]:
+    """All that is needed to make the instance again, and the place where it fails."""
+    indices = {name: value for name, value in place.tightest.at.items() if value.lstrip("-").isdigit()}
+    return as_text(point) | {"seed": str(seed), "draw": str(place.draw)} | indices
+
+
+class Confirmation(Record):
+    refutes: bool
+    reason: str = ""
+    sides: list[str] = []
+
+
+@dataclass(frozen=True)
+class Confirm:
+    """A request to make a witness's instance again and evaluate the claim there, in balls.
+
+    A draw behind a statistical verdict is evaluated as they all were: in floats.
+    """
+
+    claim: str
+    experiment: int
+    witness: Mapping[str, str]
+    seconds: ClassVar[float] = 0.5
+
+    def run(self, context: Context) -> Confirmation:
+        try:
+            return self._confirm(context)
+        except (Exception, SystemExit) as error:
+            return Confirmation(refutes=False, reason=describe_error(error))
+
+    def _confirm(self, context: Context) -> Confirmation:
+        claim, values = context.claims[self.claim], dict(read_point(self.witness))
+        seed, draw = (_whole(name, values.pop(name, -1)) for name in ("seed", "draw"))
+        bound = {index.name: index for index in claim.bound_indices}
+        place = {name: values.pop(name) for name in bound if name in values}
+        times = [_whole(name, value) for name, value in place.items() if bound[name].counts_steps]
+        if failing := unmet(claim, values):
+            return Confirmation(refutes=False, reason=f"the setting does not meet {failing[0]}")
+        horizon = horizon_of(claim, self.experiment, context.profile)
+        if claim.failure is not None:
+            probe = Probe(claim.id, self.experiment, values, horizon, range(draw, draw + 1), thorough=False)
+            (tally,) = Batch((probe,)).run(replace(context, seed=seed))
+            reason = "the draw fails again" if tally.violations else tally.error or "the draw does not fail"
+            return Confirmation(refutes=tally.violations > 0, reason=reason)
+        return self._in_balls(claim, self._frame(claim, values, seed, draw, times, horizon), place)
+
+    def _in_balls(self, claim: Claim, frame: Frame, place: Point) -> Confirmation:
+        if frame.instance.is_realisable is not None and not frame.instance.is_realisable():
+            return Confirmation(refutes=False, reason="no real data set is known to have these values")
+        for hypothesis in on_data(claim):
+            if not _certainly_holds(hypothesis.formula, frame):
+                name = hypothesis.name or hypothesis.formula
+                return Confirmation(refutes=False, reason=f"the hypothesis {name} is not certain to hold")
+        for clause in (each for part in claim.parts for each in normal_form(part.formula, frame.supplied)):
+            if not isinstance(clause, Clause) or any(
+                i.counts_steps and i.name not in place for i in clause.indices
+            ):
+                continue
+            seen = Measure(clause, frame, 0).frame
+            at = {index: place[index.name] for index in clause.indices if index.name in place}
+            if any(
+                not index.counts_steps and value not in list(seen.range_of(index))
+                for index, value in at.items()
+            ):
+                return Confirmation(refutes=False, reason="an index is out of its range")
+            result = recheck(
+                clause, seen, {index: int(value) for index, value in at.items()}, WITNESS_ALLOWANCE
+            )
+            if result.holds is False:
+                basis = "the data" if result.from_data else "the values that the model returned"
+                return Confirmation(
+                    refutes=True, reason=f"re-checked in balls from {basis}", sides=list(result.sides)
+                )
+        return Confirmation(refutes=False, reason="ball arithmetic does not show the claim to fail there")
+
+    def _frame(self, claim: Claim, point: Point, seed: int, draw: int, times: list[int], whole: int) -> Frame:
+        """The run as far as the witness. For a hypothesis on every step, all of it up to the step `whole`."""
+        parameters = parameters_of(claim, point)
+        formulas = [each.formula for each in (*claim.parts, *on_data(claim))]
+        clauses = [
+            c
+            for f in filter(reads_steps, formulas)
+            for c in normal_form(f, frozenset())
+            if isinstance(c, Clause)
+        ]
+        steps = times + named_steps(claim, parameters)
+        reach = max((clause.reach for clause in clauses), default=0)
+        throughout = any(binds_steps(each.formula) for each in on_data(claim))
+        horizon = max(max(steps, default=0) + reach, whole * throughout)
+        if horizon > LATEST_STEP:
+            raise InputError(f"step {horizon} is too late to reach")
+        (instance,) = draw_instances(model_of(claim, self.experiment), seed, draw, [(point, horizon)])
+        history = History()
+        history.keep(steps, reach)
+        history.keeps_all = throughout or any(clause.sums_steps for clause in clauses)
+        for block in instance.blocks if steps or throughout else ():
+            history.extend(block)
+        history.ended = history.last < horizon
+        return Frame(parameters, instance, history)
+
+
+def _certainly_holds(hypothesis: Boolean, frame: Frame) -> bool:
+    if binds_steps(hypothesis):
+        frame = frame if frame.history.values else without_blocks(hypothesis, frame, 0)
+        if not frame.history.ended or frame.history.extremes:
+            return False
+    return all(
+        isinstance(part, Clause) and recheck(part, frame, {}, WITNESS_ALLOWANCE).holds
+        for part in normal_form(hypothesis, frame.supplied)
+    )
+
+
+def _whole(name: str, value: object) -> int:
+    if not str(value).isdigit():
+        raise InputError(f"the witness needs a whole number that is not negative for {name}")
+    return int(str(value))

@@ -1,0 +1,1 @@
+"""The language of claims: terms and formulas, where they have values, and their exact evaluation."""

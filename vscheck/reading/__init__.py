@@ -1,0 +1,1 @@
+"""Reads what users type into the language of claims."""
