@@ -139,7 +139,7 @@ class Evaluation:
         if isinstance(exponent, fmpq) and exponent.q == 1:
             if exponent < 0 and self.sign(term.args[0]) == 0:
                 raise NoValue(term)
-            return _whole_power(base, int(exponent.p), self.longest)
+            return whole_power(base, int(exponent.p), self.longest)
         sign = self.sign(term.args[0])
         if sign < 0 and isinstance(exponent, arb) and exponent.contains_integer():
             raise TooCoarse
@@ -151,7 +151,7 @@ class Evaluation:
             degree = int(exponent.q)
             root = fmpq(base.p.root(degree), base.q.root(degree))
             if root**degree == base:
-                return _whole_power(root, int(exponent.p), self.longest)
+                return whole_power(root, int(exponent.p), self.longest)
         return fmpq(1) if base == 1 else arb(base) ** arb(exponent)
 
     def _exact(self, term: Term) -> Number:
@@ -231,7 +231,12 @@ class Evaluation:
         raise TooCoarse
 
 
-def _whole_power(base: Number, exponent: int, longest: int) -> Number:
+def whole_power(base: Number, exponent: int, longest: int = LONGEST_RATIONAL) -> Number:
+    """An exact number or a ball to a whole power. The ball may contain 0.
+
+    >>> whole_power(arb(0, 1), 4).contains(1)
+    True
+    """
     if isinstance(base, fmpq):
         if base in (0, 1, -1):
             return base ** (exponent and 2 + exponent % 2)
