@@ -9,6 +9,7 @@ from typing import Any
 
 from flint import arb, ctx, fmpq
 
+from vscheck.errors import InputError
 from vscheck.expressions.terms import Term
 
 Number = Any  # An exact `fmpq`, or an `arb` that contains the value.
@@ -16,6 +17,10 @@ Point = Mapping[Any, Term | Number]
 
 LONGEST_RATIONAL = 400_000  # Bits.
 SIGNS = {"lt": (-1,), "le": (-1, 0), "gt": (1,), "ge": (0, 1), "eq": (0,), "ne": (-1, 1)}
+
+# Before python-flint 0.9, `neg` returned its argument, so that intervals "proved" false claims.
+if arb(1).neg(exact=True) != -1:
+    raise InputError("this python-flint negates numbers wrongly; install version 0.9 or later")
 
 _precision_lock = threading.RLock()  # Arb's working precision is one global.
 
