@@ -3,6 +3,7 @@ import os
 import sys
 import textwrap
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
@@ -23,6 +24,28 @@ class Ran:
     @property
     def claims(self):
         return {claim["id"]: claim for claim in self.json["claims"]}
+
+
+@pytest.fixture(autouse=True, scope="session")
+def our_code_never_asks_whether_a_result_is_true():
+    """A refuted result is false, so `if result` would take it for a missing one."""
+    from vscheck import ClaimResult, Report, Verdict
+    from vscheck.claims.verdicts import Finding
+
+    ours = tuple(str(Path(__file__).parents[1] / name) + os.sep for name in ("vscheck", "proofs"))
+
+    def guarded(truth):
+        def __bool__(self):
+            if sys._getframe(1).f_code.co_filename.startswith(ours):
+                pytest.fail(f"a {type(self).__name__} is false unless it passed; compare it with None")
+            return truth(self)
+
+        return __bool__
+
+    with pytest.MonkeyPatch.context() as patch:
+        for kind in (ClaimResult, Report, Verdict, Finding):
+            patch.setattr(kind, "__bool__", guarded(kind.__bool__))
+        yield
 
 
 @pytest.fixture

@@ -6,7 +6,13 @@ from pathlib import Path
 
 
 class InputError(ValueError):
-    """The user's input is at fault (exit 2). The message is one line that names the cause."""
+    """The user's input is at fault (exit 2). The message is one line that names the cause.
+
+    >>> from vscheck import check
+    >>> check(profile="fast")
+    Traceback (most recent call last):
+    vscheck.errors.InputError: unknown profile 'fast'; choose quick, default, deep
+    """
 
 
 class InternalError(RuntimeError):

@@ -141,6 +141,29 @@ def test_by_keyboard(visit, paper):
     assert shown(page) == {"aside"}
 
 
+def test_following_a_link_does_not_undo_a_search_begun_straight_after(visit, paper):
+    page = visit(paper)
+    page.evaluate("""async () => {
+        const later = new Promise(done => addEventListener("hashchange", () => setTimeout(done)));
+        document.querySelector('a.chip[href="#tail"]').click();
+        const search = document.querySelector("input");
+        search.focus();
+        search.value = "aside";
+        search.dispatchEvent(new Event("input"));
+        await later;
+    }""")
+    assert shown(page) == {"aside"}
+    assert page.evaluate("document.activeElement.tagName") == "INPUT"
+
+
+def test_a_notebook_cell_is_typeset_and_styles_only_itself(visit, make_claim):
+    cell = make_claim("<b>mine</b>", "refuted")._repr_html_()
+    page = visit(f'<link rel="icon" href="data:,"><p class="claim">host</p>{cell}')
+    borders = page.eval_on_selector_all(".claim", "all => all.map(e => getComputedStyle(e).borderLeftWidth)")
+    assert borders == ["0px", "4px"]
+    assert page.locator("h3").inner_text() == "<b>mine</b>"
+
+
 def test_every_link_has_one_target(visit, paper):
     page = visit(paper)
     ids = page.eval_on_selector_all("[id]", "all => all.map(each => each.id)")

@@ -27,6 +27,12 @@ class Formula(Record):
 
 
 class Series(Record):
+    """One curve of a chart.
+
+    >>> Series(label="gap", x=[1, 2, 4], y=[1, 0.5, 0.25], style="points").y
+    [1.0, 0.5, 0.25]
+    """
+
     label: str
     x: list[float]
     y: list[float]
@@ -37,6 +43,12 @@ class Series(Record):
 
 
 class Heatmap(Record):
+    """A value at each point of a grid.
+
+    >>> Heatmap(label="x + y", x=[1, 2], y=[10], values=[[11, 12]]).values[0][1]
+    12.0
+    """
+
     label: str
     x: list[float]
     y: list[float]
@@ -45,7 +57,11 @@ class Heatmap(Record):
 
 
 class Region(Record):
-    """A shaded range of x."""
+    """A shaded range of x.
+
+    >>> Chart(title="Gap", regions=[Region(label="burn-in", start=0, end=10)]).regions[0].end
+    10.0
+    """
 
     label: str
     start: float
@@ -53,12 +69,23 @@ class Region(Record):
 
 
 class Table(Record):
+    """Rows of text under headings.
+
+    >>> Table(columns=["n", "error"], rows=[["10", "0.31"], ["100", "0.09"]]).rows[1]
+    ['100', '0.09']
+    """
+
     columns: list[str]
     rows: list[list[str]]
 
 
 class Chart(Record):
-    """A plot, a table, or both."""
+    """A plot, a table, or both.
+
+    >>> chart = Chart(title="Gap", x_label="t", log_y=True, series=[Series(label="gap", x=[1], y=[0.5])])
+    >>> chart.series[0].label
+    'gap'
+    """
 
     title: str
     caption: str = ""
@@ -73,7 +100,13 @@ class Chart(Record):
 
 
 class Erratum(Record):
-    """Marks a claim as a printed statement that fails. Its repair is the claim `ID.repaired`."""
+    """Marks a claim as a printed statement that fails. Its repair is the claim `ID.repaired`.
+
+    >>> from vscheck import Claim, check
+    >>> slip = Erratum(kind="slip", why="The sides are equal at 0.", repair="Write ≥.")
+    >>> check(Claim("eq-3", holds="x^2 > 0", erratum=slip, expect="refuted")).claims[0].ok
+    True
+    """
 
     kind: Literal["slip", "gap", "false", "conjecture"]
     why: str
@@ -177,6 +210,20 @@ class GrowthRecord(Record):
 
 
 class ClaimResult(Record):
+    """What was found of one claim. It is true only if the claim passed, whatever was expected.
+
+    It prints as on the terminal, and is typeset in a notebook.
+
+    >>> from vscheck import prove
+    >>> result = prove("x^2 > 0")
+    >>> bool(result), result.witness
+    (False, {'x': '0'})
+    >>> print(result)
+    FAIL refuted    claim
+      claim         x² > 0
+    ...
+    """
+
     id: str
     verdict: Verdict | Finding
     ok: bool
@@ -217,8 +264,37 @@ class ClaimResult(Record):
     scalar: dict[str, Any] | None = None
     """A scalar claim's statement, as `replay` reads it."""
 
+    @property
+    def passed(self) -> bool:
+        return isinstance(self.verdict, Verdict) and self.verdict.status == "PASS"
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        from vscheck.report.terminal import as_printed
+
+        return as_printed(self)
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        from vscheck.report.html import notebook_cell
+
+        return notebook_cell(Report(claims=[self]), summary=False)
+
 
 class Report(Record):
+    """What a run found. It is true only if every claim passed, and `ok` if each came out as expected.
+
+    It prints as on the terminal, and is typeset in a notebook.
+
+    >>> from vscheck import Claim, check
+    >>> report = check(Claim("weak", holds="x^2 >= 0"), Claim("strict", holds="x^2 > 0", expect="fails"))
+    >>> bool(report), report.ok, [result.id for result in report.claims if result]
+    (False, True, ['weak'])
+    """
+
     format: Literal[1] = Field(default=1, alias="schema")
     seed: int = 0
     profile: str = "default"
@@ -232,3 +308,24 @@ class Report(Record):
     strict: bool = False
     charts: list[Chart] = []
     version: str = ""
+    libraries: dict[str, str] = {}
+    """The versions of Python and of the libraries that made it."""
+
+    @property
+    def ok(self) -> bool:
+        return all(result.ok for result in self.claims)
+
+    def __bool__(self) -> bool:
+        return self.claims != [] and all(result.passed for result in self.claims)
+
+    def __str__(self) -> str:
+        from vscheck.report.terminal import as_printed
+
+        return as_printed(self)
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        from vscheck.report.html import notebook_cell
+
+        return notebook_cell(self, summary=True)

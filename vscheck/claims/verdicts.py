@@ -5,6 +5,12 @@ from typing import Literal
 
 
 class Verdict(StrEnum):
+    """The answer on one claim. It equals its name, and is true only if the claim passed.
+
+    >>> Verdict.REFUTED == "refuted", Verdict.REFUTED.status, bool(Verdict.REFUTED)
+    (True, 'FAIL', False)
+    """
+
     PROVED = "proved"
     SUPPORTED = "supported"
     REFUTED = "refuted"
@@ -19,6 +25,9 @@ class Verdict(StrEnum):
             return "PASS"
         return "OPEN" if self is Verdict.UNDECIDED else "FAIL"
 
+    def __bool__(self) -> bool:
+        return self.status == "PASS"
+
     def meets(self, expect: str | None) -> bool:
         """Whether this is the expected verdict. Without an expectation, a claim is expected to hold."""
         return expect == self.value or {"PASS": "holds", "FAIL": "fails"}.get(self.status) == (
@@ -30,9 +39,16 @@ EXPECTATIONS = ("holds", "fails", *(verdict.value for verdict in Verdict))
 
 
 class Finding(StrEnum):
-    """What one data set shows. It cannot settle a claim, so these are not verdicts."""
+    """What one data set shows. It cannot settle a claim, so these are not verdicts, and none is true.
+
+    >>> bool(Finding("holds-here"))
+    False
+    """
 
     HOLDS_HERE = "holds-here"
     VIOLATED_HERE = "violated-here"
     OUTSIDE = "outside"
     SKIPPED = "skipped"
+
+    def __bool__(self) -> bool:
+        return False

@@ -89,7 +89,7 @@ def finish(report: "Report", as_json: bool, save_smt: Path | None) -> None:
         _save_obligations(report, save_smt)
     if as_json:
         print(json.dumps(json.loads(report.model_dump_json())))  # In ASCII, which any locale can print.
-    raise Exit(0 if all(result.ok for result in report.claims) else 1)
+    raise Exit(0 if report.ok else 1)
 
 
 def _save_obligations(report: "Report", folder: Path) -> None:

@@ -14,7 +14,9 @@ from vscheck.report.overview import Overview
 
 def report_page(report: Report) -> str:
     overview = Overview(report)
-    paired = {each.id for fix in overview.corrections for each in (fix.printed, fix.repaired) if each}
+    paired = {
+        each.id for fix in overview.corrections for each in (fix.printed, fix.repaired) if each is not None
+    }
     plotted: dict[str, dict[str, int]] = {}  # For each title, the claims with such a chart, and its place.
     for claim in report.claims:
         titles = [chart.title for chart in claim.charts] + [plots.SLACK] * bool(plots.slack_plot(claim))
@@ -32,6 +34,11 @@ def report_page(report: Report) -> str:
             others=[claim for claim in report.claims if claim.id not in paired],
         )
     )
+
+
+def notebook_cell(report: Report, summary: bool) -> str:
+    """The claims as the page shows them, with styles that reach nothing else in the notebook."""
+    return _templates().get_template("notebook.html").render(overview=Overview(report), summary=summary)
 
 
 def chart_page(title: str, charts: Sequence[Chart]) -> str:

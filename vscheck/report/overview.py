@@ -109,7 +109,9 @@ class Overview:
     @property
     def repairs(self) -> str:
         """How the repairs of the confirmed errors fared."""
-        found = [outcome(each.repaired) if each.repaired else "not checked" for each in self.confirmed]
+        found = [
+            "not checked" if each.repaired is None else outcome(each.repaired) for each in self.confirmed
+        ]
         states = (f"{found.count(name)} {name}" for name in (*OUTCOMES, "not checked") if name in found)
         return f"Repairs: {', '.join(states)}." if found else ""
 

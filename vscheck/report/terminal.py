@@ -1,9 +1,11 @@
 """Results on a terminal: coloured there, and plain when piped."""
 
+import io
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TextIO
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -25,8 +27,10 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 
 class _Screen:
-    def __init__(self) -> None:
+    def __init__(self, file: TextIO | None = None) -> None:
         self.console = Console(soft_wrap=True)
+        if file is not None:
+            self.console = Console(file=file, soft_wrap=True, force_terminal=False, force_jupyter=False)
         self.width = max(self.console.width, 40) if self.console.is_terminal else _PIPED_WIDTH
 
     def line(self, text: str = "", style: str = "") -> None:
@@ -81,9 +85,19 @@ class _Screen:
         self.verdict(printed, f"{head}: {evidence}" if evidence else head)
 
 
-def show_report(report: Report, out: Path | None = None) -> None:
+def as_printed(result: ClaimResult | Report) -> str:
+    """What a command prints of it into a pipe."""
+    text = io.StringIO()
+    if isinstance(result, Report):
+        show_report(result, file=text)
+    else:
+        _Screen(text).claim(result)
+    return text.getvalue().rstrip("\n")
+
+
+def show_report(report: Report, out: Path | None = None, file: TextIO | None = None) -> None:
     """Every claim's verdict, then the answer, which comes last so that it stays on the screen."""
-    screen, overview = _Screen(), Overview(report)
+    screen, overview = _Screen(file), Overview(report)
     if len(report.claims) <= FEW:
         for result in report.claims:
             screen.claim(result)
@@ -91,6 +105,8 @@ def show_report(report: Report, out: Path | None = None) -> None:
     else:
         _show_many(screen, overview)
         screen.line()
+    if report.libraries:
+        screen.sentence(f"Checked with {wording.versions(report.libraries)}.", "dim")
     if report.pins:
         screen.line(f"With constants pinned: {wording.assignments(report.pins)}.", "bold")
     screen.sentence(" ".join(overview.headline), "bold")

@@ -86,6 +86,10 @@ def assignments(values: Mapping[str, str]) -> str:
     return ", ".join(f"{name} = {exact(value)}" for name, value in values.items())
 
 
+def versions(libraries: Mapping[str, str]) -> str:
+    return listed(f"{name} {version}" for name, version in libraries.items())
+
+
 def instance(result: ClaimResult) -> dict[str, str]:
     """Where a claim failed: its witness, or else its worst draw."""
     tightest = result.trials and result.trials.tightest

@@ -17,7 +17,7 @@ from vscheck.prover import Obligation
 from vscheck.reading.parser import parse_value
 from vscheck.runner import verdicts
 from vscheck.runner.describe import command, describe
-from vscheck.runner.job import Job, context_of
+from vscheck.runner.job import Job, context_of, versions
 from vscheck.runner.library import Library, select
 from vscheck.runner.tasks import Decide, Draw, Prove, Proved, Recheck, Task, batches, statement_of
 from vscheck.runner.workers import Progress, Workers
@@ -149,6 +149,7 @@ class _Run:
                 dict.fromkeys(Path(each.origin).name for each in results.values() if each.origin)
             ),
             version=version("vscheck"),
+            libraries=versions(),
         )
         for paper in self.papers[:1]:
             report.title, report.citation, report.readings = paper.title, paper.citation, list(paper.readings)

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import platform
 import sys
 import threading
 from collections.abc import Iterator, Sequence
@@ -19,7 +20,24 @@ from vscheck.paper import FOLDER
 from vscheck.runner.library import Library, Source
 from vscheck.runner.tasks import Task
 
-LIBRARIES = ("numpy", "scipy", "sympy", "numba", "hypothesis", "z3-solver", "cvc5", "python-flint")
+LIBRARIES = (
+    "cvc5",
+    "hypothesis",
+    "llvmlite",
+    "mpmath",
+    "numba",
+    "numpy",
+    "python-flint",
+    "scipy",
+    "sympy",
+    "z3-solver",
+)
+
+
+@cache
+def versions() -> dict[str, str]:
+    """Of Python, and of the libraries that results depend on."""
+    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
 
 
 def context_of(libraries: Sequence[Library], pins: Point, profile: Profile, seed: int) -> Context:

@@ -97,7 +97,7 @@ def _scalar(result: ClaimResult) -> tuple[Outcome, str]:
     return (
         "failed",
         f"the witness shows it {verdict}, not {result.verdict}"
-        if verdict
+        if verdict is not None
         else "the witness no longer shows it",
     )
 

@@ -43,7 +43,9 @@ function choose(wanted, query) {
 }
 
 // A link always reaches its claim, even one that the filters hide.
+let revealed;
 function reveal(hash) {
+  revealed = hash;
   const target = document.getElementById(new URLSearchParams("id=" + hash.slice(1)).get("id"));
   if (target?.closest(".results [hidden]")) {
     choose("", "");
@@ -61,7 +63,12 @@ for (const button of buttons) button.addEventListener("click", () => choose(butt
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href]");
   if (link?.dataset.show) choose(link.dataset.show, "");
-  else if (link) setTimeout(reveal, 0, link.getAttribute("href"));
+  else if (link && !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey)) {
+    // At once, and not on a later event, which could take the focus from someone who has started to type.
+    event.preventDefault();
+    location.assign(link.getAttribute("href"));
+    reveal(location.hash);
+  }
 });
 document.addEventListener("keydown", (event) => {
   if (event.key === "/" && !event.target.matches("input, select")) {
@@ -69,7 +76,7 @@ document.addEventListener("keydown", (event) => {
     search.focus();
   }
 });
-addEventListener("hashchange", () => reveal(location.hash));
+addEventListener("hashchange", () => location.hash === revealed || reveal(location.hash));
 addEventListener("load", () => reveal(location.hash));
 filter();
 
