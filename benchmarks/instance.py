@@ -10,7 +10,7 @@ from timing import best_times, two_groups
 import numpy as np
 from scipy import linalg, stats
 
-from vscheck.runner.instance import examine_instance
+from vscheck.paper.commands.instance import examine_instance
 
 D, R, C1, C0 = 1e20, 2.5e11, 2.1, 2**17
 

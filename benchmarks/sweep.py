@@ -14,7 +14,7 @@ import numpy as np
 from scipy.stats import norm
 from sklearn.svm import LinearSVC
 
-from vscheck.runner.sweep import sweep
+from vscheck.paper.commands.sweep import sweep
 
 N, MINORITY, DIMENSIONS, TRIALS = 200, 4, (10**3, 10**4, 10**5), 30
 SIGNS = np.repeat([1, -1], [N - MINORITY, MINORITY])

@@ -6,32 +6,36 @@ from typing import NoReturn
 
 import typer
 
-from vscheck.cli import claims, model, scalar
+import vscheck.paper as paper
+from vscheck.cli import claims, scalar
 from vscheck.errors import InputError, InternalError
 
-app = typer.Typer(
-    help="Check the VS-loss paper, or your own lemmas: by proof where it can be done, and by sampling.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-app.command("all")(claims.check_all)
-app.command("check")(claims.check)
-app.command("list")(claims.list_claims)
-app.command("show")(claims.show)
-# A claim may begin with a minus sign.
-app.command("prove", context_settings={"ignore_unknown_options": True})(scalar.prove)
-app.command("instance")(model.instance)
-app.command("sweep")(model.sweep)
-app.command("replay")(claims.replay)
+
+def _commands() -> typer.Typer:
+    app = typer.Typer(
+        help=f"Check {paper.NAME}, or your own lemmas: by proof where it can be done, and by sampling.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+    app.command("all")(claims.check_all)
+    app.command("check")(claims.check)
+    app.command("list")(claims.list_claims)
+    app.command("show")(claims.show)
+    # A claim may begin with a minus sign.
+    app.command("prove", context_settings={"ignore_unknown_options": True})(scalar.prove)
+    app.command("replay")(claims.replay)
+    for command in paper.own_commands():
+        app.command()(command)
+    return app
 
 
 def main() -> None:
     for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.reconfigure(errors="backslashreplace", line_buffering=True)  # type: ignore[union-attr]
     try:
-        app(prog_name="vscheck")
+        _commands()(prog_name="vscheck")
     except SystemExit as leaving:
         if isinstance(leaving.__context__, BrokenPipeError):  # Typer and Rich would say 1: a claim failed.
             sys.exit(141)

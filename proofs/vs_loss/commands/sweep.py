@@ -19,8 +19,12 @@ from vscheck.report.files import write_atomically
 from vscheck.report.html import chart_page
 from vscheck.runner.checking import require_seed, writable
 from vscheck.runner.job import Job, context_of
-from vscheck.runner.problems import COUNTS, by_flag, from_paper, listed, problem_grid
 from vscheck.runner.workers import Progress, Workers
+
+from ..model.mixture import mixture
+from ..model.settings import named_loss
+from .flags import COUNTS, by_flag, listed, problem_grid
+from .one_instance import limit_of
 
 MOST_TRIALS = 10**7
 MEASURES = {
@@ -40,14 +44,10 @@ class Limits:
     seconds: ClassVar[float] = 0.1
 
     def run(self, context: Context) -> list[list[tuple[float, bool] | None]]:
-        model, limit_of = from_paper("model.mixture").mixture, from_paper("commands.one_instance").limit_of
-        points = [
-            {**self.point, **from_paper("model.settings").named_loss(loss, self.point)}
-            for loss in self.losses
-        ]
-        key, found = setting_key(model, self.point), []
+        points = [{**self.point, **named_loss(loss, self.point)} for loss in self.losses]
+        key, found = setting_key(mixture, self.point), []
         for draw in self.draws:
-            instances = model.instances(generator(context.seed, key, draw), points, [0] * len(points))
+            instances = mixture.instances(generator(context.seed, key, draw), points, [0] * len(points))
             limits = (limit_of(instance)["limit"] for instance in instances)
             found.append(
                 [each and (each["worst_group_error"], each["support_fraction"] == 1) for each in limits]
@@ -73,7 +73,7 @@ def sweep(
     cells = list({repr({**point, "delta": 0}): (cell, point) for cell, point in problem_grid(texts)}.values())
     names = tuple(listed(losses))
     for name in names:
-        from_paper("model.settings").named_loss(name, cells[0][1])
+        named_loss(name, cells[0][1])
     pieces = [
         [Limits(point, names, draws) for draws in _pieces(trials, int(point["n"]))] for _, point in cells
     ]

@@ -1,13 +1,20 @@
-"""The commands that drive the paper's model: instance and sweep."""
+"""The commands that drive the paper's model: instance and sweep.
+
+Each imports what it needs when it runs, so that `--help` is quick. This folder has no `__init__.py`, so
+loading the paper's claims leaves it out.
+"""
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Context, Exit, Option
 
 from vscheck.cli.options import LATEST, Jobs, Json, Out, Scheduler, Seed, progress_bar
 from vscheck.errors import InputError
+
+if TYPE_CHECKING:
+    from .instance import Examined
 
 N = Annotated[str, Option("--n", metavar="VALUE", help="Training examples.")]
 Minority = Annotated[str, Option(metavar="VALUE", help="Minority examples, n₋.")]
@@ -45,7 +52,7 @@ def instance(
 
     A value may be a number such as 1e12, or a formula in the other flags such as d^0.6/4.
     """
-    from vscheck.runner.instance import examine_instance
+    from .instance import examine_instance
 
     texts = {"n": n, "minority": minority, "d": d, "r_plus": r_plus, "r_minus": r_minus}
     typed = [
@@ -68,7 +75,7 @@ def instance(
     raise Exit(0 if all(each.ok for each in found.claims) else 1)
 
 
-def _show_instance(found: Any) -> None:
+def _show_instance(found: "Examined") -> None:
     from vscheck.claims.results import Table
     from vscheck.report.terminal import show_table
 
@@ -106,10 +113,10 @@ def _show_instance(found: Any) -> None:
         for note in filter(None, [run.get("limit_note"), run["certificate"]["reason"]]):
             print(f"{name}: {note}")
     print()
-    slacks = [each.trials.tightest and each.trials.tightest.slack for each in found.claims]
+    closest = [each.trials.tightest if each.trials else None for each in found.claims]
     findings = [
-        [each.id, each.verdict, text(slack), each.reason]
-        for each, slack in zip(found.claims, slacks, strict=True)
+        [each.id, each.verdict, text(tightest and tightest.slack), each.reason]
+        for each, tightest in zip(found.claims, closest, strict=True)
     ]
     show_table(Table(columns=["claim", "finding", "slack", ""], rows=findings))
 
@@ -134,8 +141,9 @@ def sweep(
     Each value may be a comma list of numbers, or of formulas in the other flags such as d^0.6/4.
     """
     from vscheck.report.terminal import show_table
-    from vscheck.runner import sweep as grid
-    from vscheck.runner.problems import value_of
+
+    from . import sweep as grid
+    from .flags import value_of
 
     texts = {"n": n, "minority": minority, "d": d, "r_plus": r_plus, "r_minus": r_minus, "delta": delta}
     with progress_bar() as progress:
@@ -147,3 +155,6 @@ def sweep(
     else:
         show_table(grid.table(rows))
         print(f"\nWrote {out / 'sweep.csv'} and {out / 'sweep.html'}")
+
+
+COMMANDS = (instance, sweep)

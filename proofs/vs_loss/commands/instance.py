@@ -10,12 +10,16 @@ from vscheck.errors import InputError
 from vscheck.evidence.evaluation.regime import as_text
 from vscheck.evidence.sampling.trials import generator, setting_key
 from vscheck.evidence.single import examine
-from vscheck.paper import FOLDER
 from vscheck.runner.checking import require_seed
 from vscheck.runner.describe import describe
 from vscheck.runner.job import one_blas_thread
 from vscheck.runner.library import load
-from vscheck.runner.problems import by_flag, from_paper, listed, problem, value_of
+
+from ..model.mixture import mixture
+from ..model.settings import named_loss
+from .flags import by_flag, listed, problem, value_of
+from .one_instance import Run, applies, largest_constant, training
+from .problem import read_dataset, require_valid
 
 MOST_STEPS = 10**10
 
@@ -34,13 +38,12 @@ def examine_instance(
 ) -> Examined:
     """`texts` holds the flags that give the problem; with a file, only δ is read from them."""
     require_seed(seed)
-    paper, model = from_paper("commands.one_instance"), from_paper("model.mixture").mixture
     if file is None:
         data, point = None, problem(texts)
     else:
-        data, point = from_paper("commands.problem").read_dataset(file)
+        data, point = read_dataset(file)
         point = {**point, "delta": value_of("delta", texts["delta"], by_flag(point))}
-        from_paper("commands.problem").require_valid(point)
+        require_valid(point)
     horizon = value_of("steps", steps, by_flag(point))
     step_size = None if eta is None else value_of("eta", eta, by_flag(point))
     if not 0 <= horizon <= MOST_STEPS:
@@ -48,17 +51,14 @@ def examine_instance(
     if step_size is not None and not 1e-300 < step_size < 1e300:
         raise InputError(f"--eta must be positive, and within the range of a float, not {eta}")
     for name in listed(losses):
-        from_paper("model.settings").named_loss(name, point)
+        named_loss(name, point)
 
-    data = data or model.dataset(generator(seed, setting_key(model, point), 0), point)
-    points = {name: paper.training(data, point, name, step_size) for name in listed(losses)}
-    instances = model.on(data, list(points.values()), [int(horizon)] * len(points))
-    runs = {
-        name: paper.Run(data, points[name], instance)
-        for name, instance in zip(points, instances, strict=True)
-    }
-    claims = [claim for claim in load(FOLDER).claims.values() if paper.applies(claim)]
+    data = data or mixture.dataset(generator(seed, setting_key(mixture, point), 0), point)
+    points = {name: training(data, point, name, step_size) for name in listed(losses)}
+    instances = mixture.on(data, list(points.values()), [int(horizon)] * len(points))
+    runs = {name: Run(data, points[name], instance) for name, instance in zip(points, instances, strict=True)}
+    claims = [claim for claim in load(Path(__file__).parents[1]).claims.values() if applies(claim)]
     results = [describe(claim, None) for claim in claims]
     examine(claims, results, {name: (run.point, run.instance) for name, run in runs.items()}, int(horizon))
     summaries = {name: run.summary(int(horizon)) for name, run in runs.items()}
-    return Examined(as_text(by_flag(point)), paper.largest_constant(point), summaries, results)
+    return Examined(as_text(by_flag(point)), largest_constant(point), summaries, results)

@@ -3,14 +3,14 @@
 import itertools
 import re
 from collections.abc import Mapping
-from importlib import import_module
-from typing import Any
 
 import sympy
 
 from vscheck.claims.model import Point
 from vscheck.errors import InputError
 from vscheck.reading.parser import parse_term, parse_value
+
+from .problem import require_valid
 
 PARAMETERS = {
     "n": "n",
@@ -22,11 +22,6 @@ PARAMETERS = {
 }
 COUNTS = ("n", "minority", "d")
 MOST_CELLS = 100_000
-
-
-def from_paper(module: str) -> Any:
-    """A module of `proofs/vs_loss/`, which is found by its path."""
-    return import_module(f"vscheck.paper.{module}")
 
 
 def listed(text: str) -> list[str]:
@@ -64,7 +59,7 @@ def problem(texts: Mapping[str, str]) -> Point:
             raise InputError(f"the values of {' and '.join(pending)} are defined in terms of each other")
         known |= {flag: value_of(flag, pending.pop(flag), known) for flag in ready}
     point = {name: known[flag] for flag, name in PARAMETERS.items()}
-    from_paper("commands.problem").require_valid(point)
+    require_valid(point)
     return point
 
 
