@@ -117,3 +117,18 @@ def test_a_claim_falls_with_a_lemma_that_it_uses_by_way_of_another(claims_file):
     """)
     assert verdicts(file, "third") == {"third": "proved"}
     assert verdicts(file, "first", "third") == {"first": "refuted", "third": "undecided"}
+
+
+def test_a_folder_is_read_whatever_the_case_of_its_suffixes(claims_file, tmp_path):
+    claims_file(GOOD)
+    claims_file('[[claim]]\nid = "b"\nclaim = "1 > 2"', "B.TOML")
+    claims_file("from vscheck import Claim\nclaim = Claim('c', holds='1 > 3')", "C.PY")
+    assert verdicts(tmp_path) == {"good": "supported", "b": "refuted", "c": "refuted"}
+
+
+@pytest.mark.parametrize("command", ["check", "list", "show"])
+@pytest.mark.parametrize("id", ["lemma-1", "lemma-*"])
+def test_an_id_that_the_file_lacks_is_not_sought_in_the_paper(claims_file, cli, command, id):
+    ran = cli(command, claims_file(GOOD), id)
+    assert (ran.code, ran.out) == (2, "")
+    assert f"{id!r} in mine.py" in ran.err

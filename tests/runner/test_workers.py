@@ -180,7 +180,7 @@ def test_workers_stopped_amid_many_short_tasks_raise_nothing_in_the_background(m
     errors = []
     monkeypatch.setattr("threading.excepthook", errors.append)
     for _ in range(5):  # It is a race, which an unguarded shutdown loses nine times in ten.
-        with Workers(None, None) as workers:
+        with Workers() as workers:
             workers.pool = loky.ProcessPoolExecutor(2)
             [workers.pool.submit(abs, 1) for _ in range(3000)][100].result()
     assert errors == []

@@ -259,6 +259,8 @@ class ClaimResult(Record):
     command: str = ""
     origin: str | None = None
     """The claims file; null for the paper."""
+    qualifier: str = ""
+    """If the files of a run share an id, this claim's file or folder. A shared id is `qualifier:id`."""
     solution: dict[str, str | None] | None = None
     """What `prove --solve` found: the constant's name, a proved value, a refuted value and the direction."""
     scalar: dict[str, Any] | None = None
@@ -284,6 +286,16 @@ class ClaimResult(Record):
         return notebook_cell(Report(claims=[self]), summary=False)
 
 
+class Heading(Record):
+    """One of several papers in a report."""
+
+    name: str
+    title: str
+    citation: str = ""
+    readings: list[str] = []
+    claims: list[str] = []
+
+
 class Report(Record):
     """What a run found. It is true only if every claim passed, and `ok` if each came out as expected.
 
@@ -304,6 +316,8 @@ class Report(Record):
     citation: str = ""
     main_results: list[str] = []
     readings: list[str] = []
+    papers: list[Heading] = []
+    """With two papers or more, these take the place of `citation` and `readings`."""
     pins: dict[str, str] = {}
     strict: bool = False
     charts: list[Chart] = []

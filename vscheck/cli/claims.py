@@ -7,7 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from vscheck.cli.options import LATEST, Confirm, Jobs, Json, Out, SaveSmt, Scheduler, Seed, progress_bar
+from vscheck.cli.options import (
+    LATEST,
+    Confirm,
+    Jobs,
+    Json,
+    Out,
+    SaveSmt,
+    Scheduler,
+    Seed,
+    prints_to_stderr,
+    progress_bar,
+)
 from vscheck.errors import InputError
 
 if TYPE_CHECKING:
@@ -39,7 +50,7 @@ def check(
     from vscheck.report.terminal import show_report
     from vscheck.runner import checking
 
-    with progress_bar() as progress:
+    with progress_bar() as progress, prints_to_stderr():
         report = checking.check(
             *targets,
             profile=profile,
@@ -111,7 +122,8 @@ def list_claims(
     from vscheck.report.terminal import show_list
     from vscheck.runner.describe import statements
 
-    results = statements(targets or [])
+    with prints_to_stderr():
+        results = statements(targets or [])
     if as_json:
         print(
             json.dumps(
@@ -132,7 +144,8 @@ def show(
     from vscheck.report.terminal import show_statement
     from vscheck.runner.describe import statements
 
-    results = statements(targets, with_proofs=True)
+    with prints_to_stderr():
+        results = statements(targets, with_proofs=True)
     if as_json:
         print(
             json.dumps(
@@ -155,7 +168,8 @@ def replay(
     from vscheck.report.terminal import show_table
     from vscheck.runner import replay as saved
 
-    replayed = saved.replay(saved.read_report(file), ids or (), claims)
+    with prints_to_stderr():
+        replayed = saved.replay(saved.read_report(file), ids or (), claims)
     if as_json:
         print(json.dumps({"claims": [asdict(each) | {"ok": each.outcome != "failed"} for each in replayed]}))
     else:

@@ -23,6 +23,11 @@ SaveSmt = Annotated[
 ]
 
 
+def prints_to_stderr() -> contextlib.AbstractContextManager[object]:
+    """While a user's code runs, so that what it prints does not spoil the JSON."""
+    return contextlib.redirect_stdout(sys.stderr)
+
+
 @contextlib.contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
     """On a terminal only."""

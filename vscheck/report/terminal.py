@@ -105,6 +105,8 @@ def show_report(report: Report, out: Path | None = None, file: TextIO | None = N
     else:
         _show_many(screen, overview)
         screen.line()
+    for paper in report.papers:
+        screen.sentence(f"{paper.name}: {paper.title}" + (f" ({paper.citation})" if paper.citation else ""))
     if report.libraries:
         screen.sentence(f"Checked with {wording.versions(report.libraries)}.", "dim")
     if report.pins:

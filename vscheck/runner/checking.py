@@ -1,7 +1,7 @@
 """Checks claims: proofs, scalar decisions and sampling go out together, and come back as one report."""
 
 import contextlib
-import sys
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -18,12 +18,15 @@ from vscheck.reading.parser import parse_value
 from vscheck.runner import verdicts
 from vscheck.runner.describe import command, describe
 from vscheck.runner.job import Job, context_of, versions
+from vscheck.runner.joining import joined
 from vscheck.runner.library import Library, select
 from vscheck.runner.tasks import Decide, Draw, Prove, Proved, Recheck, Task, batches, statement_of
 from vscheck.runner.workers import Progress, Workers
 
 if TYPE_CHECKING:
     from vscheck.evidence.sampling.inquiry import Rounds
+
+_one_check = threading.RLock()  # A check borrows the import system and BLAS's threads, which threads share.
 
 
 def check(
@@ -41,21 +44,35 @@ def check(
     """Check claims, given as objects, files, folders, or ids and globs. No target means the whole paper.
 
     The options are those of `vscheck check`, with `pins` for `--set`. Only with `out` are reports written.
+
+    >>> report = check(Claim("bernoulli", holds="(1 + x)^3 >= 1 + 3*x", given="x >= -1"), profile="quick")
+    >>> [(result.id, str(result.verdict)) for result in report.claims]
+    [('bernoulli', 'proved')]
     """
     if profile not in PROFILES:
         raise InputError(f"unknown profile {profile!r}; choose {', '.join(PROFILES)}")
     require_seed(seed)
     values = {name: parse_value(v) if isinstance(v, str) else exact(v) for name, v in (pins or {}).items()}
-    libraries, ids = select(targets)
-    context = context_of(libraries, values, PROFILES[profile], seed)
-    folder = None if out is None else writable(Path(out))
-    sources = tuple(library.source for library in libraries if library.source)
-    job = Job(sources, values, context.profile, seed) if len(sources) == len(libraries) else None
-    resume_in = folder if profile == "deep" else None
-    with Workers(
-        context, job, jobs=jobs, scheduler=scheduler, resume_in=resume_in, progress=progress
-    ) as workers:
-        report = _Run(context, libraries, ids, workers).report(confirm or context.profile.confirm, strict)
+    with _one_check, contextlib.ExitStack() as stack:
+        selections = select(targets)
+        folder = None if out is None else writable(Path(out))
+        resume_in = folder if profile == "deep" else None
+        workers = stack.enter_context(
+            Workers(jobs=jobs, scheduler=scheduler, resume_in=resume_in, progress=progress)
+        )
+        waiting, reports, used = [each for each in selections if each.ids], {}, set[str]()
+        while waiting:
+            selection = waiting.pop(0)
+            library = selection.library
+            context = context_of([library], values, PROFILES[profile], seed)
+            job = Job((library.source,), values, context.profile, seed) if library.source else None
+            workers.take_up(context, job)
+            later = (claim.settable for each in waiting for claim in each.library.claims.values())
+            with library.importable():
+                run = _Run(context, library, selection.ids, workers, used.union(*later))
+                reports[selection.name] = run.report(confirm or context.profile.confirm, strict)
+            used |= run.settable(selection.ids)
+        report = joined(selections, reports)
         if folder is not None:
             from vscheck.report.files import write_report
 
@@ -78,14 +95,15 @@ def writable(folder: Path) -> Path:
 
 
 class _Run:
+    """The claims of one library. `elsewhere` holds the constants that the run's other libraries may have."""
+
     def __init__(
-        self, context: Context, libraries: Sequence[Library], ids: Sequence[str], workers: Workers
+        self, context: Context, library: Library, ids: Sequence[str], workers: Workers, elsewhere: set[str]
     ) -> None:
-        self.context, self.workers = context, workers
+        self.context, self.workers, self.elsewhere = context, workers, elsewhere
         self.claims = {id: context.claims[id] for id in ids}
-        origins = {id: library.origin for library in libraries for id in library.claims}
-        self.results = {id: describe(claim, origins[id]) for id, claim in self.claims.items()}
-        self.papers = [library.paper for library in libraries if library.paper]
+        self.results = {id: describe(claim, library.origin) for id, claim in self.claims.items()}
+        self.paper = library.paper
         self.whole = len(ids) == len(context.claims)
         self.proofs: dict[str, Proved] = {}
 
@@ -134,7 +152,7 @@ class _Run:
         pins = {name: exact_text(value) for name, value in context.pins.items()}
         options = ["--profile", context.profile.name, "--seed", str(context.seed)]
         for id, result in results.items():
-            own = [name for name in pins if name in self._settable([id])]
+            own = [name for name in pins if name in self.settable([id])]
             result.command = command(
                 result, options + [word for name in own for word in ("--set", f"{name}={pins[name]}")]
             )
@@ -151,7 +169,7 @@ class _Run:
             version=version("vscheck"),
             libraries=versions(),
         )
-        for paper in self.papers[:1]:
+        if paper := self.paper:
             report.title, report.citation, report.readings = paper.title, paper.citation, list(paper.readings)
             report.main_results = [id for id in paper.main_results if id in results]
         return report
@@ -171,17 +189,17 @@ class _Run:
             found += [used for used in uses if used not in found]
         return found[1:]
 
-    def _settable(self, ids: Sequence[str]) -> set[str]:
+    def settable(self, ids: Sequence[str]) -> set[str]:
         """The constants of these claims and of the lemmas that their proofs use."""
         names = {name for id in ids for name in self.claims[id].settable}
         lemmas = {lemma for id in ids for lemma in self._lemmas(id) if lemma in self.proofs}
         return names.union(*(self.proofs[lemma].settable for lemma in lemmas))
 
     def _unknown_pins(self) -> list[str]:
-        return sorted(set(self.context.pins) - self._settable(list(self.claims)))
+        return sorted(set(self.context.pins) - self.elsewhere - self.settable(list(self.claims)))
 
     def _pins_exist(self) -> bool:
-        return set(self.context.pins) <= {
+        return set(self.context.pins) - self.elsewhere <= {
             name for claim in self.context.claims.values() for name in claim.settable
         }
 
@@ -246,8 +264,7 @@ def _advance(inquiries: Mapping[str, "Rounds"], answers: Mapping[str, list[Any]]
     asked = {}
     for id in answers or inquiries:
         try:
-            with contextlib.redirect_stdout(sys.stderr):  # Settings and strategies are the user's code.
-                asked[id] = inquiries[id].send(answers[id]) if answers else next(inquiries[id])
+            asked[id] = inquiries[id].send(answers[id]) if answers else next(inquiries[id])
         except StopIteration:
             continue
     return asked

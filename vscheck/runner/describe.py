@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 
 from sympy import Eq
 
@@ -10,7 +11,8 @@ from vscheck.claims.results import ClaimResult, Formula
 from vscheck.claims.typeset import typeset
 from vscheck.claims.verdicts import Verdict
 from vscheck.expressions.language import observables_in
-from vscheck.runner.library import select
+from vscheck.runner.joining import qualified
+from vscheck.runner.library import Library, select
 
 
 def describe(claim: Claim, origin: str | None) -> ClaimResult:
@@ -56,10 +58,18 @@ def command(result: ClaimResult, options: list[str]) -> str:
     return shlex.join(["vscheck", "check", *filter(None, [result.origin]), result.id, *options])
 
 
-def statements(targets: Sequence[str], with_proofs: bool = False) -> list[ClaimResult]:
+def statements(targets: Sequence[str | Path | Claim], with_proofs: bool = False) -> list[ClaimResult]:
     """The claims unchecked. Their dependencies are known only by running their proofs."""
-    libraries, ids = select(targets)
-    found = {id: (claim, library.origin) for library in libraries for id, claim in library.claims.items()}
+    selections = select(targets)
+    results = {}
+    for selection in selections:
+        with selection.library.importable():
+            results[selection.name] = _statements(selection.library, selection.ids, with_proofs)
+    return [result for own in qualified(selections, results).values() for result in own]
+
+
+def _statements(library: Library, ids: Sequence[str], with_proofs: bool) -> list[ClaimResult]:
+    found = {id: (claim, library.origin) for id, claim in library.claims.items()}
     results = [describe(*found[id]) for id in ids]
     if with_proofs and (provable := [found[id][0] for id in ids if found[id][0].proof]):
         from vscheck.checker.kernel import check_proofs

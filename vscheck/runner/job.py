@@ -70,25 +70,27 @@ class Job:
         ).hexdigest()
 
 
-_contexts: dict[str, Context] = {}
+_loaded: dict[str, tuple[list[Library], Context]] = {}
 _for_good = contextlib.ExitStack()
 _one_at_a_time = threading.Lock()  # Hypothesis, Arb and standard output all have state that threads share.
 
 
 def execute(job: Job, fingerprint: str, task: Task) -> Any:
     """Do one task in a worker."""
-    with _one_at_a_time, contextlib.redirect_stdout(sys.stderr):
-        if fingerprint not in _contexts:
+    with _one_at_a_time, contextlib.redirect_stdout(sys.stderr), contextlib.ExitStack() as stack:
+        if fingerprint not in _loaded:
             if Job(job.sources, job.pins, job.profile, job.seed).fingerprint != fingerprint:
                 raise InputError(
                     "a worker has another version of vscheck or of its libraries; install the same on all"
                 )
-            _contexts.clear()
-            _contexts[fingerprint] = context_of(
-                [each.load() for each in job.sources], job.pins, job.profile, job.seed
-            )
+            libraries = [each.load() for each in job.sources]
+            _loaded.clear()
+            _loaded[fingerprint] = libraries, context_of(libraries, job.pins, job.profile, job.seed)
             _for_good.enter_context(one_blas_thread())
-        return task.run(_contexts[fingerprint])
+        libraries, context = _loaded[fingerprint]
+        for library in libraries:
+            stack.enter_context(library.importable())
+        return task.run(context)
 
 
 @contextlib.contextmanager

@@ -1,31 +1,22 @@
 """Loads claims from `.py` and `.toml` files and from folders of them. The paper is one such folder."""
 
-import ast
 import atexit
 import contextlib
 import difflib
 import fnmatch
-import hashlib
-import importlib
-import importlib.util
 import re
 import shutil
-import sys
 import tempfile
-from collections import UserDict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib.machinery import ModuleSpec
 from pathlib import Path
-from types import ModuleType
-from typing import Any
 
 from vscheck.claims.claim import Claim, Paper
 from vscheck.claims.toml_file import read_claims
-from vscheck.errors import InputError, located
+from vscheck.errors import InputError
 from vscheck.paper import FOLDER
-
-PAPER_PACKAGE = "vscheck.paper"
+from vscheck.runner.neighbours import Neighbours
+from vscheck.runner.scripts import stated_in
 
 
 @dataclass(frozen=True)
@@ -56,6 +47,8 @@ class Library:
     paper: Paper | None = None
     source: Source | None = None
     """None for claims that were handed over as objects."""
+    importable: Callable[[], contextlib.AbstractContextManager[None]] = contextlib.nullcontext
+    """Run the claims' own code inside this, so that it can import the files beside it."""
 
     @property
     def origin(self) -> str | None:
@@ -80,7 +73,8 @@ def load(path: Path) -> Library:
     if other := [file for file in files if file.suffix.lower() not in (".py", ".toml")]:
         raise InputError(f"{other[0]}: a claims file ends in .py or .toml")
     scripts = [file for file in files if file.suffix.lower() == ".py"]
-    objects, read = _run(scripts, folder)
+    neighbours = Neighbours(folder)
+    objects = stated_in(scripts, neighbours)
     claims = [each for each in objects if isinstance(each, Claim)] + [
         Claim(entry.id, holds=entry.statement, source=entry.source, expect=entry.expect)
         for file in files
@@ -95,9 +89,10 @@ def load(path: Path) -> Library:
     contents = (
         {}
         if path == FOLDER
-        else {str(file.relative_to(folder)): file.read_bytes() for file in (*files, *read)}
+        else {str(file.relative_to(folder)): file.read_bytes() for file in (*files, *neighbours.files)}
     )
-    return Library(by_id(claims), paper, Source(path, folder, contents))
+    importable = neighbours.importable if scripts and contents else contextlib.nullcontext
+    return Library(by_id(claims), paper, Source(path, folder, contents), importable)
 
 
 def _claims_files(folder: Path) -> list[Path]:
@@ -111,133 +106,6 @@ def _claims_files(folder: Path) -> list[Path]:
     ]
     packages = [each for each in entries if all((at / "__init__.py").is_file() for at in (folder, each))]
     return files + [file for package in packages for file in _claims_files(package)]
-
-
-def _module_name(package: str, script: Path, folder: Path) -> str:
-    return ".".join([package, *script.parent.relative_to(folder).parts, script.stem.replace(".", "_")])
-
-
-def _run(scripts: Sequence[Path], folder: Path) -> tuple[list[object], list[Path]]:
-    """What the scripts define, and the files of the folder that they imported."""
-    if not scripts:
-        return [], []
-    if folder == FOLDER:
-        names = (_module_name(PAPER_PACKAGE, script, folder) for script in scripts)
-        return _defined(map(importlib.import_module, names)), []
-    package = "vscheck_claims_" + hashlib.sha256(bytes(folder)).hexdigest()[:12]
-    with _importing_from(folder, package) as imported:
-        try:
-            modules = [_import(_module_name(package, script, folder), script) for script in scripts]
-        except (Exception, SystemExit) as error:
-            raise InputError(located(error)) from None
-    # A lemma imported from vscheck is used by the file, not stated in it.
-    theirs = {
-        id(each)
-        for each in _defined(
-            m for n, m in list(sys.modules.items()) if n.startswith((PAPER_PACKAGE, "vscheck.api"))
-        )
-    }
-    return [each for each in _defined(modules) if id(each) not in theirs], imported
-
-
-_imported: dict[Path, list[str]] = {}
-
-
-@contextlib.contextmanager
-def _importing_from(folder: Path, package: str) -> Iterator[list[Path]]:
-    """Let scripts import their neighbours, by relative or plain name, as those files stand now."""
-    for name in (name for names in _imported.values() for name in names):
-        sys.modules.pop(name, None)
-    before, files = set(sys.modules), list[Path]()
-    sys.modules[package] = importlib.util.module_from_spec(ModuleSpec(package, None, is_package=True))
-    sys.modules[package].__path__ = [str(folder)]
-    importlib.invalidate_caches()
-    # Bytecode is keyed by a time in seconds, so it could outlive a quick edit.
-    sys.dont_write_bytecode, writing = True, sys.dont_write_bytecode
-    sys.path.append(str(folder))
-    try:
-        with contextlib.redirect_stdout(sys.stderr):
-            yield files
-    finally:
-        sys.dont_write_bytecode = writing
-        _imported[folder] = [package]
-        for name in set(sys.modules) - before:
-            file = Path(getattr(sys.modules[name], "__file__", None) or "")
-            top = name.partition(".")[0]
-            if (
-                top != "vscheck"
-                and file.is_relative_to(folder)
-                and (top == package or file.relative_to(folder).parts[0] in (top, f"{top}.py"))
-            ):
-                _imported[folder].append(name)
-                files.append(file)
-
-
-def _import(name: str, script: Path) -> ModuleType:
-    # A neighbour may have imported it already, by either name.
-    for known in (sys.modules.get(name), sys.modules.get(script.stem)):
-        if known is not None and getattr(known, "__file__", None) == str(script):
-            return known
-    module = sys.modules[name] = ModuleType(name)
-    module.__file__, module.__package__ = str(script), name.rpartition(".")[0]
-    if script.stem not in sys.modules and getattr(
-        importlib.util.find_spec(script.stem.partition(".")[0]), "origin", None
-    ) == str(script):
-        sys.modules[script.stem] = module
-    names = _TopLevel(vars(module))
-    exec(
-        compile(_Naming().visit(ast.parse(script.read_bytes(), script)), script, "exec"), vars(module), names
-    )
-    vars(module).pop(_Naming.NAME, None)
-    vars(module)["claims without a name"] = names.lost()
-    return module
-
-
-class _TopLevel(UserDict[str, object]):
-    """A file's names. It remembers each claim that had one, so that none goes unchecked in silence."""
-
-    def __init__(self, names: dict[str, object]) -> None:
-        self.data = names
-        self._claims: dict[str, Claim] = {}
-
-    def __setitem__(self, name: str, value: object) -> None:
-        self.data[name] = value
-        if isinstance(value, Claim):
-            self._claims[value.id] = value
-
-    def lost(self) -> list[Claim]:
-        named = {each.id for each in _among(self.data.values()) if isinstance(each, Claim)}
-        return [claim for id, claim in self._claims.items() if id not in named]
-
-
-class _Naming(ast.NodeTransformer):
-    """Gives a name to the value of a call that stands alone at the top level, such as `Claim(...)`."""
-
-    NAME = "the last call"
-
-    def visit(self, node: ast.AST) -> Any:
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-            named = ast.Assign([ast.Name(self.NAME, ast.Store())], node.value)
-            return ast.fix_missing_locations(ast.copy_location(named, node))
-        return node if isinstance(node, ast.FunctionDef | ast.ClassDef) else self.generic_visit(node)
-
-
-def _defined(modules: Iterable[ModuleType]) -> list[object]:
-    return _among(value for module in modules for value in vars(module).values())
-
-
-def _among(values: Iterable[object]) -> list[object]:
-    found: list[object] = []
-    for value in values:
-        members = (
-            value.values()
-            if isinstance(value, dict)
-            else value
-            if isinstance(value, list | tuple)
-            else [value]
-        )
-        found += [each for each in members if isinstance(each, Claim | Paper)]
-    return found
 
 
 def _rank(id: str, order: Sequence[str]) -> tuple[int, list[str]]:
@@ -258,31 +126,51 @@ def _is_path(target: str | Path) -> bool:
     )
 
 
-def select(targets: Sequence[str | Path | Claim]) -> tuple[list[Library], list[str]]:
-    """The libraries that the targets name, and the ids chosen from them. No target means the whole paper.
+@dataclass(frozen=True)
+class Selection:
+    """The claims chosen from one library. Its name tells it from the others, as in `name:theorem-1`."""
 
-    Ids and globs narrow the files given beside them; one that matches nothing there is sought in the paper.
+    library: Library
+    name: str
+    ids: list[str]
+
+
+def select(targets: Sequence[str | Path | Claim]) -> list[Selection]:
+    """Each library that the targets name, narrowed by the ids and globs among them.
+
+    With no file and no claim among the targets, the library is the paper that ships with vscheck.
     """
     objects = [target for target in targets if isinstance(target, Claim)]
-    names = [target for target in targets if not isinstance(target, Claim)]
-    patterns = [str(name) for name in names if not _is_path(name)]
-    libraries = [
-        load(path) for path in dict.fromkeys(Path(name).resolve() for name in names if _is_path(name))
+    words = [target for target in targets if not isinstance(target, Claim)]
+    patterns = [str(word) for word in words if not _is_path(word)]
+    paths = list(dict.fromkeys(Path(word).resolve() for word in words if _is_path(word)))
+    paths = paths if paths or objects else [FOLDER]
+    libraries = {_name(path, paths): load(path) for path in paths}
+    if objects:
+        libraries["(python)"] = Library(by_id(objects))
+
+    def picked(pattern: str, name: str) -> list[str]:
+        ids = libraries[name].claims
+        return matching(pattern, ids) + matching(pattern.removeprefix(f"{name}:"), ids)
+
+    for pattern in patterns:
+        if not any(picked(pattern, name) for name in libraries):
+            known = list(dict.fromkeys(id for library in libraries.values() for id in library.claims))
+            close = matching(f"{pattern}.*", known) or difflib.get_close_matches(pattern, known, n=1)
+            hint = f"did you mean {', '.join(close)}?" if close else "`vscheck list` shows the ids"
+            where = "" if len(patterns) == len(targets) else f" in {', '.join(libraries)}"
+            raise InputError(f"no claim or file is named {pattern!r}{where}; {hint}")
+    wanted = {
+        name: {id for pattern in patterns or ["*"] for id in picked(pattern, name)} for name in libraries
+    }
+    return [
+        Selection(library, name, [id for id in library.claims if id in wanted[name]])
+        for name, library in libraries.items()
     ]
-    libraries += [Library(by_id(objects))] if objects else []
-    own = list(by_id(claim for library in libraries for claim in library.claims.values()))
-    chosen = [id for pattern in patterns for id in matching(pattern, own)] or list(own)
-    elsewhere = [pattern for pattern in patterns if not matching(pattern, own)] if targets else ["*"]
-    if elsewhere:
-        paper = load(FOLDER)
-        for pattern in elsewhere:
-            if not (ids := matching(pattern, paper.claims)):
-                known = [*own, *paper.claims]
-                close = matching(f"{pattern}.*", known) or difflib.get_close_matches(pattern, known, n=1)
-                hint = f"did you mean {', '.join(close)}?" if close else "`vscheck list` shows the ids"
-                raise InputError(f"no claim or file is named {pattern!r}; {hint}")
-            chosen += ids
-        libraries.append(paper)
-    every = by_id(claim for library in libraries for claim in library.claims.values())
-    wanted = set(chosen)
-    return libraries, [id for id in every if id in wanted]
+
+
+def _name(path: Path, paths: Sequence[Path]) -> str:
+    """The shortest end of the path that no other has."""
+    ends = (path.parts[-length:] for length in range(1, len(path.parts) + 1))
+    others = [other.parts for other in paths if other != path]
+    return Path(*next(end for end in ends if all(other[-len(end) :] != end for other in others))).as_posix()

@@ -18,7 +18,8 @@ from vscheck.paper import FOLDER
 from vscheck.prover import recheck, recheck_witness
 from vscheck.reading.parser import parse_value
 from vscheck.runner.job import context_of
-from vscheck.runner.library import load, matching
+from vscheck.runner.joining import unqualified
+from vscheck.runner.library import Library, load, matching
 
 Outcome = Literal["confirmed", "failed", "skipped"]
 
@@ -55,10 +56,15 @@ def replay(report: Report, patterns: Sequence[str] = (), claims: Path | None = N
             raise InputError(f"the report has no claim {pattern!r}")
 
     @cache
+    def library(origin: str | None) -> Library:
+        return load(FOLDER if origin is None else claims or Path(origin))
+
+    @cache
     def context(origin: str | None) -> Context:
         pins = {name: parse_value(value) for name, value in report.pins.items()}
-        path = FOLDER if origin is None else claims or Path(origin)
-        return context_of([load(path)], pins, PROFILES.get(report.profile, PROFILES["default"]), report.seed)
+        return context_of(
+            [library(origin)], pins, PROFILES.get(report.profile, PROFILES["default"]), report.seed
+        )
 
     def one(result: ClaimResult) -> tuple[Outcome, str]:
         if result.verdict in (Verdict.PROVED, Verdict.VACUOUS):
@@ -69,7 +75,8 @@ def replay(report: Report, patterns: Sequence[str] = (), claims: Path | None = N
             return _scalar(result)
         if result.origin == "" and claims is None:
             return "skipped", "it was not loaded from a file; name one that defines it with --claims"
-        return _sampled(result, context(result.origin))
+        with library(result.origin).importable():
+            return _sampled(unqualified(result), context(result.origin))
 
     chosen = [
         result for id, result in results.items() if not patterns or any(matching(p, [id]) for p in patterns)

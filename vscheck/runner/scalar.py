@@ -13,10 +13,20 @@ from vscheck.runner.checking import check
 def prove(
     claim: Any, given: Iterable[Any] = (), integers: Iterable[Any] = (), *, confirm: bool = False
 ) -> ClaimResult:
-    """Decide a claim, given as text or in SymPy. With `confirm`, the second solver re-checks a proof."""
+    """Decide a claim, given as text or in SymPy. With `confirm`, the second solver re-checks a proof.
+
+    >>> assert prove("log(x) <= x - 1", given=["x > 0"])
+    >>> prove("n^2 > n", given=["n >= 1"], integers=["n"]).witness
+    {'n': '1'}
+    """
     return check(Claim("claim", holds=Statement.of(claim, given, integers)), confirm=confirm).claims[0]
 
 
 def solve(claim: Any, name: str, given: Iterable[Any] = (), integers: Iterable[Any] = ()) -> Bracket:
-    """How large or small the constant `name` must be: between one proved value and one refuted value."""
+    """How large or small the constant `name` must be: between one proved value and one refuted value.
+
+    >>> best = solve("x*y <= c*(x^2 + y^2)", "c")
+    >>> best.direction, best.proved
+    ('at least', '1/2')
+    """
     return solve_constant(Statement.of(claim, given, integers), name)

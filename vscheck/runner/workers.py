@@ -23,12 +23,13 @@ THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
 
 
 class Workers(contextlib.ExitStack):
-    """Without a job, which is how claims travel, all work stays in this process."""
+    """One set of workers for a whole command. `take_up` says which claims the next tasks are about."""
+
+    context: Context
+    job: Job | None
 
     def __init__(
         self,
-        context: Context,
-        job: Job | None,
         *,
         jobs: int | None = None,
         scheduler: str | None = None,
@@ -38,16 +39,23 @@ class Workers(contextlib.ExitStack):
         super().__init__()
         if jobs is not None and jobs < 1:
             raise InputError(f"jobs must be at least 1, not {jobs}")
-        if scheduler is not None and job is None:
-            raise InputError("to run on a cluster, claims must come from a file")
-        self.context, self.job, self.jobs, self.progress = context, job, jobs, progress
+        self.scheduler, self.jobs, self.resume_in, self.progress = scheduler, jobs, resume_in, progress
         self.done = self.total = 0
-        self.cluster = None if scheduler is None else self._connect(scheduler)
+        self.cluster: Executor | None = None
         self.pool: Any = None
         self._begun: dict[int, Future[Any]] = {}
         self.callback(self._stop_pool)
-        self.store = Store(resume_in, job.fingerprint) if resume_in and job else None
-        if store := self.store:
+        self.store: Store | None = None
+
+    def take_up(self, context: Context, job: Job | None) -> None:
+        """Without a job, which is how claims travel, the work stays in this process."""
+        self.context, self.job, self.store = context, job, None
+        if self.scheduler is not None:
+            if job is None:
+                raise InputError("to run on a cluster, claims must come from a file")
+            self.cluster = self.cluster or self._connect(self.scheduler)
+        if self.resume_in and job:
+            store = self.store = Store(self.resume_in, job.fingerprint)
             self.push(lambda error, *_: store.close(finished=error is None))
 
     def begin(self, tasks: Sequence[Task]) -> None:
@@ -94,12 +102,12 @@ class Workers(contextlib.ExitStack):
     def _here(self, pending: dict[int, Task]) -> Iterator[tuple[int, Any]]:
         with one_blas_thread() if pending and "numpy" in sys.modules else contextlib.nullcontext():
             for place, task in pending.items():
-                with contextlib.redirect_stdout(sys.stderr):
-                    result = task.run(self.context)
-                yield place, result
+                yield place, task.run(self.context)
 
     def _executor(self, tasks: Sequence[Task]) -> Executor | None:
-        if self.cluster or self.pool or self.job is None or self.jobs == 1:
+        if self.job is None:
+            return None
+        if self.cluster or self.pool or self.jobs == 1:
             return self.cluster or self.pool
         if len(tasks) > 1 and (self.jobs or sum(task.seconds for task in tasks) >= WORTH_WORKERS):
             from joblib.externals import loky
@@ -118,6 +126,7 @@ class Workers(contextlib.ExitStack):
     def _stop_pool(self) -> None:
         if self.pool is not None:
             # loky drops the waiting tasks but not their ids, and then prints a KeyError for the next one.
+            # It has no public way to drop them, so pyproject.toml bounds joblib from above.
             with contextlib.suppress(queue.Empty):
                 while True:
                     self.pool._work_ids.get_nowait()

@@ -79,9 +79,8 @@ def sweep(
     ]
     job = Job((), {}, PROFILES["default"], seed)
     context = context_of([], job.pins, job.profile, seed)
-    with Workers(
-        context, job, jobs=jobs, scheduler=scheduler, resume_in=writable(out), progress=progress
-    ) as workers:
+    with Workers(jobs=jobs, scheduler=scheduler, resume_in=writable(out), progress=progress) as workers:
+        workers.take_up(context, job)
         done = iter(workers.map([task for tasks in pieces for task in tasks]))
         rows, typed = [], []
         for (cell, point), tasks in zip(cells, pieces, strict=True):

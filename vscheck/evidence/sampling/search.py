@@ -2,15 +2,17 @@
 
 import contextlib
 import tempfile
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
 import hypothesis
-from hypothesis import HealthCheck, Phase, Verbosity
+from hypothesis import HealthCheck, Phase, Verbosity, configuration
 from hypothesis import strategies as st
-from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.internal.cache import LRUCache
 from hypothesis.internal.conjecture import providers
 from hypothesis.internal.constants_ast import Constants
 
@@ -22,6 +24,8 @@ from vscheck.evidence.evaluation.regime import constants_of
 from vscheck.evidence.sampling.trials import model_of
 
 SettingStrategy = st.SearchStrategy[Mapping[str, Any]]
+
+_one_search = threading.RLock()
 
 
 def settings_of(claim: Claim, settings: Settings) -> list[Point]:
@@ -64,11 +68,14 @@ def _scratch() -> tempfile.TemporaryDirectory[str]:
 def _reproducibly() -> Iterator[None]:
     """Hypothesis mixes in literals from whichever local modules are loaded, and keeps files in the working
     directory. Either would make a seed mean different things in different processes, and it has no setting
-    for the first.
+    for the first, nor a way to read the second and put it back. So pyproject.toml bounds it from above.
     """
-    set_hypothesis_home_dir(_scratch().name)
-    providers.CONSTANTS_CACHE.cache.clear()
-    with mock.patch.object(providers, "_get_local_constants", Constants):
+    with (
+        _one_search,
+        mock.patch.object(configuration, "__hypothesis_home_directory", Path(_scratch().name)),
+        mock.patch.object(providers, "CONSTANTS_CACHE", LRUCache(1024)),
+        mock.patch.object(providers, "_get_local_constants", Constants),
+    ):
         yield
 
 
