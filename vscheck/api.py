@@ -1,8 +1,9 @@
 """The public names, which `vscheck` re-exports."""
 
-from vscheck.checker.kernel import Fact, Proof, passing_to_the_limit
+from vscheck.checker.kernel import Fact, Proof
 from vscheck.claims.claim import Claim, Constant, Control, Exhibit, Named, Paper, instead, replace
 from vscheck.claims.experiments import Growth, Profile, Sample, Search
+from vscheck.claims.limits import passing_to_the_limit
 from vscheck.claims.model import Extremes, Instance, Model, Observed, Point, exact, grid
 from vscheck.claims.results import Chart, ClaimResult, Erratum, Heatmap, Region, Report, Series, Table
 from vscheck.claims.verdicts import Verdict

@@ -4,7 +4,7 @@ import runpy
 from pathlib import Path
 
 from vscheck import at_every_step, t
-from vscheck.checker.kernel import check_proofs
+from vscheck.runner.proving import check_proofs
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "proofs" / "examples" / "gradient_descent.py"))
 

@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from sympy import Abs, Eq, Rational, exp, log
+from sympy import Abs, Eq, Ne, Rational, exp, log
 
 from vscheck import (
     Claim,
@@ -12,6 +12,7 @@ from vscheck import (
     at_every_step,
     examples,
     for_all,
+    grid,
     integers,
     iterates,
     levels,
@@ -20,7 +21,7 @@ from vscheck import (
     reals,
     t,
 )
-from vscheck.checker.kernel import check_proofs
+from vscheck.runner.proving import check_proofs
 
 n, m = integers("n m")
 a, c, delta, sigma = reals("a c delta sigma")
@@ -305,3 +306,28 @@ def test_passing_to_a_limit_cites_the_result_that_defines_it():
     record = outcome(Claim("claim", given=above, holds=final >= 0, proof=prove, model=MODEL))
     assert record.complete
     assert record.cites == ["exists", "fact-limit", "identity"]
+
+
+def test_a_level_cannot_be_chosen_by_the_data():
+    """A continuous x(0) differs from each fixed number on every draw, but never from itself."""
+    no_atom = Claim("no-atom", cited="a test", holds=Ne(y(0), level), model=MODEL)
+    lemma = Claim("lemma", holds=Ne(y(0), a + 1), proof=lambda p: p.use(no_atom, at={level: a + 1}))
+    for used, at in ((no_atom, {level: y(0)}), (lemma, {a: y(0) - 1})):
+        claim = Claim("claim", holds=y(1) > 9, proof=lambda p, used=used, at=at: p.use(used, at=at))
+        assert "fixed before the data is drawn" in outcome(claim).reason
+    assert outcome(Claim("claim", holds=Ne(y(0), 3), proof=lambda p: p.use(lemma, at={a: 2}))).complete
+
+
+def test_a_level_that_the_model_draws_with_is_a_parameter():
+    uniform = Model(lambda rng, level: {"top": rng.uniform(0, level)}, grid(level=[1, 2]))
+    top = observable("top")
+    below = Claim("below", cited="a test", holds=top <= level, model=uniform)
+    claim = Claim("claim", holds=top <= -1, proof=lambda p: p.use(below, at={level: -1}))
+    assert "is fixed" in outcome(claim).reason
+
+
+def test_a_pinned_lemma_is_the_lemma_that_a_proof_names():
+    top = Claim("top", given=a >= 2, holds=a**2 >= 1, proof=lambda p: p.use(square))
+    pins = {"c": Rational(3)}
+    assert check_proofs([square.pinned(pins), top], pins)["top"].record.complete
+    assert "two different claims" in check_proofs([square.pinned(pins), top], {})["top"].record.reason

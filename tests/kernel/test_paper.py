@@ -6,13 +6,13 @@ import pytest
 from sympy import Eq, Rational
 
 from vscheck import Claim
-from vscheck.checker.kernel import check_proofs
 from vscheck.paper import FOLDER
 from vscheck.paper.model.notation import R_plus, alpha, norm, start_norm
 from vscheck.paper.model.regime import two_groups
 from vscheck.paper.results.steps import gram_basics
 from vscheck.prover import recheck
 from vscheck.runner.library import load
+from vscheck.runner.proving import check_proofs
 
 CLAIMS = load(FOLDER).claims
 PROVED = [

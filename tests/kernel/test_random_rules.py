@@ -1,7 +1,8 @@
 """Rules applied at random, with every fact that results evaluated exactly on a tiny model.
 
 The hypotheses are random formulas that hold on the model, so each fact must have a value and be true wherever
-its suppositions are. The model is constant from step `LAST` on, so a few steps stand for all.
+its suppositions are, and so too on any other model that meets the hypotheses that it says it rests on.
+The model is constant from step `LAST` on, so a few steps stand for all.
 For a longer run: `python tests/kernel/test_random_rules.py FIRST_SEED LAST_SEED`.
 """
 
@@ -24,6 +25,8 @@ from vscheck import (
     examples,
     for_all,
     integers,
+    levels,
+    limit,
     milestone,
     observable,
     one_of,
@@ -31,12 +34,16 @@ from vscheck import (
     t,
     total,
 )
-from vscheck.checker.kernel import ProofError, check_proofs
-from vscheck.expressions.language import Exists, ForAll, Index, Total, substitute
+from vscheck.checker.kernel import ProofError
+from vscheck.expressions.language import Exists, ForAll, Index, Limit, Total, substitute
+from vscheck.runner.proving import check_proofs
 
 (n,), (a,) = integers("n"), reals("a")
 (i, j), b, t0 = examples("i j", n), one_of("b", 1, -1), milestone("t0")
 x, g, y, z = observable("x", i), observable("g", i, j), observable("y", t), observable("z", b)
+final = observable("final", i, equals=limit(y(t) * x(i)))
+(level,) = levels("level")
+converges = Claim("converges", cited="it ends up constant", holds=for_all(i, final(i) <= 4))
 LAST = 2
 VALUES = {
     i: [i, j, j, 0, 1, n - 1, n],
@@ -66,8 +73,8 @@ NO_VALUE = (ZeroDivisionError, KeyError)
 class World:
     """Values for the data, and an evaluator that shares no code with the kernel."""
 
-    def __init__(self, rng):
-        self.size = rng.choice([1, 2, 2])
+    def __init__(self, rng, size=None):
+        self.size = size or rng.choice([1, 2, 2])
         every = range(self.size)
         places = {x: [every], g: [every, every], y: [range(LAST + 1)], z: [(1, -1)]}
         self.data = {(f, at): rng.randint(-1, 2) for f in places for at in itertools.product(*places[f])}
@@ -89,6 +96,8 @@ class World:
             read = self.holds if isinstance(node, Exists) else self.value
             values = [read(node.body, at | {node.index: each}) for each in self.range(node.index, at)]
             return {Total: sum, ForAll: all, Exists: any}[node.func](values)
+        if isinstance(node, Limit):
+            return self.value(node.body, at | {t: LAST})
         if isinstance(node, Implies):
             return not self.value(node.args[0], at) or self.value(node.args[1], at)
         if isinstance(node, Piecewise):
@@ -132,6 +141,8 @@ class Walk:
     def __init__(self, seed):
         self.rng = random.Random(seed)
         self.world, self.names, self.applied, self.wrong = World(self.rng), [], Counter(), []
+        self.others = [World(self.rng, self.world.size) for _ in range(12)]
+        self.lemmas = itertools.count()
 
     def term(self, depth=1):
         pick = self.rng.choice
@@ -236,11 +247,51 @@ class Walk:
         self.world.symbols[start] = next(starts, 0)
         return body
 
+    def limit(self, p, fact):
+        relation, bound = self.rng.choice([Le, Ge, Ge, Lt, Eq]), self.rng.choice([0, 1, a, x(j), y(t), y(t0)])
+        since = self.rng.choice([0, 0, 1, t0, t])
+        each = relation(y(t) * x(i), bound)
+        reason = self.rng.choice([each, substitute(each, {t: S.Zero}), *[for_all(t, each, where=t >= 1)] * 4])
+        return p.limit(relation(final(self.rng.choice([i, i, i, j])), bound), p.suppose(reason), since=since)
+
+    def eventually(self, p, fact):
+        relation, bound = self.rng.choice([Lt, Gt, Le]), self.rng.choice([0, 1, a, x(i), y(t), y(t0)])
+        goal = relation(final(i), bound)
+        goal, reason = (self.rng.choice([goal, for_all(i, goal)]) for _ in "gr")
+        return p.eventually(t0, goal, p.suppose(reason))
+
+    def use(self, p, fact):
+        """A lemma that is true of any data, with a term for its variable that may have indices of its own."""
+        term = self.rng.choice([y(t), x(i), z(b), g(i, j)])
+        below, scaled = for_all(*free(term), term <= a), observable("scaled", i, equals=a * x(i) ** 2)
+        given, holds, reason = self.rng.choice(
+            [
+                (below, for_all(*free(term), term < a + 1), below),
+                (a > 0, for_all(*free(term), Abs(term) / a >= 0), []),
+                (a >= 0, for_all(i, scaled(i) >= 0), scaled),
+            ]
+        )
+        id = f"lemma-{next(self.lemmas)}"
+        given = [Eq(n, self.world.size), given]
+        lemma = Claim(id, given=given, holds=holds, proof=lambda q: reason, model=Model())
+        value = self.rng.choice([S(2), term, self.term(), *[Abs(self.term()) + 2] * 2])
+        return p.use(lemma, self.rng.choice([fact, [], self.facts[:6]]), at={a: value})
+
+    def rests_on_too_little(self, fact):
+        """Another model on which the fact fails, though the hypotheses that it names hold."""
+        named = [each.formula for each in fact.by if not isinstance(each, str)]
+        if not any(each.has(sympy.Dummy) for each in (fact.formula, *fact.suppositions)):
+            for world in self.others:
+                if all(world.holds(each, {}) for each in named):
+                    return world.counterexample(fact.formula, fact.suppositions) is not None
+        return False
+
     def run(self, moves):
         given = self.hypotheses()
 
         def prove(p):
             self.facts = [p.given(each) for each in given]
+            p.use(converges)
             for rule in self.rng.choices(RULES, k=moves):
                 try:
                     fact = getattr(self, rule)(p, self.fact())
@@ -248,6 +299,8 @@ class Walk:
                     continue
                 if (at := self.world.counterexample(fact.formula, fact.suppositions)) is not None:
                     self.wrong.append(f"{rule} gave {fact}, which fails at {at}")
+                elif self.rests_on_too_little(fact):
+                    self.wrong.append(f"{rule} gave {fact}, which does not follow from {fact.by}")
                 elif is_small(fact.formula):
                     self.applied[rule] += 1
                     self.facts.append(fact)
@@ -272,18 +325,83 @@ RULES = [
     "induction",
     "witness",
     "obtain",
+    "limit",
+    "eventually",
+    "use",
 ]
 
 
 def test_every_fact_holds_on_the_model():
     applied = Counter()
-    for seed in range(2):
+    for seed in range(6):
         walk = Walk(seed)
         record = walk.run(moves=100)
         assert record.complete, record.reason
         assert walk.wrong == []
         applied += walk.applied
+        if set(applied) == set(RULES):
+            break
     assert set(applied) == set(RULES)
+
+
+OUTCOMES = 40
+TAILS = [
+    Claim(f"tail-{k}", cited="a count", given=[level >= 0, guard], holds=term > level, **more)
+    for k, (term, guard) in enumerate(
+        [(x(i), []), (x(0), []), (z(b), []), (g(i, j), []), (g(i, j), i < j), (g(j, i), j < i)]
+    )
+    for more in [{"fails_with_probability": level / OUTCOMES}]
+]
+
+
+def equally_likely_worlds():
+    """Each value is uniform on 1 … OUTCOMES. No two are small together, so a union bound is tight."""
+    worlds = [World(random.Random(0), 2) for _ in range(OUTCOMES)]
+    for outcome, world in enumerate(worlds):
+        world.data = {key: (outcome + 3 * place) % OUTCOMES + 1 for place, key in enumerate(world.data)}
+        world.symbols[a] = 2
+    return worlds
+
+
+def random_union(rng, id, lemmas):
+    """A claim whose proof is a union bound over tails and lemmas, and the facts that the bound gave."""
+    values = [*[1, 2, 3, a, a] * 3, a - 1, 0, -1, x(0), Abs(x(1)), i + 1]
+    events = [
+        (claim, {(level if claim in TAILS else a): rng.choice(values)})
+        for claim in rng.choices([*TAILS, *lemmas * 3], k=rng.randint(1, 3))
+    ]
+    facts, conclusion = [], for_all(i, x(i) > a) if rng.random() < 0.2 else n > 0
+    failure = (rng.randrange(7) * a + rng.randrange(9)) / OUTCOMES
+
+    def prove(p):
+        for some in (events[:1], events[1:]) if rng.random() < 0.2 else [events]:
+            facts.extend(p.union_bound(*some))
+        return facts
+
+    given = [Eq(n, 2), a >= 0]
+    return Claim(id, given=given, fails_with_probability=failure, holds=conclusion, proof=prove), facts
+
+
+def wrong_unions(seed, count):
+    rng, worlds, lemmas, wrong, accepted = random.Random(seed), equally_likely_worlds(), [], [], 0
+    doubled = lambda p: p.union_bound((TAILS[0], {level: a}))  # noqa: E731
+    statement = {"given": [Eq(n, 2), a >= 0], "holds": for_all(i, x(i) > a)}
+    lemmas.append(Claim("all", **statement, fails_with_probability=2 * a / OUTCOMES, proof=doubled))
+    for number in range(count):
+        claim, facts = random_union(rng, f"union-{number}", lemmas)
+        if check_proofs([claim], {})[claim.id].record.complete:
+            formulas = [claim.conclusion, *(fact.formula for fact in facts)]
+            failing = sum(any(w.counterexample(each) is not None for each in formulas) for w in worlds)
+            accepted += 1
+            if Fraction(failing, OUTCOMES) > worlds[0].value(claim.failure, {}):
+                wrong.append(f"{formulas} fail in {failing} worlds, and {claim.failure} is allowed")
+    return accepted, wrong
+
+
+def test_no_union_bound_claims_less_than_the_true_probability():
+    accepted, wrong = wrong_unions(seed=0, count=60)
+    assert wrong == []
+    assert accepted >= 5
 
 
 @pytest.mark.parametrize(
@@ -297,3 +415,4 @@ if __name__ == "__main__":
     for seed in range(*map(int, sys.argv[1:])):
         walk = Walk(seed)
         print(seed, walk.run(moves=200).reason, walk.applied.total(), *walk.wrong, flush=True)
+        print(seed, *wrong_unions(seed, count=100), flush=True)

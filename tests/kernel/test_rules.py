@@ -24,7 +24,7 @@ from vscheck import (
     t,
     total,
 )
-from vscheck.checker.kernel import check_proofs
+from vscheck.runner.proving import check_proofs
 
 (n,) = integers("n")
 a, c = reals("a c")

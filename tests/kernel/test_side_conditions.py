@@ -23,7 +23,7 @@ from vscheck import (
     t,
     total,
 )
-from vscheck.checker.kernel import check_proofs
+from vscheck.runner.proving import check_proofs
 
 (n,) = integers("n")
 a, c, e, sigma = reals("a c e sigma")

@@ -16,7 +16,7 @@ from vscheck import (
     reals,
     t,
 )
-from vscheck.checker.kernel import check_proofs
+from vscheck.runner.proving import check_proofs
 
 (m,) = integers("m")
 a, c, e = reals("a c e")
@@ -93,7 +93,7 @@ def test_a_logarithms_base_is_not_passed_over():
 
 def test_a_parameter_cannot_be_bound():
     late = eventually(a, y(t) > 1 / a)
-    assert "only an index" in record(late, lambda p: late, [late, a > 0]).reason
+    assert "only an index" in record(late, lambda p: late, [{"late": late}, a > 0]).reason
 
 
 def test_opening_a_for_all_does_not_cancel_a_term_without_a_value():

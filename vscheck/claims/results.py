@@ -120,6 +120,10 @@ class Step(Record):
 
     formula: Formula
     rule: str
+    by: list[str] = []
+    """The hypotheses, earlier named steps, claims and cited facts that it rests on."""
+    supposing: list[str] = []
+    """The suppositions under which it holds."""
 
 
 class ProofRecord(Record):

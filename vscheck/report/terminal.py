@@ -147,6 +147,9 @@ def show_statement(result: ClaimResult) -> None:
     screen = _Screen()
     screen.sentence(_title(result, f"expect: {result.expect}" if result.expect else ""), "bold")
     screen.details(result.model_copy(update={"proof": None}))
+    for k, step in enumerate(result.proof.steps if result.proof else ()):
+        screen.hanging("  steps" if k == 0 else "", f"{step.formula.name}: {step.formula.text}")
+        screen.hanging("", f"{step.rule} {wording.grounds(step)}".strip(), indent=_LABEL_WIDTH + 2)
 
 
 def show_list(results: Iterable[ClaimResult]) -> None:

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from decimal import Context, Decimal, Inexact
 
-from vscheck.claims.results import ClaimResult, GrowthRecord, ProofRecord, Tightest, Trials
+from vscheck.claims.results import ClaimResult, GrowthRecord, ProofRecord, Step, Tightest, Trials
 from vscheck.claims.verdicts import Finding, Verdict
 
 MEANINGS = {
@@ -127,6 +127,12 @@ def proof_summary(proof: ProofRecord) -> str:
     sizes += [count(len(proof.obligations), "solver obligation")] * bool(proof.obligations)
     second = "" if proof.confirmed is None else f" A second solver confirmed {proof.confirmed:,}."
     return f"Complete{': ' * bool(sizes)}{listed(sizes)}.{second}"
+
+
+def grounds(step: Step) -> str:
+    """What a step of a proof rests on."""
+    clauses = [("supposing", step.supposing), ("by", step.by)]
+    return ", ".join(f"{word} {'; '.join(items)}" for word, items in clauses if items)
 
 
 def trials_summary(trials: Trials) -> list[str]:

@@ -72,7 +72,7 @@ def _statements(library: Library, ids: Sequence[str], with_proofs: bool) -> list
     found = {id: (claim, library.origin) for id, claim in library.claims.items()}
     results = [describe(*found[id]) for id in ids]
     if with_proofs and (provable := [found[id][0] for id in ids if found[id][0].proof]):
-        from vscheck.checker.kernel import check_proofs
+        from vscheck.runner.proving import check_proofs
 
         checked = check_proofs(provable, {})
         for result in results:

@@ -53,7 +53,7 @@ class Prove:
     seconds: ClassVar[float] = 2.5
 
     def run(self, context: Context) -> dict[str, Proved]:
-        from vscheck.checker.kernel import check_proofs
+        from vscheck.runner.proving import check_proofs
 
         checked = check_proofs([context.claims[id] for id in self.claims], context.pins)
         return {

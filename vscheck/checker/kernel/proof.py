@@ -10,9 +10,8 @@ import sympy
 from sympy import Add, And, Basic, Expr, Implies, Mul, Symbol
 from sympy.logic.boolalg import Boolean
 
-from vscheck.checker.kernel.context import Fact, Terms
-from vscheck.checker.kernel.limits import passing_to_the_limit
-from vscheck.checker.kernel.rules import Rules
+from vscheck.checker.kernel.derivation import Fact, Ground, Terms
+from vscheck.checker.kernel.rules import LIMIT_FACT, Rules
 from vscheck.checker.kernel.satisfy import require_no_plain_clash, require_satisfiable
 from vscheck.checker.kernel.syntax import (
     ProofError,
@@ -40,6 +39,8 @@ class Theorem:
     claim: Claim
     parameters: frozenset[Symbol]
     """The symbols on which its observables may depend. A use cannot give them other values."""
+    levels: frozenset[Symbol]
+    """The symbols whose values must be fixed before the data is drawn."""
     model: Model | None
     """The model that it is true of, if it rests on a cited fact about one."""
     cites: tuple[str, ...]
@@ -65,7 +66,6 @@ class Proof(Rules):
         super().__init__(claim)
         self._look_up = look_up
         self._model: Model | None = None
-        self._inherited: dict[str, None] = {}
         self._has_union_bound = False
         self._example: Mapping[Any, Any] = {}
 
@@ -79,7 +79,7 @@ class Proof(Rules):
         theorem, terms = self._reading(claim, at or {})
         for hypothesis in theorem.claim.given:
             self._meet(theorem, hypothesis, terms, by)
-        return self._conclusion(theorem, terms, sympy.true)
+        return self._conclusion(theorem, terms, sympy.true, set(self._grounds))
 
     def union_bound(self, *events: Claim | tuple[Claim, Values], by: Any = (), name: str = "") -> list[Any]:
         """The conclusions of claims that may fail, each alone or with values for some of its variables.
@@ -116,8 +116,10 @@ class Proof(Rules):
             raise ProofError("the union bound rests on a supposition")
         self._has_union_bound = True
         if name:
-            self._steps.append((name, sympy.Le(Add(*chances), own.failure, evaluate=False), "union bound"))
-        return [self._conclusion(*each) for each in pending]
+            self._grounds |= {theorem.claim.id for theorem, _, _ in pending}
+            self._name(name, sympy.Le(Add(*chances), own.failure, evaluate=False), "union bound", frozenset())
+        grounds = set(self._grounds)
+        return [self._conclusion(*each, grounds) for each in pending]
 
     def example(self, values: Mapping[Any, Any]) -> None:
         """Values of the parameters, and formulas for the observables, that meet the claim's hypotheses.
@@ -129,7 +131,7 @@ class Proof(Rules):
     def _reading(self, claim: Claim, at: Values) -> tuple[Theorem, Terms]:
         """A claim's theorem, and what its constants and variables stand for in this proof."""
         theorem = self._look_up(claim)
-        if claim.id == passing_to_the_limit.id:
+        if claim.id == LIMIT_FACT:
             raise ProofError(f"{claim.id} does not say that a limit exists: use p.limit or p.eventually")
         theirs, parameters = theorem.claim.values, set(theorem.parameters)
         for symbol in theirs.keys() & theorem.parameters:
@@ -148,12 +150,18 @@ class Proof(Rules):
             if symbol.is_integer and not term.is_integer:
                 raise ProofError(f"{symbol} is an integer, and {term} is not known to be one")
             self._require_value(term)
+        terms = {symbol: put(value, terms) for symbol, value in theirs.items()} | terms
+        for symbol in sorted(theorem.levels, key=str):
+            # x ≠ a may hold on every draw for each fixed a, and is false at a = x.
+            if not is_deterministic(level := terms.get(symbol, symbol)):
+                raise ProofError(f"{symbol} in {claim.id} must be fixed before the data is drawn")
+            self._needs.levels |= level.free_symbols
         self._model = self._model or theorem.model
-        self._trail.parameters |= theorem.parameters
-        self._inherited |= dict.fromkeys(theorem.cites)
+        self._needs.parameters |= theorem.parameters
+        self._needs.inherited |= dict.fromkeys(theorem.cites)
         if theorem.claim.proof is None:
-            self._trail.cites_directly[claim.id] = None
-        return theorem, {symbol: put(value, terms) for symbol, value in theirs.items()} | terms
+            self._needs.cites_directly[claim.id] = None
+        return theorem, terms
 
     def _meet(self, theorem: Theorem, needed: Named, terms: Terms, by: Any) -> None:
         """Show a hypothesis of a claim in use, from this claim's own of the same name if it has one."""
@@ -167,13 +175,17 @@ class Proof(Rules):
         if self._derive(needed.formula, stated or namesakes or by, label, terms):
             raise ProofError(f"{label}, rests on a supposition")
 
-    def _conclusion(self, theorem: Theorem, terms: Terms, guard: Boolean) -> Any:
+    def _conclusion(self, theorem: Theorem, terms: Terms, guard: Boolean, grounds: set[Ground]) -> Any:
+        grounds = grounds | {theorem.claim.id}
         parts: dict[str, Boolean] = {}
         for part in theorem.claim.parts:
             formula = opened(Implies(guard, self._read(part.formula, terms)))
-            self._defined.update(valued_everywhere(formula))
+            self._defined = dict.fromkeys(valued_everywhere(formula), grounds) | self._defined
             parts[part.name] = parts.get(part.name, sympy.true) & formula
-        facts = Facts({name: self._issue(formula, frozenset()) for name, formula in parts.items()})
+        facts = Facts()
+        for name, formula in parts.items():
+            self._grounds |= grounds
+            facts[name] = self._issue(formula, frozenset())
         return facts[""] if list(facts) == [""] else facts
 
     def _finish(self, prove: Callable[[Proof], Any]) -> Theorem:
@@ -198,20 +210,22 @@ class Proof(Rules):
         for meaning, formulas in self._first_seen.items():
             if formulas_of(meaning) != formulas:
                 raise ProofError(f"{meaning.name} was in use, and was given a recurrence during the proof")
-        cites = tuple(sorted(self._trail.cites_directly | self._inherited))
+        cites = tuple(sorted(self._needs.cites_directly | self._needs.inherited))
         if claim.model is not None:
             on_data = [self._formula(each) for each in hypotheses if not is_deterministic(each)]
             if on_data:
                 require_no_plain_clash((*self._simple, *on_data))
         else:
-            if set(cites) - {passing_to_the_limit.id} and not is_deterministic(*hypotheses):
+            if set(cites) - {LIMIT_FACT} and not is_deterministic(*hypotheses):
                 raise ProofError(
                     "give the claim a model, to show that its hypotheses agree with what it cites"
                 )
             example = {key: self._term(value) for key, value in self._example.items()}
             found = require_satisfiable(list(map(self._formula, hypotheses)), self._values, example)
-            self._trail.obligations |= dict.fromkeys(found)
-        return Theorem(claim, frozenset(self._trail.parameters), self._model, cites)
+            self._needs.obligations |= dict.fromkeys(found)
+        return Theorem(
+            claim, frozenset(self._needs.parameters), frozenset(self._needs.levels), self._model, cites
+        )
 
     def _require_well_stated(self, hypotheses: list[Boolean], failure: Expr) -> None:
         """What is checked before the proof runs, so that nothing it derives can help."""
@@ -234,10 +248,11 @@ class Proof(Rules):
 
     def _require_value_given(self, node: Basic, hypotheses: Sequence[Named]) -> None:
         """A piece of the statement has a value. This does not count as a use of the hypotheses."""
-        used = dict(self._trail.hypotheses)
-        self._admit(node)
-        self._require_value(node, list(map(self.given, hypotheses)))
-        self._trail.hypotheses = used
+        used = set(self._needs.hypotheses)
+        with self._apart():
+            self._admit(node)
+            self._require_value(node, list(map(self.given, hypotheses)))
+        self._needs.hypotheses = used
 
 
 def _count(indices: set[Index], hypotheses: list[Boolean]) -> tuple[Expr, Boolean]:

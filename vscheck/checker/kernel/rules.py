@@ -9,9 +9,16 @@ import sympy
 from sympy import And, Eq, Expr, Implies, Ne
 from sympy.logic.boolalg import Boolean
 
-from vscheck.checker.kernel.context import Context, Fact
-from vscheck.checker.kernel.limits import passing_to_the_limit
-from vscheck.checker.kernel.syntax import ProofError, Witness, defined_as, free_indices, opened, put
+from vscheck.checker.kernel.derivation import Derivation, Fact, NamedStep
+from vscheck.checker.kernel.syntax import (
+    ProofError,
+    Witness,
+    conjuncts,
+    defined_as,
+    free_indices,
+    opened,
+    put,
+)
 from vscheck.claims.claim import Claim
 from vscheck.expressions.language import (
     Exists,
@@ -26,13 +33,16 @@ from vscheck.expressions.language import (
     t,
 )
 
+LIMIT_FACT = "fact-limit"
+"""The id under which the rules `limit` and `eventually` cite the definition of a limit."""
 
-class Rules(Context):
+
+class Rules(Derivation):
     """A step's reasons, `by`, are facts, hypotheses, observables to unfold, or lists of them."""
 
     def __init__(self, claim: Claim) -> None:
         super().__init__(claim)
-        self._steps: list[tuple[str, Boolean, str]] = []
+        self._steps: list[NamedStep] = []
 
     def have(self, goal: Boolean, *by: Any, name: str = "") -> Fact:
         """The goal, by arithmetic."""
@@ -52,6 +62,7 @@ class Rules(Context):
         """From a fact under a supposition, that the supposition implies it."""
         formula, ([fact], _) = self._formula(supposition), self._reasons([fact])
         rest = (fact.suppositions - {formula}) | self._valued(formula, by)
+        self._grounds |= fact.by
         return self._issue(Implies(formula, fact.formula), rest)
 
     def cases(self, index: Index, goal: Boolean, *by: Any, name: str = "") -> Fact:
@@ -119,7 +130,8 @@ class Rules(Context):
         if not isinstance(exists, Exists) or free_indices(exists, *fact.suppositions):
             raise ProofError(f"{exists} does not say that one value exists, whatever the indices are")
         value = Witness(exists.index.name, integer=True)
-        self.know(self._issue(exists.index.contains(value), frozenset()))
+        self._known |= dict.fromkeys(conjuncts(exists.index.contains(value)), fact.by)
+        self._grounds |= fact.by
         return value, self._issue(opened(substitute(exists.body, {exists.index: value})), fact.suppositions)
 
     def witness(self, goal: Boolean, value: Any, *by: Any, name: str = "") -> Fact:
@@ -163,7 +175,7 @@ class Rules(Context):
         if relation.rel_op not in allowed or t in relation.free_symbols:
             raise ProofError(f"this rule takes {' or '.join(allowed)}, with a bound that is free of t")
         self._rely_on(relation.lhs.meaning)
-        self._trail.cites_directly[passing_to_the_limit.id] = None
+        self._cite(LIMIT_FACT)
         limit = defined_as(relation.lhs)
         return relation.func(self._term(substitute(limit.body, {limit.index: t})), relation.rhs)
 
@@ -173,6 +185,12 @@ class Rules(Context):
         return frozenset().union(*(fact.suppositions for fact in facts))
 
     def _step(self, name: str, shown: Any, rule: str, formula: Boolean, supposed: frozenset[Boolean]) -> Fact:
-        if name:
-            self._steps.append((name, getattr(shown, "formula", shown), rule))
+        self._name(name, shown, rule, supposed)
         return self._issue(formula, supposed)
+
+    def _name(self, name: str, shown: Any, rule: str, supposed: frozenset[Boolean]) -> None:
+        """A step with a name stands for its grounds from now on."""
+        if name:
+            step = NamedStep(name, getattr(shown, "formula", shown), rule, supposed, frozenset(self._grounds))
+            self._steps.append(step)
+            self._grounds = {step}

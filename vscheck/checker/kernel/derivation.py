@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from types import MappingProxyType
@@ -38,70 +39,107 @@ _NO_TERMS: Terms = MappingProxyType({})
 
 
 @dataclass(frozen=True, eq=False)
+class NamedStep:
+    """A step that a report shows."""
+
+    name: str
+    shown: Boolean
+    rule: str
+    suppositions: frozenset[Boolean]
+    by: frozenset[Ground]
+
+
+Ground = Named | NamedStep | str
+"""What a fact rests on: a hypothesis, a named step, or the id of a claim."""
+
+
+@dataclass(frozen=True, eq=False)
 class Fact:
     """At every value of the free indices: if the suppositions hold, the formula has a value and is true.
 
     A fact counts only in the proof that issued it, so making one by hand achieves nothing.
+
+    >>> from vscheck import Claim, at_every_step, check, observable, t
+    >>> y = observable("y", t)
+    >>> falls = at_every_step(y(t + 1) <= y(t))
+    >>> def proof(p):
+    ...     fact = p.given(falls)
+    ...     return [fact.at(t=0), fact.at(t=1)]
+    >>> print(check(Claim("two-steps", given=falls, holds=y(2) <= y(0), proof=proof)).claims[0].verdict)
+    proved
     """
 
     formula: Boolean
     suppositions: frozenset[Boolean]
-    context: Context = field(repr=False)
+    derivation: Derivation = field(repr=False)
+    by: frozenset[Ground] = field(default=frozenset(), repr=False)
 
     def at(self, values: Mapping[Index, Any] | None = None, /, **by_name: Any) -> Fact:
         """The fact at other indices, as in `fact.at(i=j, t=t + 1)`.
 
         If a term may be out of range, as t − 1 may, the new fact holds only where it is not.
         """
-        return self.context.instance(self, values or {}, by_name)
+        return self.derivation._instance(self, values or {}, by_name)
 
 
 @dataclass
-class Trail:
-    """What a proof rests on."""
+class Dependencies:
+    """What a proof as a whole rests on."""
 
-    hypotheses: dict[str, None] = field(default_factory=dict)
+    hypotheses: set[Named] = field(default_factory=set)
     cites_directly: dict[str, None] = field(default_factory=dict)
+    inherited: dict[str, None] = field(default_factory=dict)
+    """The cited facts that come with the claims in use."""
     obligations: dict[str, None] = field(default_factory=dict)
     parameters: set[Symbol] = field(default_factory=set)
     """The symbols on which an observable or a range depends without showing it."""
+    levels: set[Symbol] = field(default_factory=set)
+    """The symbols on which the level of a cited fact about data depends."""
 
 
-class Context:
+class Derivation:
+    """`_grounds` gathers what the step under way relies on, and the fact that it issues takes them over.
+
+    Whatever is kept for later steps is kept with its grounds, so that those steps inherit them.
+    """
+
     def __init__(self, claim: Claim) -> None:
-        self._claim, self._values, self._trail = claim, claim.values, Trail()
+        self._claim, self._values, self._needs = claim, claim.values, Dependencies()
+        self._grounds: set[Ground] = set()
         self._issued: set[Fact] = set()
         self._met: set[Basic | Meaning] = set()
-        self._defined: set[Meaning] = set()
+        self._defined: dict[Meaning, set[Ground]] = {}
+        self._inhabited: dict[Index, set[Ground]] = {}
         self._first_seen: dict[Meaning, tuple[Expr, ...]] = {}
-        self._settled: set[Boolean] = {sympy.true}
-        self._known: dict[Boolean, None] = {}
-        self._hypotheses: dict[Boolean, str] = {}
+        self._settled: dict[Boolean, set[Ground]] = {sympy.true: set()}
+        self._known: dict[Boolean, frozenset[Ground]] = {}
+        self._hypotheses: dict[Boolean, Named] = {}
         self._simple: list[Boolean] = []
 
     def _read_hypotheses(self) -> None:
         for named in self._claim.given:
             whole = put(named.formula, self._values)
-            self._hypotheses |= dict.fromkeys((whole, *conjuncts(whole)), named.name or str(named.formula))
+            self._hypotheses |= dict.fromkeys((whole, *conjuncts(whole)), named)
         self._simple = list(filter(is_linear, self._hypotheses))
 
     def given(self, hypothesis: Named | Boolean) -> Fact:
-        """One of the claim's own hypotheses."""
+        """One of the claim's own hypotheses, as a fact."""
         formula = self._formula(hypothesis)
         if formula not in self._hypotheses:
             label = getattr(hypothesis, "name", "") or formula
             raise ProofError(f"{label} is not among the claim's hypotheses")
-        self._trail.hypotheses[self._hypotheses[formula]] = None
-        return self._issue(opened(formula), frozenset())
+        with self._apart():
+            self._use_hypotheses([formula])
+            return self._issue(opened(formula), frozenset())
 
     def know(self, *facts: Fact | Named) -> None:
         """Let later steps use these facts unasked, wherever their unknowns occur."""
         for fact in self._reasons(facts)[0]:
             if fact.suppositions:
                 raise ProofError(f"{fact.formula} rests on a supposition, so it is not known outright")
-            self._known |= dict.fromkeys(conjuncts(fact.formula))
+            self._known |= dict.fromkeys(conjuncts(fact.formula), fact.by)
 
-    def instance(self, fact: Fact, values: Mapping[Index, Any], by_name: Mapping[str, Any]) -> Fact:
+    def _instance(self, fact: Fact, values: Mapping[Index, Any], by_name: Mapping[str, Any]) -> Fact:
         """What `Fact.at` does. The suppositions move along, so a fixed index cannot pass for any index."""
         self._reasons([fact])
         free = free_indices(fact.formula, *fact.suppositions)
@@ -113,12 +151,32 @@ class Context:
         ranges = [in_range(index, term) for index, term in terms.items()]
         guard = And(*(each for each in ranges if not self._is_settled(each)))
         suppositions = frozenset(put(each, terms) for each in fact.suppositions)
+        self._grounds |= fact.by
         return self._issue(Implies(guard, put(fact.formula, terms)), suppositions - {sympy.true})
 
     def _issue(self, formula: Boolean, suppositions: frozenset[Boolean]) -> Fact:
-        fact = Fact(formula, suppositions, self)
+        fact = Fact(formula, suppositions, self, frozenset(self._grounds))
         self._issued.add(fact)
+        self._grounds.clear()
         return fact
+
+    @contextmanager
+    def _apart(self) -> Iterator[set[Ground]]:
+        """Gather some grounds apart from those of the step under way."""
+        outer, self._grounds = self._grounds, set()
+        try:
+            yield self._grounds
+        finally:
+            self._grounds = outer
+
+    def _use_hypotheses(self, formulas: Iterable[Boolean]) -> None:
+        used = {self._hypotheses[each] for each in formulas}
+        self._needs.hypotheses |= used
+        self._grounds |= used
+
+    def _cite(self, id: str) -> None:
+        self._needs.cites_directly[id] = None
+        self._grounds.add(id)
 
     def _formula(self, formula: Any) -> Boolean:
         return self._admit(as_formula(formula.formula if isinstance(formula, Named) else formula))
@@ -141,7 +199,7 @@ class Context:
             if meaning.recurrence:
                 require_well_founded(meaning)
             nodes += [*meaning.indices, *formulas_of(meaning)]
-            self._trail.parameters.update(*(each.free_symbols for each in formulas_of(meaning)))
+            self._needs.parameters.update(*(each.free_symbols for each in formulas_of(meaning)))
         if any(each.has(sympy.Float) for each in nodes[1:]):
             raise ProofError("a definition has a float in it, which rounds: write Rational(1, 10) for 0.1")
         for symbol in sorted(set().union(*(each.atoms(Symbol) for each in nodes)) - self._met, key=str):
@@ -160,10 +218,11 @@ class Context:
             for each in size.free_symbols:
                 self._admit_symbol(each)
             is_fixed = size.is_integer and not size.has(Index, Witness) and not any(observables_in(size))
-            if not (is_fixed and self._solved(self._simple_on(set(atoms_of(size))), size >= 1)):
-                raise ProofError(f"the range of {symbol} needs a hypothesis that {size} is an integer ≥ 1")
-            self._require_value(size)
-            self._trail.parameters |= size.free_symbols
+            with self._apart() as self._inhabited[symbol]:
+                if not (is_fixed and self._solved(self._simple_on(set(atoms_of(size))), size >= 1)):
+                    raise ProofError(f"the range of {symbol} needs a hypothesis: {size} is an integer ≥ 1")
+                self._require_value(size)
+            self._needs.parameters |= size.free_symbols
         self._met.add(symbol)
 
     def _reasons(self, reasons: Iterable[Any]) -> tuple[list[Fact], list[Meaning]]:
@@ -206,7 +265,7 @@ class Context:
         """A step uses an observable's definition, which may be a cited result."""
         self._require_defined(meaning)
         if meaning.cited:
-            self._trail.cites_directly[meaning.cited] = None
+            self._cite(meaning.cited)
 
     def _require_value(
         self, node: Basic, facts: Sequence[Fact] = (), at: Terms = _NO_TERMS, shown: Sequence[Boolean] = ()
@@ -230,25 +289,29 @@ class Context:
 
     def _require_defined(self, meaning: Meaning) -> None:
         """An observable must have a value at all of its indices. A recurrence may assume so of the past."""
-        if meaning in self._defined:
-            return
-        before = set(self._defined)
-        self._defined.add(meaning)
-        try:
-            for formula in formulas_of(meaning):
-                self._admit(formula)
-                self._require_value(formula)
-        except BaseException as error:
-            self._defined = before
-            if isinstance(error, ProofError):
-                raise ProofError(f"in {meaning.name}, {error}") from None
-            raise
+        if meaning not in self._defined:
+            before = dict(self._defined)
+            try:
+                with self._apart() as self._defined[meaning]:
+                    for formula in formulas_of(meaning):
+                        self._admit(formula)
+                        self._require_value(formula)
+            except BaseException as error:
+                self._defined = before
+                if isinstance(error, ProofError):
+                    raise ProofError(f"in {meaning.name}, {error}") from None
+                raise
+        self._grounds |= self._defined[meaning]
 
     def _is_settled(self, condition: Boolean) -> bool:
         """Whether a side condition follows from what is known outright."""
-        if condition not in self._settled and self._follows(condition, ()):
-            self._settled.add(condition)
-        return condition in self._settled
+        if condition not in self._settled:
+            with self._apart() as grounds:
+                if not self._follows(condition, ()):
+                    return False
+            self._settled[condition] = grounds
+        self._grounds |= self._settled[condition]
+        return True
 
     def _follows(
         self, goal: Boolean, facts: Sequence[Fact], unfold: frozenset[Meaning] = frozenset()
@@ -260,7 +323,11 @@ class Context:
                 f"{fixed.pop()} is fixed by a supposition, so the step does not cover all its values"
             )
         stated = dict.fromkeys(part for fact in facts for part in conjuncts(fact.formula))
-        pending = [part for part in conjuncts(target) if part not in stated and part not in self._known]
+        self._grounds.update(*(fact.by for fact in facts))
+        self._grounds.update(*(self._inhabited.get(index, ()) for index in free_indices(target, *stated)))
+        unstated = [part for part in conjuncts(target) if part not in stated]
+        self._grounds.update(*(self._known.get(part, ()) for part in unstated))
+        pending = [part for part in unstated if part not in self._known]
         if not pending:
             return True
         hypotheses = [normal(unfolded(each, unfold)) for each in stated]
@@ -273,7 +340,7 @@ class Context:
 
     def _solved(self, hypotheses: Sequence[Boolean], goal: Boolean) -> bool:
         found = obligations(tuple(each for each in dict.fromkeys(hypotheses) if each != sympy.true), goal)
-        self._trail.obligations |= dict.fromkeys(found or ())
+        self._needs.obligations |= dict.fromkeys(found or ())
         return found is not None
 
     def _nearby(self, formulas: Sequence[Boolean]) -> Iterator[Boolean]:
@@ -281,9 +348,10 @@ class Context:
         atoms = dict.fromkeys(atom for formula in formulas for atom in atoms_of(formula))
         yield from (atom.contains(atom) for atom in atoms if isinstance(atom, Index))
         yield from self._simple_on(set(atoms))
-        for known in self._known:
+        for known, by in self._known.items():
             if (pattern := _pattern(known)) is None:
                 if atoms.keys() >= set(atoms_of(normal(known))):
+                    self._grounds |= by
                     yield normal(known)
                 continue
             for atom in atoms:
@@ -292,6 +360,7 @@ class Context:
                 ):
                     ranges = map(in_range, pattern.args, atom.args)
                     guard = And(*(each for each in ranges if not self._is_settled(each)))
+                    self._grounds |= by
                     yield Implies(guard, _matched(known, pattern, atom))
 
     def _simple_on(self, atoms: set[Basic]) -> list[Boolean]:
@@ -300,7 +369,7 @@ class Context:
         for _ in range(2):  # The second pass reaches n ≥ 1 from 1 ≤ m < n.
             atoms = atoms.union(*map(atoms_of, chosen))
             chosen = [formula for formula in self._simple if not atoms.isdisjoint(atoms_of(formula))]
-        self._trail.hypotheses |= {self._hypotheses[each]: None for each in chosen}
+        self._use_hypotheses(chosen)
         return chosen + [Eq(symbol, value) for symbol, value in self._values.items() if symbol in atoms]
 
 

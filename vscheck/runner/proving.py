@@ -1,0 +1,76 @@
+"""Has the kernel check proofs, and writes down what it found as records for a report."""
+
+import traceback
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from vscheck.checker import kernel
+from vscheck.checker.kernel import Attempt, NamedStep, ProofError, Theory
+from vscheck.claims.claim import Claim, Named
+from vscheck.claims.limits import passing_to_the_limit
+from vscheck.claims.model import Point
+from vscheck.claims.results import ProofRecord, Step
+from vscheck.claims.typeset import typeset
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A claim at its pinned constants, the record of its proof, and the claims that it cites directly."""
+
+    claim: Claim
+    record: ProofRecord
+    cited: tuple[Claim, ...] = ()
+
+
+def check_proofs(claims: Sequence[Claim], pins: Point) -> dict[str, Checked]:
+    """By id: each of the claims that has a proof, and each proved claim that those use. Lemmas come first."""
+    theory = Theory(claims, pins)
+    for claim in claims:
+        theory.prove(claim)
+    return {id: _checked(attempt) for id, attempt in theory.attempts.items()}
+
+
+def _checked(attempt: Attempt) -> Checked:
+    claim, needs = attempt.claim, attempt.needs
+    record = ProofRecord(
+        complete=attempt.error is None,
+        reason="" if attempt.error is None else _explained(attempt.error, claim),
+        steps=[_step(step, attempt) for step in attempt.steps],
+        uses=[id for id, other in attempt.used.items() if other.proof is not None],
+        cites=sorted(needs.cites_directly | needs.inherited),
+        cites_directly=sorted(needs.cites_directly),
+        hypotheses_used=_labels([each for each in claim.given if each in needs.hypotheses]),
+        obligations=list(needs.obligations),
+    )
+    cited = (*attempt.used.values(), passing_to_the_limit)
+    return Checked(claim, record, tuple(each for each in cited if each.id in needs.cites_directly))
+
+
+def _step(step: NamedStep, attempt: Attempt) -> Step:
+    """Its grounds are listed as a reader meets them: hypotheses, earlier steps, and then other claims."""
+    by = _labels([each for each in attempt.claim.given if each in step.by])
+    by += [each.name for each in attempt.steps if each in step.by]
+    by += sorted(each for each in step.by if isinstance(each, str))
+    return Step(
+        formula=typeset(step.shown, step.name),
+        rule=step.rule,
+        by=list(dict.fromkeys(by)),
+        supposing=sorted(typeset(each).text for each in step.suppositions),
+    )
+
+
+def _labels(hypotheses: Sequence[Named]) -> list[str]:
+    return list(dict.fromkeys(each.name or typeset(each.formula).text for each in hypotheses))
+
+
+def _explained(error: BaseException, claim: Claim) -> str:
+    """One line, with the innermost place in the folder of the claim's proof."""
+    message = " ".join(str(error).split())
+    if not isinstance(error, ProofError):
+        message = f"{type(error).__name__}: {message}"
+    code = getattr(getattr(claim.proof, "func", claim.proof), "__code__", None)
+    folders = {Path(code.co_filename).parent} - {Path(kernel.__file__).parent} if code else set()
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if Path(frame.filename).parent in folders]
+    return f"{Path(theirs[-1].filename).name}, line {theirs[-1].lineno}: {message}" if theirs else message
