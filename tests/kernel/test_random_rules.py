@@ -269,6 +269,8 @@ class Walk:
                 (below, for_all(*free(term), term < a + 1), below),
                 (a > 0, for_all(*free(term), Abs(term) / a >= 0), []),
                 (a >= 0, for_all(i, scaled(i) >= 0), scaled),
+                ([], Eq(total(i, a * x(i)), a * total(i, x(i))), []),
+                (a >= 1, for_all(i, x(i) ** 2 + a >= 1), []),
             ]
         )
         id = f"lemma-{next(self.lemmas)}"
