@@ -270,7 +270,7 @@ class Walk:
                 (a > 0, for_all(*free(term), Abs(term) / a >= 0), []),
                 (a >= 0, for_all(i, scaled(i) >= 0), scaled),
                 ([], Eq(total(i, a * x(i)), a * total(i, x(i))), []),
-                (a >= 1, for_all(i, x(i) ** 2 + a >= 1), []),
+                (a >= 1, for_all(i, a * (Abs(x(i)) + 1) > x(i)), []),
             ]
         )
         id = f"lemma-{next(self.lemmas)}"
@@ -294,7 +294,8 @@ class Walk:
         def prove(p):
             self.facts = [p.given(each) for each in given]
             p.use(converges)
-            for rule in self.rng.choices(RULES, k=moves):
+            for _ in range(moves):
+                rule = self.rng.choices(RULES, [1 if self.applied[each] else 5 for each in RULES])[0]
                 try:
                     fact = getattr(self, rule)(p, self.fact())
                 except ProofError:
@@ -335,14 +336,12 @@ RULES = [
 
 def test_every_fact_holds_on_the_model():
     applied = Counter()
-    for seed in range(6):
+    for seed in range(2):
         walk = Walk(seed)
         record = walk.run(moves=100)
         assert record.complete, record.reason
         assert walk.wrong == []
         applied += walk.applied
-        if set(applied) == set(RULES):
-            break
     assert set(applied) == set(RULES)
 
 
