@@ -336,7 +336,7 @@ RULES = [
 
 def test_every_fact_holds_on_the_model():
     applied = Counter()
-    for seed in range(2):
+    for seed in range(3):
         walk = Walk(seed)
         record = walk.run(moves=100)
         assert record.complete, record.reason
