@@ -63,12 +63,6 @@ def test_sides_read_well():
     assert list(decide(Statement.of("not (log(x) > 0 or x < 0)", ["x == -1"])).sides) == ["x"]
 
 
-def test_a_failure_says_when_e_was_read_as_a_variable():
-    for claim in ("e^2 > 7", "e^x > 0"):
-        assert "e is a variable" in decide(Statement.of(claim)).reason
-    assert "e is a variable" not in decide(Statement.of("e^2 > 7", ["e > 0"])).reason
-
-
 @pytest.mark.parametrize(
     ("claim", "given", "verdict"),
     [

@@ -1,13 +1,13 @@
 """Pieces of a formula, each laid out twice: as plain Unicode and as MathML Core."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from html import escape
 from typing import NamedTuple
 
 from vscheck.claims.results import INNER_BREAK, LINE_BREAK
+from vscheck.reading.names import GREEK
 
 
 class Binding(IntEnum):
@@ -41,17 +41,6 @@ class Box(NamedTuple):
         return f"<mrow>{self.mathml.replace(LINE_BREAK, '').replace(INNER_BREAK, '')}</mrow>"
 
 
-GREEK = {
-    spell(name): unicodedata.lookup(f"GREEK {case} LETTER {name.replace('lambda', 'lamda')}")
-    for name in re.findall(
-        r"\w+",
-        "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi rho sigma tau upsilon "
-        "phi chi psi omega",
-    )
-    for case, spell in (("SMALL", str.lower), ("CAPITAL", str.title))
-    # Capitals that look like Latin letters keep their spelling.
-    if case == "SMALL" or name in ("gamma", "delta", "theta", "lambda", "xi", "sigma", "phi", "psi", "omega")
-}
 _LOWERED = dict(zip("0123456789+−ijkt", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₜ", strict=True))
 _RAISED = dict(zip("0123456789+−tn∗", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵗⁿ*", strict=True))
 _NAME = re.compile(r"([^\W\d_]+)(?:_?([0-9]+)|_([^\W_]+))?(′*)")

@@ -13,12 +13,15 @@ from sympy import Basic, Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.experiments import Experiment, Growth, Profile, Sample, Search
-from vscheck.claims.model import Model, Point, exact, without_floats
+from vscheck.claims.model import Model, Point, exact
 from vscheck.claims.results import Chart, Erratum
 from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import EXPECTATIONS
 from vscheck.errors import InputError
 from vscheck.expressions.language import Binder, Index, as_formula, observables_in, put_in_use, substitute
+from vscheck.expressions.symbolic import from_sympy, without_floats
+from vscheck.reading.expectations import refuse_expectations
+from vscheck.reading.names import name_key, require_one_spelling, spelled_as
 from vscheck.reading.text import Vocabulary
 
 Item = TypeVar("Item")
@@ -171,12 +174,18 @@ class Claim:
                 conclusion = " and ".join(f"({formula})" for formula in formulas)
             else:
                 conclusion = sympy.And(*map(as_formula, formulas))
-            self.statement = Statement.of(conclusion, [each.formula for each in hypotheses], integers)
+            names = [symbol.name for symbol in self.constants]
+            self.statement = Statement.of(conclusion, [each.formula for each in hypotheses], integers, names)
+            for value in (self._arguments["constants"] or {}).values():
+                if isinstance(value, float | Basic):
+                    from_sympy(value)  # It refuses a float whose exact value is in doubt.
         if self.statement is not None:
             parts, hypotheses = [Named("", self.statement.claim)], list(_flatten(self.statement.given))
         else:
             written = [*(each.formula for each in (*parts, *hypotheses)), failure, *self.constants]
-            vocabulary = Vocabulary(written, self._parameters, integers)
+            vocabulary = Vocabulary(
+                written, [each.formula for each in hypotheses], self._parameters, integers
+            )
             parts, hypotheses = (
                 [
                     Named(each.name, without_floats(as_formula(vocabulary.formula(each.formula))))
@@ -186,10 +195,13 @@ class Claim:
             )
             failure = vocabulary.term(failure)
             for each in (*parts, *hypotheses):
+                refuse_expectations(each.formula)
                 put_in_use(each.formula)
                 for symbol in each.formula.free_symbols:
-                    if symbol.name in integers and not symbol.is_integer:
+                    if name_key(symbol.name) in map(name_key, integers) and not symbol.is_integer:
                         raise InputError(f"`integers` is for text; make the Symbol {symbol} with integers()")
+            symbols = {s for each in (*parts, *hypotheses) for s in each.formula.free_symbols}
+            require_one_spelling(symbol.name for symbol in (*symbols, *self.constants))
         self.parts, self.given = tuple(parts), tuple(dict.fromkeys(hypotheses))
         self.failure = None if failure is None else exact(failure)
 
@@ -259,12 +271,13 @@ class Claim:
 
     def pinned(self, pins: Point) -> Claim:
         """This claim with other values for some constants."""
+        known = {symbol.name: symbol for symbol in self.constants}
+        pins = {spelled_as(name, [*known, *self.settable]): value for name, value in pins.items()}
         names = self.settable & set(pins)
         if not names:
             return self
         claim = copy.copy(self)
         vars(claim).pop("values", None)
-        known = {symbol.name: symbol for symbol in self.constants}
         claim.constants = self.constants | {
             known.get(name, Symbol(name)): Constant(pins[name]) for name in sorted(names)
         }

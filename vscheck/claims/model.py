@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import sympy
 
 from vscheck.errors import InputError
-from vscheck.expressions.symbolic import from_sympy
+from vscheck.expressions.symbolic import from_sympy, without_floats
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -37,11 +37,16 @@ STEPS_A_BLOCK = 1024
 
 
 def exact(value: Any) -> sympy.Expr:
-    """A number as SymPy holds it exactly. A float is read as the decimal that it prints as."""
+    """A number as SymPy holds it exactly. A float is read as the number that it was rounded from, if that
+    is plain, and else as the decimal that it prints as.
+
+    >>> exact(0.1), exact(1 / 3), exact(2**0.5), exact("22/7")
+    (1/10, 1/3, sqrt(2), 22/7)
+    """
     if isinstance(value, sympy.Rational):
         return value
     try:
-        if isinstance(value, str | sympy.Float) or _is_float(value):
+        if isinstance(value, str) or (_is_float(value) and not isinstance(value, float | sympy.Float)):
             return sympy.Rational(Fraction(str(value)))
         whole = isinstance(value, bool) or getattr(value, "dtype", None) == "bool"
         number = sympy.sympify(int(value) if whole else value, strict=True)
@@ -56,10 +61,6 @@ def exact(value: Any) -> sympy.Expr:
 def exact_text(value: sympy.Expr) -> str:
     """An exact number as text that the parser reads back."""
     return str(value) if value.is_Rational else str(from_sympy(value))
-
-
-def without_floats(node: sympy.Basic) -> sympy.Basic:
-    return node.xreplace({number: exact(number) for number in node.atoms(sympy.Float)})
 
 
 def _is_float(value: object) -> bool:

@@ -1,15 +1,28 @@
 """A scalar claim with its hypotheses."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
+from vscheck.claims.verdicts import Verdict
 from vscheck.errors import InputError
 from vscheck.expressions.evaluate import Evaluation, NoValue, TooCoarse, precision
 from vscheck.expressions.terms import RELATIONS, Term, apply, join, number, variable
+from vscheck.reading.names import (
+    EULER,
+    as_product,
+    bounded_alone,
+    is_exponential_base,
+    name_key,
+    one_spelling,
+    spelled_as,
+    spelling,
+    with_euler,
+)
 from vscheck.reading.parser import check_names, check_size, parse_formula, parse_term
-from vscheck.reading.tokens import canonical_name, is_name
+from vscheck.reading.tokens import check_escapes, is_name
 
 if TYPE_CHECKING:
     from sympy.logic.boolalg import Boolean
@@ -24,6 +37,14 @@ _SIGNATURES = (
 )
 
 
+class _HasVerdict(Protocol):
+    @property
+    def verdict(self) -> Verdict: ...
+
+
+Outcome = TypeVar("Outcome", bound=_HasVerdict)
+
+
 @dataclass(frozen=True)
 class Statement:
     """For all real values of the variables (whole ones for `integers`), the hypotheses imply the goal."""
@@ -31,6 +52,8 @@ class Statement:
     goal: Term
     hypotheses: tuple[Term, ...] = ()
     integers: tuple[str, ...] = ()
+    doubts: tuple[tuple[str, Term], ...] = field(default=(), compare=False)
+    """Variables that the text may have meant otherwise, each with that other reading: e as exp(1)."""
 
     def __post_init__(self) -> None:
         for formula in (self.goal, *self.hypotheses):
@@ -42,30 +65,72 @@ class Statement:
                 raise InputError(f"`<~` can be joined by `and`, but not by `or`, `not` or `<=>`: {link}")
 
     @classmethod
-    def of(cls, claim: Any, given: Iterable[Any] = (), integers: Iterable[Any] = ()) -> "Statement":
-        """From text or SymPy. A Symbol's own assumptions, such as `positive=True`, become hypotheses."""
+    def of(
+        cls, claim: Any, given: Iterable[Any] = (), integers: Iterable[Any] = (), declared: Iterable[str] = ()
+    ) -> "Statement":
+        """From text or SymPy. A Symbol's own assumptions, such as `positive=True`, become hypotheses.
+
+        A `declared` name is one variable whatever it looks like, as are integers and Symbols.
+        """
         symbols: dict[str, Any] = {}
         written = [claim, *_listed(given)]
-        goal, *hypotheses = (_read(formula, symbols) for formula in written)
-        whole = [canonical_name(str(name).strip()) for name in _listed(integers)]
-        for name, symbol in symbols.items():
+        formulas = [_read(formula, symbols) for formula in written]
+        whole = [str(name) for name in _listed(integers)]
+        for symbol in symbols.values():
             from vscheck.expressions.symbolic import assumptions, check_assumptions
 
             check_assumptions(symbol)
-            facts = (fact.substitute({symbol: variable(name)}) for fact in assumptions(symbol))
-            hypotheses += [fact for fact in facts if fact not in hypotheses]
-            whole += [name] if symbol.is_integer else []
-        names = join("and", [goal, *hypotheses]).names
-        for name in whole:
-            if name not in names and (not is_name(name) or name.lower() in map(str.lower, names)):
-                raise InputError(f"the integer {name!r} is not one of the variables: {', '.join(names)}")
-        statement = cls(goal, tuple(hypotheses), tuple(name for name in names if name in whole))
-        # A name that a premise bounds on its own, as in `Lb > 0`, is meant as one variable.
-        comparisons = (p for h in statement.as_implication()[0] for p in h.walk() if p.op in RELATIONS)
-        bounded = {side.value for part in comparisons for side in part.args if side.op == "var"}
-        for text in (formula for formula in written if isinstance(formula, str)):
-            check_names(text, set(names), {*bounded, *whole, *symbols})
-        return statement
+            facts = (
+                fact.substitute({symbol: variable(spelling(symbol.name))}) for fact in assumptions(symbol)
+            )
+            formulas += [fact for fact in facts if fact not in formulas[1:]]
+            whole += [symbol.name] if symbol.is_integer else []
+        goal, *hypotheses = formulas = one_spelling(formulas)
+        everything = join("and", formulas)
+        whole = [_integer(name, everything.names) for name in whole]
+        statement = cls(goal, tuple(hypotheses), tuple(name for name in everything.names if name in whole))
+        declared = {spelled_as(name, everything.names) for name in (*declared, *whole, *symbols)}
+        return statement._as_meant([text for text in written if isinstance(text, str)], declared)
+
+    def _as_meant(self, texts: list[str], declared: set[str]) -> "Statement":
+        """Settle the names that may be no variables: `e`, and products without a sign, such as `xy`."""
+        premises = self.as_implication()[0]
+        everything = join("and", [self.goal, *self.hypotheses])
+        # A name that is one side of a premise, as in `Lb > 0`, may well be one variable.
+        comparisons = (p for h in premises for p in h.walk() if p.op in RELATIONS)
+        sides = {side.value for part in comparisons for side in part.args if side.op == "var"}
+        alone = bounded_alone(premises)
+        products = {name: as_product(name, self.names) for name in self.names if name in sides - declared}
+        doubts = {name: product for name, product in products.items() if product}
+        for text in texts:
+            check_names(text, everything, {*declared, *doubts, *(alone & sides)})
+        if "e" not in self.names or "e" in declared | alone:
+            return replace(self, doubts=tuple(doubts.items()))
+        if not is_exponential_base("e", everything):
+            return replace(self, doubts=(*doubts.items(), ("e", EULER)))
+        goal, *hypotheses = map(with_euler, (self.goal, *self.hypotheses))
+        return Statement(
+            goal, tuple(hypotheses), self.integers, tuple((n, with_euler(p)) for n, p in doubts.items())
+        )
+
+    def decided(self, decide: Callable[["Statement"], Outcome]) -> Outcome:
+        """What `decide` says of the statement, which is refused if another reading gets another verdict."""
+        outcome = decide(replace(self, doubts=()) if self.doubts else self)
+        readings = (
+            chosen for k in (1, len(self.doubts)) for chosen in combinations(self.doubts, k) if chosen
+        )
+        for chosen in dict.fromkeys(readings):
+            goal, *hypotheses = (each.substitute(dict(chosen)) for each in (self.goal, *self.hypotheses))
+            other = decide(Statement(goal, tuple(hypotheses), self.integers)).verdict
+            # What is proved for every value of a name holds for any term in its place.
+            if other != outcome.verdict and (outcome.verdict, other) != (Verdict.PROVED, Verdict.UNDECIDED):
+                name, meant = chosen[0]
+                bound = ", or bound it on its own, as in e > 0" * (name == "e")
+                raise InputError(
+                    f"the claim is {outcome.verdict} if {name} is a variable, and {other} if it is {meant}; "
+                    f"write {meant}, or give the variable another name{bound}"
+                )
+        return outcome
 
     @property
     def claim(self) -> "Boolean":
@@ -94,13 +159,14 @@ class Statement:
 
     def pinned(self, values: Mapping[str, Any]) -> "Statement":
         """The statement with exact values in place of some variables. Names that it lacks are passed over."""
-        terms = {canonical_name(name): value for name, value in values.items()}
+        terms = {spelled_as(name, self.names): value for name, value in values.items()}
         terms = {name: exact_value(name, terms[name]) for name in self.names if name in terms}
         for name in self.integers:
             if name in terms and not _is_whole(terms[name]):
                 raise InputError(f"{name} is an integer, so it cannot be {terms[name]}")
         goal, *hypotheses = (formula.substitute(terms) for formula in (self.goal, *self.hypotheses))
-        return Statement(goal, tuple(hypotheses), tuple(n for n in self.integers if n not in terms))
+        doubts = tuple((name, other.substitute(terms)) for name, other in self.doubts if name not in terms)
+        return Statement(goal, tuple(hypotheses), tuple(n for n in self.integers if n not in terms), doubts)
 
     def to_json(self) -> dict[str, Any]:
         """Each formula as nested lists, `[operator, argument, ...]`."""
@@ -120,7 +186,7 @@ class Statement:
 def exact_value(name: str, value: Any) -> Term:
     """A variable's value, given as text, a Python number or a SymPy number."""
     if isinstance(value, str):
-        term = parse_term(value)
+        term = with_euler(parse_term(value))
     elif isinstance(value, Term | Fraction | int):
         term = value if isinstance(value, Term) else number(value)
     else:
@@ -140,6 +206,17 @@ def _is_whole(term: Term) -> bool:
             return False
 
 
+def _integer(written: str, names: tuple[str, ...]) -> str:
+    """The variable that is declared whole. A spare name is harmless, unless it looks like a slip."""
+    check_escapes(written)
+    name = spelled_as(written.strip(), names)
+    if name not in names and (
+        not is_name(name) or name_key(name).lower() in (name_key(n).lower() for n in names)
+    ):
+        raise InputError(f"the integer {name!r} is not one of the variables: {', '.join(names)}")
+    return name
+
+
 def _listed(items: Any) -> list[Any]:
     return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
 
@@ -150,12 +227,15 @@ def _read(formula: Any, symbols: dict[str, Any]) -> Term:
     if isinstance(formula, bool):
         raise InputError(f"got Python's {formula}, not a formula: write an equation as Eq(a, b), or as text")
     from vscheck.expressions.symbolic import from_sympy
+    from vscheck.reading.expectations import refuse_expectations
 
+    refuse_expectations(formula)
     term = from_sympy(formula)
     check_size(term)
-    names = {symbol: canonical_name(symbol.name) for symbol in term.names}
+    names = {symbol: spelling(symbol.name) for symbol in term.names}
     for symbol, name in names.items():
-        if symbols.setdefault(name, symbol) != symbol:
+        other = symbols.setdefault(name_key(name), symbol)
+        if other != symbol and (other.name == symbol.name or other.assumptions0 != symbol.assumptions0):
             raise InputError(f"two different Symbols are named {name}; give them the same assumptions")
     return term.substitute({symbol: variable(name) for symbol, name in names.items()})
 

@@ -1,6 +1,7 @@
 """Reads a TOML file of scalar claims."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,15 @@ from vscheck.claims.verdicts import EXPECTATIONS
 from vscheck.errors import InputError
 
 LARGEST_FILE = 10_000_000  # Bytes.
-_KEYS = ("id", "source", "integers", "given", "claim", "expect")
+_KEYS = ("id", "title", "source", "note", "integers", "given", "claim", "expect")
+
+# Comments and literal strings are matched too, so that a quote inside them starts nothing.
+_BASIC_STRING = re.compile(
+    r"""#[^\n]*|'{3}.*?'{3,5}|'[^'\n]*'|(?P<basic>"{3}(?:\\.|[^\\])*?"{3,5}|"(?:\\.|[^\\"\n])*")""", re.DOTALL
+)
+_ESCAPE = re.compile(
+    r"\\(?:u[\da-fA-F]{4}|U[\da-fA-F]{8}|[nt](?:and|or)\b|n[A-Z]|(?P<command>[a-zA-Z]{2})|.)", re.DOTALL
+)
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,8 @@ class Entry:
     source: str  # Empty if the file names none.
     statement: Statement
     expect: str | None
+    title: str = ""
+    note: str = ""
 
 
 def read_claims(path: str | Path) -> list[Entry]:
@@ -34,7 +45,7 @@ def _document(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise InputError(f"the file is larger than {LARGEST_FILE:,} bytes")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(_BASIC_STRING.sub(_keep_commands, path.read_text(encoding="utf-8-sig")))
     except OSError as error:
         raise InputError(error.strerror) from None
     except UnicodeDecodeError:
@@ -43,6 +54,13 @@ def _document(path: Path) -> dict[str, Any]:
         raise InputError(f"not valid TOML: {error}") from None
     except RecursionError:
         raise InputError("the file is nested too deeply") from None
+
+
+def _keep_commands(string: re.Match[str]) -> str:
+    r"""In double quotes TOML reads "\nu" as a line break and a u. Keep the backslash of such a command."""
+    if not string["basic"]:
+        return string[0]
+    return _ESCAPE.sub(lambda escape: "\\" * bool(escape["command"]) + escape[0], string[0])
 
 
 def _entries(document: dict[str, Any]) -> list[Entry]:
@@ -73,7 +91,8 @@ def _entry(table: dict[str, Any]) -> Entry:
     expect = table["expect"].strip().lower() if "expect" in table else None
     _check_words("expectation", [] if expect is None else [expect], EXPECTATIONS)
     statement = Statement.of(table["claim"], table.get("given", ()), table.get("integers", ()))
-    return Entry(table["id"].strip(), table.get("source", ""), statement, expect)
+    prose = {key: table.get(key, "") for key in ("source", "title", "note")}
+    return Entry(table["id"].strip(), statement=statement, expect=expect, **prose)
 
 
 def _check_words(kind: str, words: Iterable[str], allowed: Sequence[str]) -> None:

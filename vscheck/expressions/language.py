@@ -14,6 +14,7 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.logic.boolalg import Boolean
 
 from vscheck.errors import InputError
+from vscheck.expressions.symbolic import without_floats
 
 Role = Literal["example", "choice", "step", "milestone"]
 
@@ -208,7 +209,7 @@ def observable(
     """
     if not isinstance(name, str) or not all(isinstance(index, Index) for index in indices):
         raise InputError(f"the indices of {name} must come from examples() or one_of(), or be vscheck's t")
-    definition = None if equals is None else sympy.sympify(equals, strict=True)
+    definition = None if equals is None else without_floats(sympy.sympify(equals, strict=True))
     if definition is not None:
         loose = {symbol for symbol in definition.free_symbols if isinstance(symbol, Index)} - set(indices)
         if loose:
@@ -227,7 +228,8 @@ def iterates(function: Any, initially: Expr | int, then: Expr) -> None:
         raise InputError(f"{meaning.name} must have t as its last index, and no other definition")
     if meaning.in_use:
         raise InputError(f"define {meaning.name} before any claim mentions it")
-    meaning.recurrence = (sympy.sympify(initially, strict=True), then)
+    first, following = (without_floats(sympy.sympify(each, strict=True)) for each in (initially, then))
+    meaning.recurrence = (first, following)
 
 
 def put_in_use(node: Basic) -> None:

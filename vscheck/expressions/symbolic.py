@@ -1,6 +1,5 @@
 """Conversion between SymPy expressions and syntax trees. Neither direction simplifies."""
 
-from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import sympy
 
 from vscheck.errors import InputError
+from vscheck.expressions.floats import unrounded
 from vscheck.expressions.functions import Lesssim, Q
 from vscheck.expressions.terms import (
     CONNECTIVES,
@@ -63,8 +63,6 @@ _CONSTANTS = {
 
 def from_sympy(expression: Any) -> Term:
     """The tree of a SymPy expression or Python number. Its variables are named by the Symbols themselves."""
-    if isinstance(expression, float):
-        expression = sympy.Float(repr(float(expression)), "")
     try:
         return _convert(sympy.sympify(expression, strict=True))
     except sympy.SympifyError:
@@ -80,10 +78,12 @@ def _convert(expression: Any) -> Term:
     if expression.is_Rational:
         return number(Fraction(expression.p, expression.q))
     if expression.is_Float:
-        digits = repr(float(expression)) if expression._prec == 53 else str(expression)
-        if digits.endswith("inf") or (not Decimal(digits) and expression):  # Beyond the range of a float.
-            digits = str(expression)
-        return number(Fraction(Decimal(digits)))
+        if (term := _unrounded(expression)) is None:
+            raise InputError(
+                f"the float {float(expression)!r} was rounded from some other number; write that number "
+                f"with SymPy's Rational, sqrt or log, or Rational('{float(expression)!r}') for this decimal"
+            )
+        return term
     if expression in _CONSTANTS:
         return _CONSTANTS[expression]
     if isinstance(expression, sympy.Piecewise):
@@ -108,6 +108,20 @@ def _convert(expression: Any) -> Term:
     if op == "iff":
         return join("and", [apply("iff", args[0], other) for other in args[1:]])
     return apply(op, *args)
+
+
+def _unrounded(value: sympy.Float) -> Term | None:
+    # Floats of different precisions are unequal. One that Python cannot hold was given by its digits.
+    return unrounded(float(value)) if value == sympy.Float(float(value)) else number(Fraction(str(value)))
+
+
+def without_floats(node: sympy.Basic) -> sympy.Basic:
+    """Each float as the number that it was rounded from, if that is plain, and else as its decimal."""
+
+    def exactly(value: sympy.Float) -> sympy.Expr:
+        return to_sympy(_unrounded(value) or number(Fraction(repr(float(value)))), evaluate=True)
+
+    return node.xreplace({value: exactly(value) for value in node.atoms(sympy.Float)})
 
 
 def check_assumptions(symbol: sympy.Symbol) -> None:

@@ -32,6 +32,8 @@ UNITS = 12_000  # Of work, for each unit of effort.
 
 def decide(statement: Statement, *, confirm: bool = False, effort: float = 1) -> Decision:
     """The verdict on a statement. With `confirm`, cvc5 re-checks each obligation of the proof."""
+    if statement.doubts:
+        return statement.decided(lambda reading: decide(reading, confirm=confirm, effort=effort))
     budget = Budget(UNITS * effort)
     decision = Orders(statement).decide(budget) if has_orders(statement) else decide_plain(statement, budget)
     return replace(decision, confirmation=second_opinion(decision.obligations)) if confirm else decision

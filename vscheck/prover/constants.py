@@ -13,8 +13,8 @@ from vscheck.expressions.evaluate import fraction
 from vscheck.expressions.logic import rational_value
 from vscheck.expressions.terms import apply, number, variable
 from vscheck.prover.results import Bracket, Decision, Direction
+from vscheck.reading.names import spelled_as
 from vscheck.reading.parser import parse_term
-from vscheck.reading.tokens import canonical_name
 
 _OUTSIDE = (Verdict.VACUOUS, Verdict.UNDEFINED)
 TOLERANCE = Fraction(1, 10_000)  # Relative.
@@ -32,7 +32,7 @@ _PROBES = [
 
 
 def bracket(statement: Statement, name: str, decide: Callable[[Statement], Decision]) -> Bracket:
-    name = canonical_name(name)
+    name = spelled_as(name, statement.names)
     if name not in statement.names:
         raise InputError(f"{name} is not one of the variables: {', '.join(statement.names)}")
     is_integer = name in statement.integers
@@ -41,9 +41,11 @@ def bracket(statement: Statement, name: str, decide: Callable[[Statement], Decis
     def verdict(value: Fraction) -> Verdict:
         if value not in verdicts:
             try:
-                verdicts[value] = decide(statement.pinned({name: value})).verdict
+                pinned = statement.pinned({name: value})
             except InputError:  # The value makes a constant too large, or is no integer.
                 verdicts[value] = Verdict.VACUOUS
+            else:
+                verdicts[value] = decide(pinned).verdict
         return verdicts[value]
 
     def having(wanted: Verdict) -> list[Fraction]:
@@ -116,7 +118,7 @@ def _failing_value(
 ) -> Fraction | None:
     """The constant's value in a witness against the claim for all values from the start on."""
     onwards = apply("ge" if upwards else "le", variable(name), start)
-    witness = decide(replace(statement, hypotheses=(*statement.hypotheses, onwards))).witness
+    witness = decide(replace(statement, hypotheses=(*statement.hypotheses, onwards), doubts=())).witness
     value = rational_value(parse_term(witness[name])) if witness else None
     return None if value is None else fraction(value)
 

@@ -7,7 +7,7 @@ from flint import arb, fmpq
 from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import Verdict
 from vscheck.expressions.evaluate import fraction, precision
-from vscheck.expressions.terms import RELATIONS, Term, apply, number, variable
+from vscheck.expressions.terms import RELATIONS, Term, apply, number
 from vscheck.prover.points import enclose, is_integer, outcome
 from vscheck.prover.proofs import Solution
 from vscheck.prover.results import Decision
@@ -24,22 +24,18 @@ def judge(statement: Statement, point: Solution) -> Decision | None:
     failed = [result for h in statement.hypotheses if (result := outcome(h, point)) is not True]
     links = {} if failed else {link: outcome(link, point) for link in statement.goal.parts("and")}
     results = failed if len(failed) == 1 else [] if failed else [_premises(statement, point), *links.values()]
-    is_e_free = "e" in statement.names and not any(
-        variable("e") in part.args for h in statement.hypotheses for part in h.walk() if part.op in RELATIONS
-    )
-    hint = " Here e is a variable: write exp(x) for e^x, and exp(1) for the number." * is_e_free
     for result in results:
         if isinstance(result, Term):
             allowed = f", which the {'other ' * bool(failed)}hypotheses allow" * (
                 len(statement.hypotheses) > len(failed)
             )
             return Decision(
-                Verdict.UNDEFINED, f"{result} has no value{place}{allowed if place else ''}.{hint}", witness
+                Verdict.UNDEFINED, f"{result} has no value{place}{allowed if place else ''}.", witness
             )
     if False not in links.values():
         return None
     description, comparison = _broken_part(statement.goal, point)
-    reason = f"{description or 'The claim'} is false{place}.{hint}"
+    reason = f"{description or 'The claim'} is false{place}."
     return Decision(Verdict.REFUTED, reason, witness, sides(comparison, point) if comparison else None)
 
 

@@ -1,5 +1,6 @@
 """Reads claims and values from text. Nothing is evaluated as code, and nothing is simplified."""
 
+import re
 from collections.abc import Callable, Collection, Mapping
 from fractions import Fraction
 from itertools import pairwise
@@ -11,7 +12,8 @@ from flint import arb, fmpq, fmpz
 from vscheck.errors import InputError
 from vscheck.expressions.evaluate import Evaluation, NoValue, TooCoarse, precision
 from vscheck.expressions.terms import HALF, PI, RELATIONS, Term, apply, join, number, variable
-from vscheck.reading.tokens import Token, canonical_name, error_at, tokenize
+from vscheck.reading.names import misreading, name_key, spelled_as, with_euler
+from vscheck.reading.tokens import NO_NORMS, Token, error_at, tokenize
 
 if TYPE_CHECKING:
     import sympy
@@ -24,7 +26,16 @@ _RELATIONS = {sign: op for op, sign in RELATIONS.items()} | {">~": "gtrsim"}
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _RESERVED = {name: name for name in ("exp", "log", "sqrt", "abs", "min", "max")} | {"ln": "log"}
 _FUNCTIONS = _RESERVED | {"floor": "floor", "ceil": "ceiling", "ceiling": "ceiling"}
-_GREEK = ("mu", "nu", "xi", "eta", "rho", "tau", "phi", "chi", "psi", "eps", "beta", "zeta", "theta", "delta")
+_LABEL = "this looks like the equation's number or label; remove it, or write * for a product"
+# What a bracket holds if it labels an equation: (2), [3.1], (2-1), (AM-GM); or perhaps (4a), (ii), (A1).
+_NUMBERED = re.compile(r"[\d.]+'*|\d+[-–]\d+|[A-Z][a-zA-Z]+[-–][A-Z][a-zA-Z]+")
+_LETTERED = re.compile(r"[\d.]*([^\W\d]\w*'*)|([A-Z])[-–]\d+")
+
+
+def parse(text: str) -> Term:
+    """A formula or a term."""
+    parser = _Parser(text)
+    return parser.finish(parser.equivalence())
 
 
 def parse_formula(text: str) -> Term:
@@ -41,13 +52,13 @@ def parse_value(text: str, known: Mapping[str, Any] = MappingProxyType({})) -> "
     """The exact value of text such as `1e12`, `1/80` or `d^0.6/4`, whose names take their `known` values."""
     from vscheck.expressions.symbolic import from_sympy, to_sympy
 
-    written = parse_term(text)
-    values = {canonical_name(name): value for name, value in known.items()}
+    values = {name_key(name): value for name, value in known.items()}
+    written = parse_term(text) if "e" in values else with_euler(parse_term(text))
     for name in written.names:
-        if name not in values:
+        if name_key(name) not in values:
             names = f" (names allowed here: {', '.join(known)})" if known else ""
             raise InputError(f"{text!r} is not a number: {name} has no value{names}")
-    term = written.substitute({name: from_sympy(values[name]) for name in written.names})
+    term = written.substitute({name: from_sympy(values[name_key(name)]) for name in written.names})
     check_size(term)
     with precision(2048):
         at = Evaluation({}, is_zero=lambda tie: bool(to_sympy(tie, evaluate=True).expand() == 0))
@@ -65,20 +76,13 @@ def parse_value(text: str, known: Mapping[str, Any] = MappingProxyType({})) -> "
     return to_sympy(term, evaluate=True)
 
 
-def check_names(text: str, names: Collection[str], declared: Collection[str]) -> None:
-    """Refuse a name such as `xy`, `πx` or `logx` beside x and y, unless it is among the `declared`."""
+def check_names(text: str, formula: Term, declared: Collection[str]) -> None:
+    """Refuse a name in the text such as `xy`, `etaL` or `logx`, if the formula has its pieces as names."""
     for token in tokenize(text):
-        name = token.text
-        if token.kind != "name" or name not in names or name in declared or not name.isalpha():
-            continue
-        calls = (
-            f"{f}({name[len(f) :]})" for f in _RESERVED if name.startswith(f) and name[len(f) :] in names
-        )
-        meant = next(calls, None)
-        if len(name) > 1 and name not in _GREEK and ("π" in name or all(letter in names for letter in name)):
-            meant = "*".join(name)
-        if meant:
-            message = f"{name} would be one variable; write {meant}, or give the variable another name"
+        name = spelled_as(token.text, formula.names)
+        is_free = token.kind == "name" and name in formula.names and name not in declared
+        if is_free and (advice := misreading(name, formula)):
+            message = f"{token.text} would be one variable; {advice}, or give the variable another name"
             raise error_at(text, token.position, message)
 
 
@@ -121,6 +125,8 @@ class _Parser:
     def __init__(self, text: str) -> None:
         self.text, self.tokens = text, tokenize(text)
         self.index = self.depth = self.bars = 0
+        if re.match(r"\s*(\d+\.|[(\[{][\d.]+[a-z]?[)\]}])(\s+[-−–+]\S|\s\s)", text):
+            raise self.error(_LABEL)
 
     @property
     def next(self) -> Token:
@@ -236,9 +242,33 @@ class _Parser:
         is_call = self.next.kind in ("√", "|") or (self.next.kind == "name" and _function(word) is not None)
         if self.next.kind in ("number", "share") or (last == "name" and not is_call) or word.startswith("_"):
             raise self.error("expected an operator such as *")
+        self.check_label()
         previous = previous[:-1] if previous[-1:] == ["-"] else previous
         if dividing or (last in ("number", "name") and previous[-1:] in (["^"], ["√"])):
             raise self.error("this product can be read two ways; add brackets or *")
+
+    def check_label(self) -> None:
+        """Refuse a product without a sign if one of its two factors may be a pasted label."""
+        before, after = self.tokens[: self.index], self.tokens[self.index :]
+        if re.search(r"\s\s|[\t\n\u2001\u2003]", self.next.gap) or (
+            before[-1].text.endswith(".") and self.next.gap
+        ):
+            raise self.error("a wide gap or a list's number parts two factors; remove any label, or write *")
+        brackets = []
+        if self.next.kind in _BRACKETS:
+            closing = next((each for each in after if each.kind in _BRACKETS.values()), after[-1])
+            brackets.append((self.next, closing))
+        if before[-1].kind in _BRACKETS.values():
+            place = max(k for k, each in enumerate(before) if each.kind in _BRACKETS)
+            if not place or before[place - 1].kind not in ("name", "^", "√"):  # Not log(2) or x^(2).
+                brackets.append((before[place], before[-1]))
+        for opening, closing in brackets:
+            inside = self.text[opening.position + 1 : closing.position].strip()
+            lettered = _LETTERED.fullmatch(inside)
+            # The x of 2(x) is a factor if it is used again, and no space sets it apart.
+            uses = [each for each in self.tokens if lettered and each.text in lettered.groups()]
+            if _NUMBERED.fullmatch(inside) or (lettered and (self.next.gap or len(uses) < 2)):
+                raise self.error(_LABEL, opening)
 
     def signed(self) -> Term:
         if sign := self.take("+", "-"):
@@ -270,9 +300,12 @@ class _Parser:
             inside = self.nested(self.equivalence)
             self.close(_BRACKETS[token.kind])
             return inside
-        if self.take("|"):
+        if token := self.take("|"):
             self.bars += 1
+            is_double = self.next.kind == "|"
             inside = self.term(lambda: self.nested(self.sum))
+            if is_double and inside.op == "abs":
+                raise self.error(NO_NORMS, token)
             self.bars -= 1
             self.close("|")
             return apply("abs", inside)
@@ -294,6 +327,8 @@ class _Parser:
 
     def call(self, name: Token) -> Term:
         op = _function(name.text)
+        if name.text.lower() == "norm":
+            raise self.error(NO_NORMS, name)
         if op is None:
             known = "exp, log, sqrt, abs, min, max, floor, ceil and Q"
             raise self.error(f"{name.text} is not one of {known}; a product is written {name.text}*(…)", name)

@@ -5,6 +5,7 @@ import unicodedata
 from typing import NamedTuple
 
 from vscheck.errors import InputError
+from vscheck.reading.names import spelling
 
 LONGEST_TEXT = 20_000
 
@@ -29,18 +30,29 @@ _SIGNS = {other: sign for sign, others in _SPELLINGS.items() for other in (sign,
 _SIGNS |= {sign: sign for sign in "+<>()[]{},|√"}
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _SYMBOLS = "|".join(re.escape(s) for s in sorted(_SIGNS, key=len, reverse=True) if not s.isalpha())
-_NAME = rf"[^\W\d{_RAISED}¼-¾⅐-⅞](?:[^\W{_RAISED}¼-¾⅐-⅞]|[₊₋'′\u0300-\u036f])*"
+_NAME = rf"[^\W\d{_RAISED}¼-¾⅐-⅞](?:_\{{[^\W_]+\}}|[^\W{_RAISED}¼-¾⅐-⅞]|[₊₋'′\u0300-\u036f])*"
 _TOKEN = re.compile(
     r"(?P<space>[\s\u200b\ufeff]+)"
     r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)"
     rf"|(?P<raised>⁻?[{_RAISED}]+)|(?P<share>[¼-¾⅐-⅞])|(?P<name>{_NAME})|(?P<sign>{_SYMBOLS})"
 )
+_ESCAPES = dict(zip("\a\b\x1b\f\n\r\t\v", "abefnrtv", strict=True))
+# Line breaks and tabs are also just space, so they count only where they complete a LaTeX command.
+_EATEN = re.compile(
+    r"[\a\b\x1b\f\r\v][a-zA-Z]+"
+    r"|\n(?:u|abla|e|eq|eg|ot|otin|i|orm|[lg]eq?|less|gtr|onumber|otag|ewline)(?![a-zA-Z])"
+    r"|\t(?:heta|au|imes|ext[a-z]*|frac|binom|o|op|ilde|an|anh|ag|r|race|riangle[a-z]*)(?![a-zA-Z])"
+)
+_NO_LATEX = "write plain text, not LaTeX"
+NO_NORMS = "norms of vectors are not read; for the absolute value of a number, write |x|"
+_HINTS = dict.fromkeys("\\$", _NO_LATEX) | dict.fromkeys("‖∥", NO_NORMS)
 
 
 class Token(NamedTuple):
     kind: str  # A sign, or one of: number, raised (a superscript), share (such as ½), name, end.
     text: str
     position: int
+    gap: str = ""  # The space before it.
 
 
 def error_at(text: str, position: int, message: str) -> InputError:
@@ -51,10 +63,12 @@ def error_at(text: str, position: int, message: str) -> InputError:
     return InputError(f"{message}, at column {position + 1}: {excerpt}")
 
 
-def canonical_name(name: str) -> str:
-    """One spelling for names that look alike, such as ϵ and ε, or c₁ and c1."""
-    parts = re.split("([₊₋])", name.replace("′", "'"))
-    return "".join(part if part in ("₊", "₋") else unicodedata.normalize("NFKC", part) for part in parts)
+def check_escapes(text: str) -> None:
+    r"""Refuse text in which quoting has eaten a backslash: "\nu" is a line break and a u."""
+    if eaten := _EATEN.search(text):
+        command = "\\" + _ESCAPES[eaten[0][0]] + eaten[0][1:]
+        message = f"the quotes turned the backslash of {command} into a control character; {_NO_LATEX}"
+        raise error_at(text, eaten.start(), message)
 
 
 def is_name(text: str) -> bool:
@@ -64,13 +78,15 @@ def is_name(text: str) -> bool:
 def tokenize(text: str) -> list[Token]:
     if len(text) > LONGEST_TEXT:
         raise InputError(f"the text has {len(text):,} characters, and the limit is {LONGEST_TEXT:,}")
-    tokens, position = [], 0
-    while position < len(text):
-        match = _TOKEN.match(text, position)
+    check_escapes(text)
+    tokens, position, gap = [], 0, ""
+    end = len(re.sub(r"(?<![.,;])[.,;]\s*$", "", text))  # A displayed formula ends with punctuation.
+    while position < end:
+        match = _TOKEN.match(text, position, end)
         if match is None:
-            hint = " (write plain text, not LaTeX)" if text[position] in "\\$" else ""
+            hint = f" ({_HINTS[text[position]]})" if text[position] in _HINTS else ""
             raise error_at(text, position, f"unexpected character {text[position]!r}{hint}")
-        kind, word = str(match.lastgroup), canonical_name(match.group())
+        kind, word = str(match.lastgroup), spelling(match.group())
         for offset, letter in enumerate(match.group() if kind == "name" else ""):
             if unicodedata.decomposition(letter).startswith("<super>"):  # Or 2ⁿ would be read as 2*n.
                 raise error_at(text, position + offset, "a power with a letter is written with ^, as in 2^n")
@@ -79,6 +95,6 @@ def tokenize(text: str) -> list[Token]:
         elif kind == "name" and word.lower() in ("and", "or", "not"):
             kind = word.lower()
         if kind != "space":
-            tokens.append(Token(kind, word.replace("−", "-").replace("⁄", "/"), position))
-        position = match.end()
+            tokens.append(Token(kind, word.replace("−", "-").replace("⁄", "/"), position, gap))
+        position, gap = match.end(), match.group() if kind == "space" else ""
     return [*tokens, Token("end", "", len(text))]

@@ -14,6 +14,7 @@ from vscheck.claims.model import exact, exact_text
 from vscheck.claims.results import Report
 from vscheck.errors import InputError
 from vscheck.prover import Obligation
+from vscheck.reading.names import require_one_spelling, spelled_as
 from vscheck.reading.parser import parse_value
 from vscheck.runner import verdicts
 from vscheck.runner.describe import command, describe
@@ -53,6 +54,7 @@ def check(
         raise InputError(f"unknown profile {profile!r}; choose {', '.join(PROFILES)}")
     require_seed(seed)
     values = {name: parse_value(v) if isinstance(v, str) else exact(v) for name, v in (pins or {}).items()}
+    require_one_spelling(values)
     with _one_check, contextlib.ExitStack() as stack:
         selections = select(targets)
         folder = None if out is None else writable(Path(out))
@@ -152,7 +154,7 @@ class _Run:
         pins = {name: exact_text(value) for name, value in context.pins.items()}
         options = ["--profile", context.profile.name, "--seed", str(context.seed)]
         for id, result in results.items():
-            own = [name for name in pins if name in self.settable([id])]
+            own = [name for name in pins if name not in self._pins_outside(self.settable([id]))]
             result.command = command(
                 result, options + [word for name in own for word in ("--set", f"{name}={pins[name]}")]
             )
@@ -196,12 +198,14 @@ class _Run:
         return names.union(*(self.proofs[lemma].settable for lemma in lemmas))
 
     def _unknown_pins(self) -> list[str]:
-        return sorted(set(self.context.pins) - self.elsewhere - self.settable(list(self.claims)))
+        return self._pins_outside(self.elsewhere | self.settable(list(self.claims)))
 
     def _pins_exist(self) -> bool:
-        return set(self.context.pins) - self.elsewhere <= {
-            name for claim in self.context.claims.values() for name in claim.settable
-        }
+        settable = (claim.settable for claim in self.context.claims.values())
+        return not self._pins_outside(self.elsewhere.union(*settable))
+
+    def _pins_outside(self, names: set[str]) -> list[str]:
+        return sorted(name for name in self.context.pins if spelled_as(name, names) not in names)
 
     def _take_proofs(self, proving: Sequence[Prove], done: Sequence[Any]) -> None:
         if proving and done:

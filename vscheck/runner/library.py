@@ -76,7 +76,14 @@ def load(path: Path) -> Library:
     neighbours = Neighbours(folder)
     objects = stated_in(scripts, neighbours)
     claims = [each for each in objects if isinstance(each, Claim)] + [
-        Claim(entry.id, holds=entry.statement, source=entry.source, expect=entry.expect)
+        Claim(
+            entry.id,
+            holds=entry.statement,
+            title=entry.title,
+            source=entry.source,
+            note=entry.note,
+            expect=entry.expect,
+        )
         for file in files
         if file not in scripts
         for entry in read_claims(file)

@@ -1,0 +1,57 @@
+"""Stops SymPy from dropping an expectation.
+
+`sympy.stats` takes whatever is not one of its own random variables for a constant, so `Expectation(m**2)`
+is `m**2` and `variance(m)` is 0 before a claim sees them. It asks `is_random`, which is open to extension.
+"""
+
+import inspect
+import traceback
+from types import FrameType
+
+from sympy import Basic, Expr, preorder_traversal
+from sympy.stats.rv import is_random
+
+from vscheck.errors import InputError
+from vscheck.expressions.language import observables_in
+
+_ADVICE = (
+    "claims cannot state expectations, variances or probabilities; have the sampler return the quantity, "
+    "or use fails_with_probability"
+)
+_sympy_answer = is_random.dispatch(Expr)
+
+
+@is_random.register(Expr)  # type: ignore[untyped-decorator]
+def _is_random(term: Expr) -> bool:
+    answer = bool(_sympy_answer(term))
+    if observables_in(term) or (not answer and term.free_symbols and _is_asked_for_a_claim()):
+        raise InputError(f"SymPy would take {term} for a constant and drop its expectation: {_ADVICE}")
+    return answer
+
+
+def _is_asked_for_a_claim() -> bool:
+    """Whether a module that uses vscheck has itself passed the term to `Expectation`, `E` or `variance`.
+
+    SymPy asks the same of a distribution's parameters and of constant factors, and must get its answer.
+    """
+    frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    callers = (frame for frame in frames if _module(frame) not in (__name__, "functools"))
+    next(callers)
+    caller = next(callers, None)
+    if caller is None or _module(caller).startswith("sympy."):
+        return False
+    homes = (
+        getattr(each, key, "") for each in caller.f_globals.values() for key in ("__module__", "__name__")
+    )
+    return any(str(home).partition(".")[0] == "vscheck" for home in homes)
+
+
+def _module(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
+
+
+def refuse_expectations(node: Basic) -> None:
+    """Refuse what `sympy.stats` leaves standing, such as `Variance(m)` and `Probability(m > 0)`."""
+    for part in preorder_traversal(node):
+        if str(type(part).__module__).startswith("sympy.stats"):
+            raise InputError(f"{part} is not read: {_ADVICE}")

@@ -1,0 +1,131 @@
+"""Which spellings are one name, and which names may not be meant as variables at all."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+
+from vscheck.errors import InputError
+from vscheck.expressions.terms import PI, RELATIONS, Term, apply, join, variable
+
+GREEK = {
+    spell(name): unicodedata.lookup(f"GREEK {case} LETTER {name.replace('lambda', 'lamda')}")
+    for name in re.findall(
+        r"\w+",
+        "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi rho sigma tau upsilon "
+        "phi chi psi omega",
+    )
+    for case, spell in (("SMALL", str.lower), ("CAPITAL", str.title))
+    # Capitals that look like Latin letters keep their spelling.
+    if case == "SMALL" or name in ("gamma", "delta", "theta", "lambda", "xi", "sigma", "phi", "psi", "omega")
+}
+_LETTERS = (
+    GREEK
+    | {f"var{name}": GREEK[name] for name in ("epsilon", "theta", "kappa", "rho", "phi")}
+    | {"eps": "ε", "ɛ": "ε", "lamda": "λ", "ell": "l"}
+)
+# Greek and Cyrillic letters that look like Latin ones.
+_TWINS = str.maketrans("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧοАВЕКМНОРСТХаеорсух", "ABEZHIKMNOPTYXoABEKMHOPCTXaeopcyx")
+_FUNCTIONS = ("exp", "log", "ln", "sqrt", "abs", "min", "max")
+_NO_VARIABLES = dict.fromkeys(
+    ("inf", "infty", "infinity", "oo", "nan"), "every variable is finite, so leave that bound out"
+) | {"pi": "the number is written pi"}
+
+E = variable("e")
+EULER = apply("exp", 1)
+
+
+def spelling(name: str) -> str:
+    """A name as results show it: as it was typed, with plain letters and subscripts.
+
+    >>> [spelling(name) for name in ("ϵ", "c₁", "xₜ", "x_{max}", "delta")]
+    ['ε', 'c1', 'x_t', 'x_max', 'delta']
+    """
+    name = re.sub("(?<!_)[ₐ-ₜᵢ-ᵪⱼ]+", r"_\g<0>", re.sub("[{}]", "", name.replace("′", "'")))
+    parts = re.split("([₊₋])", name)
+    return "".join(part if part in ("₊", "₋") else unicodedata.normalize("NFKC", part) for part in parts)
+
+
+@lru_cache(maxsize=1 << 12)
+def name_key(name: str) -> str:
+    """What all spellings of one name have in common.
+
+    >>> name_key("delta_1") == name_key("δ₁") and name_key("R_plus") == name_key("R₊")
+    True
+    """
+    name = re.sub("_(minus|-)(?![a-z])|_?₋", "₋", re.sub(r"_(plus|\+)(?![a-z])|_?₊", "₊", spelling(name)))
+    name = re.sub(r"[^\W\d_]+", lambda word: _LETTERS.get(word[0], word[0]), name).translate(_TWINS)
+    return re.sub(r"(?<=[^\W\d_])_(?=\d)", "", name.rstrip("'").replace("'", "")) + "'" * name.count("'")
+
+
+def spelled_as(name: str, names: Iterable[str]) -> str:
+    """The one of `names` that is this name. If there is none, the name itself."""
+    return next((other for other in names if name_key(other) == name_key(name)), spelling(name))
+
+
+def one_spelling(formulas: Sequence[Term]) -> list[Term]:
+    """The formulas with one spelling for each name: the first in ASCII, or else the first."""
+    names = join("and", list(formulas)).names
+    chosen = {name_key(name): name for name in sorted(reversed(names), key=str.isascii)}
+    changes = {name: variable(chosen[name_key(name)]) for name in names if name not in chosen.values()}
+    return [formula.substitute(changes) if changes else formula for formula in formulas]
+
+
+def require_one_spelling(names: Iterable[str]) -> None:
+    """For Symbols and settings, which a user's own code refers to by their exact names."""
+    seen: dict[str, str] = {}
+    for name in sorted(names):
+        if (other := seen.setdefault(name_key(name), name)) != name:
+            raise InputError(f"{other} and {name} print alike; use one spelling, or rename one of them")
+
+
+def bounded_alone(premises: Iterable[Term]) -> set[str]:
+    """The names that a premise bounds with no other name in it, as `0 < e < 1` does and `x > e` does not."""
+    comparisons = (part for premise in premises for part in premise.walk() if part.op in RELATIONS)
+    return {part.names[0] for part in comparisons if len(part.names) == 1}
+
+
+def is_exponential_base(name: str, formula: Term) -> bool:
+    """Whether the name is raised to a power that has another variable in it."""
+    powers = (part.args for part in formula.walk() if part.op == "pow")
+    return any(base == variable(name) and set(exponent.names) - {name} for base, exponent in powers)
+
+
+def with_euler(term: Term) -> Term:
+    """The term with e as Euler's number."""
+    args = tuple(map(with_euler, term.args))
+    if term.op == "pow" and term.args[0] == E:
+        return apply("exp", args[1])
+    return EULER if term == E else Term(term.op, args, term.value)
+
+
+def as_product(name: str, names: Collection[str]) -> Term | None:
+    """The product that a name such as `etaL` or `x1x2` would be, if its pieces are among the names."""
+    known = {name_key(other): variable(other) for other in names if other != name} | {"π": PI, "pi": PI}
+    if re.split(r"[\d_₊₋']", name)[0] in _LETTERS and not re.search(r"\d[^\W\d_]", name):
+        return None  # `nu` is not n*u, and `beta_1` is not b*eta_1.
+    splits: dict[int, list[Term]] = {0: []}
+    for end in range(1, min(len(name), 40) + 1):
+        for start in list(splits):
+            if piece := known.get(name_key(name[start:end])):
+                splits.setdefault(end, [*splits[start], piece])
+    pieces = splits.get(len(name), [])
+    return join("mul", pieces) if len(pieces) > 1 else None
+
+
+def misreading(name: str, formula: Term) -> str | None:
+    """What to write in place of a name that is probably not meant as one variable of the formula."""
+    names = formula.names
+    if name.lower() in _NO_VARIABLES:
+        return _NO_VARIABLES[name.lower()]
+    if name == "E" and is_exponential_base(name, formula):
+        return "write exp(…) for a power of Euler's number"
+    for function in (each for each in _FUNCTIONS if name.startswith(each)):
+        rest = name[len(function) :]
+        is_number = (rest.isdigit() or rest == "pi") and function not in ("min", "max")
+        if is_number or spelled_as(rest, names) in names or as_product(rest, names):
+            return f"write {function}({rest})"
+    product = as_product(name, [*names, "e"] if is_exponential_base(name, formula) else names)
+    if product is None and "π" in name and name.isalpha():
+        return f"write {'*'.join(name)}"
+    return None if product is None else f"write {product}"
