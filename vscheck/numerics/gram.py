@@ -64,6 +64,10 @@ def sample_gram(rng: np.random.Generator, means: ArrayLike, dimension: float) ->
 
     `means` is n×k: each mean in an orthonormal basis of k directions. The second result is the noise
     in that basis, also n×k.
+
+    >>> gram, noise = sample_gram(np.random.default_rng(0), [[3.0], [-3.0]], 1e12)
+    >>> (gram.diagonal() / 1e12).round(3).tolist(), noise.shape
+    ([1.0, 1.0], (2, 1))
     """
     means = np.asarray(means, dtype=np.float64)
     if means.ndim != 2 or not len(means) or not np.isfinite(means).all():

@@ -44,7 +44,12 @@ class Separator:
 
 
 def max_margin(gram: Gram, scale: Array) -> Separator:
-    """Minimise ‖w‖ subject to scaleᵢ·zᵢ·w ≥ 1 for all i."""
+    """Minimise ‖w‖ subject to scaleᵢ·zᵢ·w ≥ 1 for all i.
+
+    >>> separator = max_margin(Gram.of(np.array([[2.0, 0.0], [3.0, 1.0]])), np.ones(2))
+    >>> round(separator.norm, 9), separator.support.tolist()
+    (0.5, [True, False])
+    """
     check_vector("scale", scale, gram.size, positive=True)
     targets = 1 / np.asarray(scale, dtype=np.float64)
     if gram.diagonal().min() <= 0:
