@@ -4,7 +4,7 @@ import dataclasses
 
 import pytest
 import sympy
-from sympy import Eq, Implies, Ne, Piecewise, Rational, log, sqrt
+from sympy import Eq, Implies, Ne, Piecewise, log, sqrt
 
 from vscheck import (
     Claim,
@@ -327,6 +327,6 @@ def test_a_symbols_own_assumptions_are_not_hypotheses():
     refused("state its sign", sneaky + a > a / 2, lambda p: [], a > 0)
 
 
-def test_a_float_in_a_definition_is_refused():
-    tenth = observable("tenth", equals=0.1 * a)
-    refused("float", Eq(tenth, a * Rational(1, 10)), lambda p: p.have(Eq(10 * tenth, a), tenth))
+def test_a_float_in_a_definition_is_read_exactly():
+    third = observable("third", equals=(1 / 3) * a)
+    refused("could not show", 3 * third < a, lambda p: p.have(3 * third < a, third), a > 0)

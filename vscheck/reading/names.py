@@ -66,7 +66,8 @@ def spelled_as(name: str, names: Iterable[str]) -> str:
 def one_spelling(formulas: Sequence[Term]) -> list[Term]:
     """The formulas with one spelling for each name: the first in ASCII, or else the first."""
     names = join("and", list(formulas)).names
-    chosen = {name_key(name): name for name in sorted(names[::-1], key=str.isascii)}
+    preferred = sorted(names, key=lambda name: not name.isascii())
+    chosen = {name_key(name): name for name in reversed(preferred)}
     changes = {name: variable(chosen[name_key(name)]) for name in names if name not in chosen.values()}
     return [formula.substitute(changes) if changes else formula for formula in formulas]
 

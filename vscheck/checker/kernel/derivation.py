@@ -200,8 +200,6 @@ class Derivation:
                 require_well_founded(meaning)
             nodes += [*meaning.indices, *formulas_of(meaning)]
             self._needs.parameters.update(*(each.free_symbols for each in formulas_of(meaning)))
-        if any(each.has(sympy.Float) for each in nodes[1:]):
-            raise ProofError("a definition has a float in it, which rounds: write Rational(1, 10) for 0.1")
         for symbol in sorted(set().union(*(each.atoms(Symbol) for each in nodes)) - self._met, key=str):
             self._admit_symbol(symbol)
         self._met |= {node, *meanings}
