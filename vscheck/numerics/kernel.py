@@ -11,7 +11,7 @@ from numba import njit
 
 from vscheck.numerics.elementary import exp, log1p
 from vscheck.numerics.products import GRADIENT, PRODUCT, RESIDUAL, Products
-from vscheck.numerics.simd import Code, Index, Loop, Memory, Variable, Vector, emitted
+from vscheck.numerics.simd import Code, Count, Loop, Memory, Variable, Vector, emitted
 
 # A run's state: one value for each example, padded with zeros to whole vectors.
 FIELDS = SCALE, WEIGHT, SHIFT, START_MARGINS, COEFFICIENTS, MARGINS = range(6)
@@ -20,7 +20,7 @@ SETTINGS = STEP_SIZE, START_NORM, LOGISTIC = range(3)
 NORM, LOSS, GRADIENT_NORM, PROBES = range(4)
 
 
-class _Step(NamedTuple):
+class _Workspace(NamedTuple):
     code: Code
     work: Memory  # the vectors of `Products`
     probes: Memory  # probe, position
@@ -32,7 +32,7 @@ class _Step(NamedTuple):
     def positions(self) -> Loop:
         return self.code.loop(0, self.state.shape[2])
 
-    def move(self, run: Index, t: Index) -> None:
+    def move(self, run: Count, t: Count) -> None:
         """Take the step that the last gradient asks for (none at first), and find the new gradient."""
         code, state, work = self.code, self.state, self.work
         step_size = self.settings[run, STEP_SIZE]
@@ -52,11 +52,11 @@ class _Step(NamedTuple):
             with exponential:
                 self.differentiate(run, t, _exponential)
 
-    def direction(self, run: Index, i: Index) -> Vector:
+    def direction(self, run: Count, i: Count) -> Vector:
         """The gradient as it was multiplied by G."""
         return self.work[run, GRADIENT, i] - self.work[run, RESIDUAL, i]
 
-    def differentiate(self, run: Index, t: Index, form: Callable[[Vector], tuple[Vector, Vector]]) -> None:
+    def differentiate(self, run: Count, t: Count, form: Callable[[Vector], tuple[Vector, Vector]]) -> None:
         state = self.state
         loss = Variable(self.code, 0.0)
         with self.positions() as i:
@@ -66,7 +66,7 @@ class _Step(NamedTuple):
             loss.add_product(weight, value)
         self.record[run, LOSS, t] = loss.get().fold()
 
-    def observe(self, run: Index, t: Index) -> None:
+    def observe(self, run: Count, t: Count) -> None:
         code, work, record = self.code, self.work, self.record
         with code.loop(0, self.probes.shape[0]) as probe:
             total = Variable(code, 0.0)
@@ -109,9 +109,9 @@ def _logistic(x: Vector) -> tuple[Vector, Vector]:
     return x.at_least(0.0) + log1p(small), x.choose(">", 0.0, 1.0, small) / (small + 1.0)
 
 
-def _write_steps(code: Code, first: Index, stop: Index, *arrays: Memory) -> None:
+def _write_steps(code: Code, first: Count, stop: Count, *arrays: Memory) -> None:
     products = Products(code, *arrays[:3])
-    step = _Step(code, products.vectors, *arrays[3:])
+    step = _Workspace(code, products.vectors, *arrays[3:])
     runs = step.state.shape[0]
     with code.loop(first, stop) as t:
         with code.loop(0, runs) as run:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vscheck.numerics.gram import Array, Gram
-from vscheck.numerics.simd import LANES, Code, Index, Loop, Memory, Variable, Vector, aligned_zeros, totals
+from vscheck.numerics.simd import LANES, Code, Count, Loop, Memory, Variable, Vector, aligned_zeros, totals
 
 ACCURACY = 1e-13  # relative; what rounding may cost a sum of a thousand terms
 CAPACITY = 24  # directions that a run keeps before it starts afresh; a multiple of four
@@ -79,18 +79,18 @@ class Products(NamedTuple):
     def _positions(self) -> Loop:
         return self.code.loop(0, self.vectors.shape[2])
 
-    def _known(self, run: Index) -> Index:
+    def _known(self, run: Count) -> Count:
         return self.numbers[run, KNOWN].as_index()
 
-    def _waiting(self, run: Index) -> Index:
+    def _waiting(self, run: Count) -> Count:
         return self.numbers[run, WAITING].as_index()
 
-    def _strip(self, run: Index, i: Index, source: Index | int, target: Index | int) -> None:
+    def _strip(self, run: Count, i: Count, source: Count | int, target: Count | int) -> None:
         """Add to `target` what the i-th row of tiles, and its mirror image, make of `source`."""
         code, vectors, width = self.code, self.vectors, self.vectors.shape[2]
         origin = i * width - i * (i + 1) // 2
 
-        def tile(j: Index) -> list[Vector]:
+        def tile(j: Count) -> list[Vector]:
             return [self.tiles[(origin + j) * LANES + k] for k in range(LANES)]
 
         own = [vectors[run, source, i, k] for k in range(LANES)]
@@ -103,7 +103,7 @@ class Products(NamedTuple):
             vectors[run, target, j] = mirrored
         vectors[run, target, i] += totals([total.get() for total in sums])
 
-    def _combine(self, run: Index) -> None:
+    def _combine(self, run: Count) -> None:
         """Match the gradient with the known directions. If that fails, propose a new one and wait."""
         code, vectors, numbers = self.code, self.vectors, self.numbers
         with self._positions() as i:
@@ -135,7 +135,7 @@ class Products(NamedTuple):
                 square.add_product(relative, relative)
             numbers[run, known + NORMALISERS] = square.get().fold().reciprocal()
 
-    def _project(self, run: Index) -> None:
+    def _project(self, run: Count) -> None:
         """Move the part of RESIDUAL that the directions span, multiplied by G, into PRODUCT."""
         code, vectors, numbers, known = self.code, self.vectors, self.numbers, self._known(run)
         with code.loop(0, (known + 3) // 4) as batch:  # four at a time; unused directions are zero
@@ -155,7 +155,7 @@ class Products(NamedTuple):
                     product = amount.times_plus(vectors[run, k + IMAGES, i], product)
                 vectors[run, RESIDUAL, i], vectors[run, PRODUCT, i] = residual, product
 
-    def _forget(self, run: Index) -> None:
+    def _forget(self, run: Count) -> None:
         vectors, numbers = self.vectors, self.numbers
         with self.code.loop(0, self._known(run)) as k:
             numbers[run, k + NORMALISERS] = 0.0
@@ -168,7 +168,7 @@ class Products(NamedTuple):
             # An entry near underflow has too few digits to take part in the fit. It is still checked.
             vectors[run, METRIC, i] = gradient.choose(">", 1e-280, gradient.reciprocal(), 0.0)
 
-    def _accept_direction(self, run: Index) -> None:
+    def _accept_direction(self, run: Count) -> None:
         vectors, known = self.vectors, self._known(run)
         with self._positions() as i:
             vectors[run, PRODUCT, i] += vectors[run, known + IMAGES, i]

@@ -47,30 +47,30 @@ def in_vectors(values: NDArray[Any]) -> Array:
 
 
 @dataclass(frozen=True)
-class Index:
+class Count:
     """An integer of the compiled program."""
 
     code: Code
     value: Any
 
-    def __add__(self, other: Index | int) -> Index:
-        return Index(self.code, self.code.builder.add(self.value, self.code.index(other)))
+    def __add__(self, other: Count | int) -> Count:
+        return Count(self.code, self.code.builder.add(self.value, self.code.index(other)))
 
-    def __sub__(self, other: Index | int) -> Index:
-        return Index(self.code, self.code.builder.sub(self.value, self.code.index(other)))
+    def __sub__(self, other: Count | int) -> Count:
+        return Count(self.code, self.code.builder.sub(self.value, self.code.index(other)))
 
-    def __mul__(self, other: Index | int) -> Index:
-        return Index(self.code, self.code.builder.mul(self.value, self.code.index(other)))
+    def __mul__(self, other: Count | int) -> Count:
+        return Count(self.code, self.code.builder.mul(self.value, self.code.index(other)))
 
-    def __floordiv__(self, other: Index | int) -> Index:
-        return Index(self.code, self.code.builder.udiv(self.value, self.code.index(other)))
+    def __floordiv__(self, other: Count | int) -> Count:
+        return Count(self.code, self.code.builder.udiv(self.value, self.code.index(other)))
 
-    def __gt__(self, other: Index | int) -> Index:
+    def __gt__(self, other: Count | int) -> Count:
         holds = self.code.builder.icmp_signed(">", self.value, self.code.index(other))
-        return Index(self.code, self.code.builder.zext(holds, cgutils.intp_t))
+        return Count(self.code, self.code.builder.zext(holds, cgutils.intp_t))
 
 
-Loop = AbstractContextManager[Index]
+Loop = AbstractContextManager[Count]
 
 
 @dataclass(frozen=True)
@@ -118,10 +118,10 @@ class Vector:
     def reciprocal(self) -> Vector:
         return self.code.vector(1.0) / self
 
-    def as_index(self) -> Index:
+    def as_index(self) -> Count:
         """The first lane, which must hold a whole number."""
         first = self.code.builder.extract_element(self.value, _INT32(0))
-        return Index(self.code, self.code.builder.fptosi(first, cgutils.intp_t))
+        return Count(self.code, self.code.builder.fptosi(first, cgutils.intp_t))
 
     def times_plus(self, factor: Vector | float, term: Vector | float) -> Vector:
         """self·factor + term, rounded once where the processor can."""
@@ -166,7 +166,7 @@ def totals(vectors: Sequence[Vector]) -> Vector:
     return vectors[0]
 
 
-Position = tuple[Index | int, ...]
+Position = tuple[Count | int, ...]
 
 
 class Memory:
@@ -175,18 +175,18 @@ class Memory:
     def __init__(self, code: Code, kind: Any, value: Any) -> None:
         self.code, self.kind = code, kind
         self.array = code.context.make_array(kind)(code.context, code.builder, value)
-        self.shape = [Index(code, size) for size in cgutils.unpack_tuple(code.builder, self.array.shape)]
+        self.shape = [Count(code, size) for size in cgutils.unpack_tuple(code.builder, self.array.shape)]
 
     def _pointer(self, position: Position) -> Any:
         builder = self.code.builder
-        offset = Index(self.code, self.code.index(0))
+        offset = Count(self.code, self.code.index(0))
         for size, index in zip(self.shape, position, strict=False):
             offset = offset * size + index
         whole = len(position) < self.kind.ndim
         data = builder.bitcast(self.array.data, _FLOATS.as_pointer()) if whole else self.array.data
         return builder.gep(data, [offset.value])
 
-    def __getitem__(self, key: Position | Index) -> Vector:
+    def __getitem__(self, key: Position | Count) -> Vector:
         position = key if isinstance(key, tuple) else (key,)
         value = self.code.builder.load(self._pointer(position), align=8)
         if len(position) < self.kind.ndim:
@@ -229,22 +229,22 @@ class Code:
     context: Any
     builder: Any
 
-    def index(self, index: Index | int) -> Any:
-        return index.value if isinstance(index, Index) else cgutils.intp_t(index)
+    def index(self, index: Count | int) -> Any:
+        return index.value if isinstance(index, Count) else cgutils.intp_t(index)
 
     def vector(self, vector: Vector | float) -> Vector:
         return vector if isinstance(vector, Vector) else Vector(self, _FLOATS([float(vector)] * LANES))
 
     @contextmanager
-    def loop(self, start: Index | int, stop: Index | int) -> Iterator[Index]:
+    def loop(self, start: Count | int, stop: Count | int) -> Iterator[Count]:
         with cgutils.for_range(self.builder, self.index(stop), start=self.index(start)) as turn:
-            yield Index(self, turn.index)
+            yield Count(self, turn.index)
 
-    def when(self, flag: Index) -> Any:
+    def when(self, flag: Count) -> Any:
         """A context for when the flag is not zero."""
         return self.builder.if_then(cgutils.is_not_null(self.builder, flag.value))
 
-    def branch(self, flag: Index) -> Any:
+    def branch(self, flag: Count) -> Any:
         """Two contexts: for when the flag is not zero, and for when it is."""
         return self.builder.if_else(cgutils.is_not_null(self.builder, flag.value))
 
@@ -255,7 +255,7 @@ def emitted(write: Callable[..., None]) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         code = Code(context, builder)
         pairs = zip(signature.args[0], cgutils.unpack_tuple(builder, values[0]), strict=True)
-        write(code, *(Index(code, v) if kind == types.intp else Memory(code, kind, v) for kind, v in pairs))
+        write(code, *(Count(code, v) if kind == types.intp else Memory(code, kind, v) for kind, v in pairs))
 
     def declare(typing_context: Any, arguments: Any) -> Any:
         return types.void(arguments), generate

@@ -18,7 +18,7 @@ from vscheck.runner.library import load
 from ..model.mixture import mixture
 from ..model.settings import named_loss
 from .flags import by_flag, listed, problem, value_of
-from .one_instance import Run, applies, largest_constant, training
+from .one_instance import Training, applies, largest_constant, training
 from .problem import read_dataset, require_valid
 
 MOST_STEPS = 10**10
@@ -56,7 +56,9 @@ def examine_instance(
     data = data or mixture.dataset(generator(seed, setting_key(mixture, point), 0), point)
     points = {name: training(data, point, name, step_size) for name in listed(losses)}
     instances = mixture.on(data, list(points.values()), [int(horizon)] * len(points))
-    runs = {name: Run(data, points[name], instance) for name, instance in zip(points, instances, strict=True)}
+    runs = {
+        name: Training(data, points[name], instance) for name, instance in zip(points, instances, strict=True)
+    }
     claims = [claim for claim in load(Path(__file__).parents[1]).claims.values() if applies(claim)]
     results = [describe(claim, None) for claim in claims]
     examine(claims, results, {name: (run.point, run.instance) for name, run in runs.items()}, int(horizon))

@@ -47,7 +47,7 @@ def training(data: Dataset, point: Point, loss: str, eta: Any = None) -> Setting
     return setting | {"eta": cautious(setting | {"d": scale}) if eta is None else exact(eta)}
 
 
-class Run:
+class Training:
     """Passes a run's blocks on to the lemmas, and keeps its summary."""
 
     def __init__(self, data: Dataset, point: Point, instance: Instance) -> None:
