@@ -3,6 +3,11 @@
 import subprocess
 import sys
 
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from vscheck import Claim, Model, check, grid, observable
+
 PROGRAM = """
 import os, random, signal, sys, threading, warnings
 import flint, hypothesis, mpmath, numpy, scipy.special, scipy.stats, sympy, threadpoolctl
@@ -49,6 +54,13 @@ def test_checking_leaves_no_trace(claims_file, tmp_path):
     """)
     ran = subprocess.run([sys.executable, "-c", PROGRAM], cwd=tmp_path, capture_output=True, text=True)
     assert (ran.stdout, ran.stderr) == ("changed: []\n", "")
+
+
+@settings(max_examples=2, deadline=None, derandomize=True)
+@given(st.integers(1, 5))
+def test_a_hypothesis_test_can_check_a_claim(bound):
+    model = Model(lambda rng, n: {"y": rng.random() / n}, grid(n=[1, 50]))
+    assert check(Claim("c", holds=observable("y") <= bound, model=model), profile="quick")
 
 
 def test_a_flint_that_negates_wrongly_is_refused():

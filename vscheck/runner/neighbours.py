@@ -6,6 +6,7 @@ import importlib.util
 import site
 import sys
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -21,8 +22,11 @@ class Neighbours:
         root.__path__ = [str(folder)]
         self._modules = {self.package: root}
         self._path = [*sys.path, str(folder)]
-        places = [*folder.glob("*.py"), *(each.parent for each in folder.glob("*/__init__.py"))]
-        self._names = {place.stem for place in places if not _is_library(place.stem)}
+
+    @cached_property
+    def _names(self) -> set[str]:
+        places = [*self.folder.glob("*.py"), *(each.parent for each in self.folder.glob("*/__init__.py"))]
+        return {place.stem for place in places if not _is_library(place.stem)}
 
     @property
     def files(self) -> list[Path]:
@@ -32,11 +36,11 @@ class Neighbours:
     @contextlib.contextmanager
     def importable(self) -> Iterator[None]:
         """For as long as the user's code runs, since a function may import a neighbour when it is called."""
+        names = self._names  # Found before Python starts to ask `find_spec`.
         hidden = {
             name: module
             for name, module in list(sys.modules.items())
-            if name in self._modules
-            or (name.partition(".")[0] in self._names and not self._owns(name, module))
+            if name in self._modules or (name.partition(".")[0] in names and not self._owns(name, module))
         }
         for name in hidden:
             del sys.modules[name]

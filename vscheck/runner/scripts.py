@@ -18,6 +18,8 @@ from vscheck.runner.neighbours import Neighbours
 
 def stated_in(scripts: Sequence[Path], neighbours: Neighbours) -> list[object]:
     """The claims and papers at the top level of the scripts."""
+    if not scripts:
+        return []
     folder = neighbours.folder
     if folder == shipped.FOLDER:
         return _defined(

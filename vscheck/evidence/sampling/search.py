@@ -10,7 +10,7 @@ from typing import Any
 from unittest import mock
 
 import hypothesis
-from hypothesis import HealthCheck, Phase, Verbosity, configuration
+from hypothesis import HealthCheck, Phase, Verbosity, configuration, control
 from hypothesis import strategies as st
 from hypothesis.internal.cache import LRUCache
 from hypothesis.internal.conjecture import providers
@@ -72,6 +72,7 @@ def _reproducibly() -> Iterator[None]:
     """
     with (
         _one_search,
+        control._current_build_context.with_value(None),  # The caller may itself be a Hypothesis test.
         mock.patch.object(configuration, "__hypothesis_home_directory", Path(_scratch().name)),
         mock.patch.object(providers, "CONSTANTS_CACHE", LRUCache(1024)),
         mock.patch.object(providers, "_get_local_constants", Constants),
