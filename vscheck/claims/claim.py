@@ -127,6 +127,7 @@ class Claim:
         fit: Symbol | None = None,
         estimate: str = "",
         tolerance: float = 0.0,
+        refined_by: Symbol | None = None,
         erratum: Erratum | None = None,
         exhibits: Sequence[Exhibit] = (),
         note: str = "",
@@ -140,7 +141,7 @@ class Claim:
             raise InputError(f"{id}: expect must be one of {', '.join(EXPECTATIONS)}, not {expect!r}")
         self.id, self.title, self.source, self.note, self.expect = id, title, source, note, expect
         self.proof, self.cited, self.erratum, self.model, self.fit = proof, cited, erratum, model, fit
-        self.estimate, self.tolerance = estimate, tolerance
+        self.estimate, self.tolerance, self.refined_by = estimate, tolerance, refined_by
         self.statement: Statement | None = None
         try:
             if model is not None and not isinstance(model, Model):
@@ -236,6 +237,8 @@ class Claim:
             raise InputError(
                 "a tolerance lies between 0 and 1, and needs `estimate` to say what is approximated"
             )
+        if self.refined_by is not None and not (self.tolerance and isinstance(self.refined_by, Symbol)):
+            raise InputError("refined_by is a symbol for a parameter of the model, and needs a tolerance")
         for control in self.controls:
             if control.change(self.conclusion) == self.conclusion:
                 raise InputError(f"the control '{control.name}' leaves the conclusion as it is")

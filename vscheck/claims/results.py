@@ -213,6 +213,36 @@ class GrowthRecord(Record):
     effect: float
 
 
+class Sweep(Record):
+    """The furthest value of a level at which a cited tail bound was tested, and the bound there."""
+
+    level: str
+    value: float
+    bound: float
+    draws: int
+
+
+class Citation(Record):
+    """How a cited claim was tested beyond its own trials."""
+
+    settings: int
+    settings_of_users: int = 0
+    out_of_reach: int = 0
+    """Further settings inside the hypotheses, which the model could not handle or which cost too much."""
+    draws: int = 0
+    most_draws: int = 0
+    ranges: dict[str, tuple[float, float]] = {}
+    sweeps: list[Sweep] = []
+    used_at: list[str] = []
+    """The levels, as this run's proofs set them."""
+    discrepancies: list[float] = []
+    """Of an estimate, at its worst setting and then as its model is refined."""
+    obstacle: str = ""
+    """Why no proof can rest on it, even if it passes."""
+    data_levels: list[str] = []
+    """Levels on which the data depends, so that no proof can set them."""
+
+
 class ClaimResult(Record):
     """What was found of one claim. It is true only if the claim passed, whatever was expected.
 
@@ -251,6 +281,11 @@ class ClaimResult(Record):
     """The best value that every draw would have allowed: tightness, never used for the verdict."""
     cited: str = ""
     """For a fact that proofs take on trust, where it is from."""
+    law: str = ""
+    """For a fact from `vscheck.facts`, the law from which it follows."""
+    citation: Citation | None = None
+    assumed: list[str] = []
+    """What no test can establish, of this fact or of those that its proof rests on."""
     cites: list[str] = []
     proof: ProofRecord | None = None
     sides: list[str] = []
@@ -315,6 +350,8 @@ class Report(Record):
     seed: int = 0
     profile: str = "default"
     claims: list[ClaimResult]
+    rests_on: list[ClaimResult] = []
+    """The lemmas and cited facts that were checked only because the chosen claims rest on them."""
 
     title: str = ""
     citation: str = ""

@@ -1,9 +1,11 @@
 """Has the kernel check proofs, and writes down what it found as records for a report."""
 
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+from sympy import Expr, Symbol
 
 from vscheck.checker import kernel
 from vscheck.checker.kernel import Attempt, NamedStep, ProofError, Theory
@@ -21,11 +23,16 @@ class Checked:
     claim: Claim
     record: ProofRecord
     cited: tuple[Claim, ...] = ()
+    readings: Sequence[tuple[Claim, Mapping[Symbol, Expr]]] = ()
+    """Each use of a claim, with what its constants and variables stood for."""
 
 
-def check_proofs(claims: Sequence[Claim], pins: Point) -> dict[str, Checked]:
-    """By id: each of the claims that has a proof, and each proved claim that those use. Lemmas come first."""
-    theory = Theory(claims, pins)
+def check_proofs(claims: Sequence[Claim], pins: Point, others: Iterable[Claim] = ()) -> dict[str, Checked]:
+    """By id: each of the claims that has a proof, and each proved claim that those use. Lemmas come first.
+
+    A proof cannot use a claim that shares its id with one of the `others`, unless it is that claim.
+    """
+    theory = Theory([*others, *claims], pins)
     for claim in claims:
         theory.prove(claim)
     return {id: _checked(attempt) for id, attempt in theory.attempts.items()}
@@ -44,7 +51,8 @@ def _checked(attempt: Attempt) -> Checked:
         obligations=list(needs.obligations),
     )
     cited = (*attempt.used.values(), passing_to_the_limit)
-    return Checked(claim, record, tuple(each for each in cited if each.id in needs.cites_directly))
+    directly = tuple(each for each in cited if each.id in needs.cites_directly)
+    return Checked(claim, record, directly, needs.readings)
 
 
 def _step(step: NamedStep, attempt: Attempt) -> Step:

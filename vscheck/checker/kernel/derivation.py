@@ -95,6 +95,8 @@ class Dependencies:
     """The symbols on which an observable or a range depends without showing it."""
     levels: set[Symbol] = field(default_factory=set)
     """The symbols on which the level of a cited fact about data depends."""
+    readings: list[tuple[Claim, Terms]] = field(default_factory=list)
+    """Each use of a claim, with what its constants and variables stood for. Citations are tested so."""
 
 
 class Derivation:

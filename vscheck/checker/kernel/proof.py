@@ -158,6 +158,7 @@ class Proof(Rules):
             self._needs.levels |= level.free_symbols
         self._model = self._model or theorem.model
         self._needs.parameters |= theorem.parameters
+        self._needs.readings.append((claim, terms))
         self._needs.inherited |= dict.fromkeys(theorem.cites)
         if theorem.claim.proof is None:
             self._needs.cites_directly[claim.id] = None
