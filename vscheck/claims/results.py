@@ -175,6 +175,18 @@ class SettingRecord(Record):
     planted: float | None = None
 
 
+class AdversaryRecord(Record):
+    """How the search of the sampler's random numbers went."""
+
+    steered: bool
+    tries: int = 0
+    closest: float | None = None
+    """The least relative slack that it reached, ties aside. Negative if it broke the claim."""
+    at: dict[str, str] = {}
+    exceptional: int = 0
+    """Violations that a small random change undid, and that may have probability zero."""
+
+
 class Trials(Record):
     count: int
     violations: int
@@ -192,6 +204,7 @@ class Trials(Record):
     settings: list[SettingRecord] = []
     starts: dict[str, int] = {}
     """For an "eventually", the latest start that any run needed."""
+    adversary: AdversaryRecord | None = None
 
 
 class ControlRecord(Record):
@@ -203,6 +216,8 @@ class Controls(Record):
     total: int
     caught: int
     each: list[ControlRecord] = []
+    can_fail: bool | None = None
+    """For a claim that names no control: whether the draws broke its conclusion reversed."""
 
 
 class GrowthRecord(Record):
@@ -211,6 +226,8 @@ class GrowthRecord(Record):
     slope: float
     lower_bound: float
     effect: float
+    exempt: str = ""
+    """Why a slope above the effect size does not reject the claim."""
 
 
 class Sweep(Record):
@@ -290,6 +307,10 @@ class ClaimResult(Record):
     proof: ProofRecord | None = None
     sides: list[str] = []
     """The value of each side at the witness."""
+    observed: dict[str, str] = {}
+    """The model's values at the witness, abridged."""
+    steering: dict[str, list[float]] | None = None
+    """The sampler's random numbers at the witness, if an adversary chose them."""
     experiment: int | None = None
     """Which of the claim's experiments the witness comes from."""
     growth: list[GrowthRecord] = []

@@ -134,7 +134,7 @@ def _show_many(screen: _Screen, overview: Overview) -> None:
     for correction in known:
         screen.erratum(correction, max(map(len, errata)))
     for result in troubled:
-        screen.claim(result, only=("why", "witness", "sides", "worst"))
+        screen.claim(result, only=("why", "witness", "sides", "data", "worst"))
 
 
 def show_claim(result: ClaimResult) -> None:
@@ -183,6 +183,7 @@ def _details(result: ClaimResult) -> Iterator[Detail]:
     yield "why", [result.reason]
     yield "witness", [wording.assignments(result.witness or {})]
     yield "sides", result.sides
+    yield "data", (f"{name} = {values}" for name, values in result.observed.items())
     if result.proof:
         yield wording.proof_heading(result), [wording.proof_summary(result.proof)]
     if trials := result.trials:
@@ -194,8 +195,8 @@ def _details(result: ClaimResult) -> Iterator[Detail]:
             yield heading, [wording.closest_call(trials.tightest) + where]
     yield "growth", map(wording.growth_summary, result.growth)
     if controls := result.controls:
-        missed = "".join(f"; missed: {each.name}" for each in controls.each if not each.caught)
-        yield "controls", [f"{controls.caught} of {controls.total} false variants caught{missed}"]
+        missed = "".join(f" Missed: {each.name}." for each in controls.each if not each.caught)
+        yield "controls", [wording.controls_summary(controls) + missed]
     yield "reproduce", [result.command]
 
 

@@ -5,7 +5,16 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from decimal import Context, Decimal, Inexact
 
-from vscheck.claims.results import ClaimResult, GrowthRecord, ProofRecord, Step, Tightest, Trials
+from vscheck.claims.results import (
+    AdversaryRecord,
+    ClaimResult,
+    Controls,
+    GrowthRecord,
+    ProofRecord,
+    Step,
+    Tightest,
+    Trials,
+)
 from vscheck.claims.verdicts import Finding, Verdict
 
 MEANINGS = {
@@ -146,6 +155,8 @@ def trials_summary(trials: Trials) -> list[str]:
         sentences.append(f"The 99% upper bound on the failure rate is {figure(trials.upper_bound)}{allowed}.")
     if trials.searched:
         sentences.append(f"A search tried {count(trials.searched, 'further setting')}.")
+    if trials.adversary:
+        sentences.append(adversary_summary(trials.adversary))
     if trials.outside:
         sentences.append(
             f"{count(trials.outside, 'draw')} fell outside the hypotheses, "
@@ -157,6 +168,28 @@ def trials_summary(trials: Trials) -> list[str]:
         starts = assignments({name: f"{step:,}" for name, step in trials.starts.items()})
         sentences.append(f"The latest start that a run needed was {starts}.")
     return sentences
+
+
+def adversary_summary(adversary: AdversaryRecord) -> str:
+    if not adversary.steered:
+        return (
+            "The sampler could not be steered: it draws nothing from `rng` that an adversary can choose, "
+            "or no ordinary draw gave it a start."
+        )
+    text = f"An adversary tried {count(adversary.tries, 'instance')}"
+    if adversary.closest is not None:
+        where = f", at {assignments(adversary.at)}" if adversary.at else ""
+        text += f", and came to a relative slack of {figure(adversary.closest)}{where}"
+    if adversary.exceptional:
+        text += f". It set aside {count(adversary.exceptional, 'violation')} that a small random change undid"
+    return text + "."
+
+
+def controls_summary(controls: Controls) -> str:
+    if controls.can_fail is None:
+        return f"{controls.caught} of {count(controls.total, 'false variant')} caught."
+    reversed_one = "fails, so the check can fail" if controls.can_fail else "was not seen to fail"
+    return f"None named, so the power of the draws is untested. The conclusion reversed {reversed_one}."
 
 
 def closest_call(tightest: Tightest) -> str:
@@ -172,4 +205,6 @@ def growth_summary(growth: GrowthRecord) -> str:
     return (
         f"The {growth.constant} needed has log-log slope {figure(growth.slope)} along {growth.along} "
         f"(99.9% lower bound {figure(growth.lower_bound)}; above {figure(growth.effect)} counts as growth)."
+        + f" This rejects nothing, since {growth.exempt}."
+        * bool(growth.exempt and growth.lower_bound > growth.effect)
     )
