@@ -14,12 +14,12 @@ from pathlib import Path
 import sympy
 import z3
 
+from vscheck.checker.orders import has_orders
 from vscheck.claims.statement import Statement
 from vscheck.claims.toml_file import read_claims
 from vscheck.expressions.symbolic import to_sympy
 from vscheck.prover import decide
 from vscheck.prover.obligations import second_opinion
-from vscheck.prover.orders import has_orders
 
 SECONDS = 1
 # z3 has these, but only in SMT-LIB.

@@ -7,11 +7,15 @@ import sympy
 from sympy import Eq, Implies, Rational, exp, log, sqrt
 
 import vscheck
+from vscheck.checker.verdicts import link_problems
 from vscheck.claims.statement import Statement
 from vscheck.claims.toml_file import read_claims
 from vscheck.errors import InputError
 from vscheck.expressions.functions import Q
-from vscheck.prover import decide, entails, monotonicity, recheck, recheck_witness, search, solve_constant
+from vscheck.prover import decide, entails, recheck, recheck_witness, solve_constant, strategy
+from vscheck.prover.attempts import Budget
+from vscheck.prover.methods import monotonicity
+from vscheck.prover.search import solutions
 from vscheck.reading.parser import parse_value
 
 CASES = read_claims(Path(__file__).parents[2] / "benchmarks" / "prover_cases.toml")
@@ -21,8 +25,11 @@ OUT_OF_REACH = {"no-closed-form", "irrational-ratio", "log-sum-exp-lipschitz"}
 
 
 @pytest.mark.parametrize("case", [c for c in SAMPLE if c.id not in OUT_OF_REACH], ids=lambda case: case.id)
-def test_benchmark_verdicts(case):
+def test_benchmark_verdicts(case, monkeypatch):
+    is_valid, answers = strategy.is_valid, []
+    monkeypatch.setattr(strategy, "is_valid", lambda *pair: answers.append(is_valid(*pair)) or answers[-1])
     decision = decide(case.statement)
+    assert all(answers), "the checker rejected an honest method's certificate"
     assert decision.verdict == case.expect
     if decision.witness is not None:
         assert recheck_witness(case.statement, decision.witness) == case.expect
@@ -44,10 +51,11 @@ def test_benchmark_verdicts(case):
 def test_a_near_miss_is_not_proved_even_if_no_witness_is_found(claim, given, monkeypatch):
     statement = Statement.of(claim, given)
     assert decide(statement).verdict == "refuted"
-    monkeypatch.setattr(search.Search, "check", lambda *_: None)
+    monkeypatch.setattr(solutions.SolutionSearch, "check", lambda *_: None)
     monkeypatch.setattr(monotonicity._Routes, "_looks_right", lambda *_: True)
-    monkeypatch.setattr("vscheck.prover.plain.crossing", lambda *_: "anywhere")
-    assert decide(statement, effort=0.06).verdict == "undecided"
+    # With no example of the hypotheses, a proof of the claim would never be offered to the checker.
+    problem = link_problems(statement)[0].problem
+    assert strategy.solve(problem, Budget(720)) is None
 
 
 def test_a_witness_is_short_and_comes_with_each_side_that_is_no_number():

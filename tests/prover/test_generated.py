@@ -15,7 +15,9 @@ import sympy
 from vscheck.claims.statement import Statement
 from vscheck.errors import InputError
 from vscheck.expressions.logic import where
-from vscheck.prover import decide, monotonicity, recheck_witness, search
+from vscheck.prover import decide, recheck_witness
+from vscheck.prover.methods import monotonicity
+from vscheck.prover.search import solutions
 
 COUNT = int(os.environ.get("GENERATED_CLAIMS", "100"))
 FIRST = int(os.environ.get("GENERATED_FROM", "0"))
@@ -247,13 +249,13 @@ def test_no_verdict_contradicts_high_precision_evaluation():
 @pytest.fixture
 def blindfold(monkeypatch):
     """Hides every counterexample from the prover, so that an unsound rule is not masked by the search."""
-    check = search.Search.check
+    check = solutions.SolutionSearch.check
 
     def apply(goal):
         def blind(self, recipe):
             return check(self, recipe) if self.problem.facts[-1] in goal else None
 
-        monkeypatch.setattr(search.Search, "check", blind)
+        monkeypatch.setattr(solutions.SolutionSearch, "check", blind)
         monkeypatch.setattr(monotonicity._Routes, "_looks_right", lambda *_: True)
 
     return apply

@@ -1,26 +1,30 @@
 """A problem: formulas that are to be met together, or shown to exclude each other."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from vscheck.expressions.terms import TRUE, Term, join
 
 
 @dataclass(frozen=True)
 class Problem:
-    """A conjunction of formulas, to be solved or shown to have no solution. The negated goal comes last.
+    """A conjunction of facts, each in the form that `logic.where` gives. The negated goal comes last.
 
     Outside its domain a function takes an arbitrary value, so a condition that matters must be a fact.
     """
 
     facts: tuple[Term, ...]
     integers: frozenset[Any] = frozenset()
-    implied: frozenset[Term] = field(default=frozenset(), compare=False)  # Facts that a subproblem may drop.
 
     def plus(self, *formulas: Term) -> "Problem":
+        """The problem with these as its last facts."""
         added = dict.fromkeys(part for f in formulas for part in f.parts("and") if part != TRUE)
-        return replace(self, facts=(*(fact for fact in self.facts if fact not in added), *added))
+        return Problem((*(fact for fact in self.facts if fact not in added), *added), self.integers)
+
+    def assuming(self, *formulas: Term) -> "Problem":
+        """The problem with more facts before its last one."""
+        return self.hypotheses.plus(*formulas).plus(*self.facts[-1:])
 
     def replace(self, subterms: dict[Term, Term]) -> "Problem":
         return Problem(tuple(fact.replace(subterms) for fact in self.facts), self.integers)
@@ -35,4 +39,11 @@ class Problem:
 
     @property
     def hypotheses(self) -> "Problem":
-        return replace(self, facts=self.facts[:-1])
+        return Problem(self.facts[:-1], self.integers)
+
+
+class Premise(NamedTuple):
+    """A problem that a step needs to have no solution, with a label for the reader."""
+
+    label: str
+    problem: Problem

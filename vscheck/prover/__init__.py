@@ -1,19 +1,34 @@
-"""The scalar prover. docs/prover.md gives its syntax, method and limits."""
+"""The scalar prover: it looks for certificates, and reports what the checker makes of them.
+
+Nothing in this package is trusted. docs/prover.md gives its methods and limits.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from vscheck.checker import (
+    Certificate,
+    Entailment,
+    InvalidCertificate,
+    Obligation,
+    check_entailment,
+    check_statement,
+)
+from vscheck.checker.certificate import rejecting_malformed
+from vscheck.checker.orders import Orders, has_orders
+from vscheck.checker.witnesses import outcome_at
 from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import Verdict
 from vscheck.errors import InputError
+from vscheck.expressions.terms import Term
+from vscheck.prover.attempts import Budget
 from vscheck.prover.constants import bracket
 from vscheck.prover.obligations import recheck, second_opinion
-from vscheck.prover.orders import Orders, has_orders
-from vscheck.prover.plain import decide_plain
-from vscheck.prover.proofs import Budget
-from vscheck.prover.results import Bracket, Decision, Obligation
-from vscheck.prover.witnesses import judge
+from vscheck.prover.orders import propose_with_orders, prove_unbounded
+from vscheck.prover.plain import Proposal, propose_plain
+from vscheck.prover.results import Bracket, Decision
+from vscheck.prover.strategy import prove
 from vscheck.reading.parser import parse_term
 
 __all__ = [
@@ -22,21 +37,70 @@ __all__ = [
     "Obligation",
     "decide",
     "entails",
+    "propose",
     "recheck",
     "recheck_witness",
     "solve_constant",
 ]
 
-UNITS = 12_000  # Of work, for each unit of effort.
+# Units of work, for each unit of effort.
+UNITS = 12_000
+STEP_UNITS = 3000
+_REJECTED = "A method's certificate was rejected"
 
 
 def decide(statement: Statement, *, confirm: bool = False, effort: float = 1) -> Decision:
-    """The verdict on a statement. With `confirm`, cvc5 re-checks each obligation of the proof."""
+    """The verdict on a statement. With `confirm`, cvc5 re-checks each obligation of the proof.
+
+    >>> print(decide(Statement.of("log(x) <= x - 1", given=["x > 0"])).verdict)
+    proved
+    """
     if statement.doubts:
         return statement.decided(lambda reading: decide(reading, confirm=confirm, effort=effort))
     budget = Budget(UNITS * effort)
-    decision = Orders(statement).decide(budget) if has_orders(statement) else decide_plain(statement, budget)
+    if has_orders(statement):
+        decision = _checked(statement, propose_with_orders(Orders(statement), budget))
+    else:
+        decision = _checked(statement, propose_plain(statement, budget))
     return replace(decision, confirmation=second_opinion(decision.obligations)) if confirm else decision
+
+
+def _checked(statement: Statement, proposal: Proposal) -> Decision:
+    """The checker's verdict, on the certificate as it will be stored."""
+    if proposal.certificate is None:
+        return Decision(Verdict.UNDECIDED, proposal.reason)
+    try:
+        with rejecting_malformed():
+            stored = proposal.certificate.to_json()
+        ruling = check_statement(statement, Certificate.from_json(stored))
+    except InvalidCertificate as error:
+        return Decision(Verdict.UNDECIDED, f"{_REJECTED}: {error}.")
+    return Decision(
+        ruling.verdict,
+        proposal.reason,
+        ruling.witness,
+        proposal.sides,
+        ruling.constant,
+        ruling.witness if proposal.certificate.rule == "family" else None,
+        ruling.obligations,
+        certificate=stored,
+    )
+
+
+def propose(entailment: Entailment, effort: float = 1) -> Certificate | None:
+    """A certificate for `check_entailment`, or None if none was found.
+
+    >>> from sympy.abc import x
+    >>> step = Entailment.of([x > 1], x**2 > x)
+    >>> len(check_entailment(step, propose(step)))
+    1
+    """
+    budget, steps = Budget(STEP_UNITS * effort), []
+    for _, problem in entailment.premises():
+        if (step := prove(problem, budget)) is None:
+            return None
+        steps.append(step)
+    return Certificate("entailed", by=tuple(steps))
 
 
 def entails(
@@ -46,31 +110,64 @@ def entails(
 
     Outside its domain a function has an arbitrary value, so the hypothesis `s == sqrt(x)` does not give
     `x >= 0`. The goal's terms are shown to be defined, unless `assume_defined`.
-    """
-    from vscheck.prover import entailment  # It imports SymPy, which claims given as text do not need.
 
-    return entailment.entails(hypotheses, goal, effort, assume_defined)
+    >>> from sympy.abc import x
+    >>> print(entails([x > 1], 1 / x < 1).verdict)
+    proved
+    """
+    entailment = Entailment.of(hypotheses, goal, assume_defined)
+    if (certificate := propose(entailment, effort)) is None:
+        wanted = "follow" if assume_defined else "be defined and to follow"
+        return Decision(
+            Verdict.UNDECIDED, f"{entailment.goal} was not shown to {wanted} from the hypotheses."
+        )
+    try:
+        obligations = check_entailment(entailment, certificate)
+    except InvalidCertificate as error:
+        return Decision(Verdict.UNDECIDED, f"{_REJECTED}: {error}.")
+    reason = "The goal follows from the hypotheses."
+    return Decision(Verdict.PROVED, reason, obligations=obligations, certificate=certificate.to_json())
 
 
 def solve_constant(statement: Statement, name: str, *, effort: float = 1) -> Bracket:
-    """The best value of a constant, between one value that is proved and one that is refuted."""
+    """The best value of a constant, between one value that is proved and one that is refuted.
+
+    >>> solve_constant(Statement.of("x*(1 - x) <= c"), "c").proved
+    '1/4'
+    """
     return bracket(statement, name, lambda pinned: decide(pinned, effort=effort / 3))
 
 
 def recheck_witness(statement: Statement, witness: Mapping[str, str]) -> Verdict | None:
-    """`refuted` or `undefined` if the witness, or the family of a `<~`, still shows it. Otherwise None."""
+    """`refuted` or `undefined` if the witness, or the family of a `<~`, still shows it. Otherwise None.
+
+    It says nothing of other points, where a term may be undefined: `check_statement` does.
+
+    >>> print(recheck_witness(Statement.of("x^2 >= x"), {"x": "1/2"}))
+    refuted
+    """
     if statement.names and not witness:  # A pole that has no exact value is located afresh.
         decision = decide(statement)
         return decision.verdict if decision.verdict is Verdict.UNDEFINED and not decision.witness else None
     orders = Orders(statement) if has_orders(statement) else None
-    names = orders.without_orders().names if orders else statement.names
+    plain = orders.rest if orders else statement
     try:
-        values = {name: parse_term(str(witness[name])) for name in names}
+        point = {name: parse_term(str(witness[name])) for name in plain.names}
     except (InputError, KeyError):
         return None
-    if any(name != (orders and orders.t.value) for value in values.values() for name in value.names):
+    if any(name != (orders and orders.t.value) for value in point.values() for name in value.names):
         return None
-    if orders:
-        return orders.recheck(values)
-    shown = judge(statement, values)
-    return shown.verdict if shown else None
+    if orders and any(value.names for value in point.values()):
+        is_unbounded = any(_is_unbounded(orders, link, point) for link in orders.links)
+        return Verdict.REFUTED if is_unbounded else None
+    consequences = [plain, *map(orders.with_any_constant, orders.links)] if orders else [plain]
+    results = (result for each in consequences if (result := outcome_at(each, point)) is not None)
+    return next((Verdict.REFUTED if result is False else Verdict.UNDEFINED for result in results), None)
+
+
+def _is_unbounded(orders: Orders, link: Term, family: dict[str, Term]) -> bool:
+    proposal = prove_unbounded(orders, link, family, Budget(UNITS / 2))
+    if proposal is None or proposal.certificate is None:
+        return False
+    growth = orders.along(link, family, *proposal.certificate.hints[2:])
+    return _checked(growth, Proposal(proposal.certificate.by[0], "")).verdict is Verdict.PROVED

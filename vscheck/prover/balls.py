@@ -6,11 +6,11 @@ from typing import Any
 import sympy
 from flint import arb, fmpq
 
+from vscheck.checker.arithmetic.points import outcome
 from vscheck.errors import InputError
 from vscheck.expressions.evaluate import Evaluation, NoValue, Number, TooCoarse
 from vscheck.expressions.symbolic import from_sympy
 from vscheck.expressions.terms import Term
-from vscheck.prover.points import outcome
 
 
 class _Point(dict[sympy.Symbol, Term | Number]):

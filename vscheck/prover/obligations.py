@@ -3,16 +3,10 @@
 import re
 from typing import Literal
 
+from vscheck.checker import Obligation
+from vscheck.checker.smt.solvers import ATTEMPTS, RefusedQuery, Status, status_of
 from vscheck.errors import InputError, InternalError
-from vscheck.prover.results import Obligation
-from vscheck.prover.solvers import RefusedQuery, Status, ask
 
-Z3_METHODS = ("nlsat", "smt", "nlsat-written", "nlsat-shuffled", "default")
-_CVC5_METHODS = ("", "nl-cov=true nl-ext=none", "nl-cov=false nl-ext=full nl-ext-tplanes=true")
-_ATTEMPTS = {
-    "z3": [(method, work) for work in (60_000, 1_000_000) for method in Z3_METHODS],
-    "cvc5": [(method, work) for work in (50_000, 500_000) for method in _CVC5_METHODS],
-}
 _WORD = re.compile(
     r"set-logic|QF_[LN]I?RA|declare-const|Real|Int|assert|check-sat|[vn]\d+|\d+\.0"
     r"|and|or|not|true|false|distinct|to_real|[-+*/=]|[<>]=?"
@@ -20,20 +14,20 @@ _WORD = re.compile(
 
 
 def recheck(smtlib: str, solver: Literal["z3", "cvc5"] = "z3") -> Status:
-    """Solve a saved script again. "unknown" means that the solver ran out of work or time."""
-    if solver not in _ATTEMPTS:
+    """Solve a saved script again. "unknown" means that the solver ran out of work or time.
+
+    >>> recheck("(set-logic QF_NRA) (declare-const v0 Real) (assert (< (* v0 v0) 0.0)) (check-sat)")
+    'unsat'
+    """
+    if solver not in ATTEMPTS:
         raise InputError(f"unknown solver {solver!r}; expected z3 or cvc5")
     for word in re.findall(r"[^\s()]+", smtlib):  # SMT-LIB has commands that read and write files.
         if not _WORD.fullmatch(word):
             raise InputError(f"the script has {word[:40]!r}, which no proof obligation has")
-    for method, work in _ATTEMPTS[solver]:
-        try:
-            status = ask(solver, smtlib, method, work, seconds=4 if solver == "cvc5" else 20).status
-        except RefusedQuery as error:
-            raise InputError(str(error)) from None
-        if status != "unknown":
-            return status
-    return "unknown"
+    try:
+        return status_of(solver, smtlib)
+    except RefusedQuery as error:
+        raise InputError(str(error)) from None
 
 
 def is_confirmed(obligation: Obligation) -> bool:

@@ -1,26 +1,24 @@
 """What the prover hands back."""
 
-from dataclasses import asdict, dataclass
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
+from vscheck.checker import Obligation
 from vscheck.claims.verdicts import Verdict
 
 Direction = Literal["at least", "at most"] | None  # What the constant must be, beside its best value.
 
 
 @dataclass(frozen=True)
-class Obligation:
-    """A self-contained SMT-LIB script that has no solution, and the step that this shows."""
-
-    label: str
-    smtlib: str
-
-    def to_json(self) -> dict[str, str]:
-        return asdict(self)
-
-
-@dataclass(frozen=True)
 class Decision:
+    """A verdict, with its evidence.
+
+    >>> from vscheck.claims.statement import Statement
+    >>> from vscheck.prover import decide
+    >>> decide(Statement.of("x^2 > 0")).witness
+    {'x': '0'}
+    """
+
     verdict: Verdict
     reason: str
     witness: dict[str, str] | None = None  # Exact values. For a refuted `<~`, the family.
@@ -29,6 +27,9 @@ class Decision:
     family: dict[str, str] | None = None  # Terms in a whole number t, along which a `<~` fails as t grows.
     obligations: tuple[Obligation, ...] = ()
     confirmation: Literal["confirmed", "timeout"] | None = None
+    certificate: dict[str, Any] | None = (
+        None  # What the checker verified, as `Certificate.to_json` writes it.
+    )
 
 
 @dataclass(frozen=True)

@@ -1,91 +1,97 @@
 """The order in which the methods are tried: cheapest first, each with a share of the work that is left."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
+from vscheck.checker.certificate import Certificate
 from vscheck.checker.problem import Problem
 from vscheck.expressions.evaluate import precision
-from vscheck.expressions.logic import negation
-from vscheck.expressions.terms import ONE
-from vscheck.prover.cases import cases, eliminate, pruned, without_roots
-from vscheck.prover.monotonicity import by_monotonicity
-from vscheck.prover.points import outcome as truth_at
-from vscheck.prover.proofs import Budget, Outcome, Proof
-from vscheck.prover.ranges import Ranges
-from vscheck.prover.refinement import CONVEX, LOG_SPACE, NUMERIC, PATIENT, QUICK, Plan, refine
-from vscheck.prover.search import Search
-from vscheck.prover.subdivision import by_subdivision
+from vscheck.expressions.terms import ONE, Term
+from vscheck.prover.attempts import Budget, Reduction, Resolution, is_valid
+from vscheck.prover.methods.cases import CaseSplit, by_enclosure, cases, eliminate, pruned, without_roots
+from vscheck.prover.methods.monotonicity import by_monotonicity
+from vscheck.prover.methods.refinement import CONVEX, LOG_SPACE, NUMERIC, PATIENT, QUICK, Plan, refine
+from vscheck.prover.methods.subdivision import by_subdivision
+from vscheck.prover.search.solutions import SolutionSearch
 
 MOST_DERIVATIVES = 6
 
 
-def solve(problem: Problem, budget: Budget, derivatives: int = 0, may_subdivide: bool = True) -> Outcome:
-    """A solution, a proof that there is none, or None."""
-    for outcome in _attempts(Search(problem, budget), derivatives, may_subdivide):
-        if outcome is not None or not budget:
-            return outcome
+def solve(
+    problem: Problem,
+    budget: Budget,
+    derivatives: int = 0,
+    may_subdivide: bool = True,
+    implied: frozenset[Term] = frozenset(),
+) -> Resolution:
+    """A solution, a certificate that there is none, or None. A method may do without the `implied` facts."""
+    search = SolutionSearch(problem, budget)
+    if (solution := search.sample(16)) is not None or not budget:
+        return solution
+    reduction = pruned(problem)
+    for found in _attempts(reduction.problem, search, derivatives, may_subdivide, implied):
+        if isinstance(found, dict):
+            return found
+        if found is not None and is_valid(reduction.problem, found):
+            return reduction.closed(found)
+        if not budget:
+            break
     return None
 
 
-def prove(problem: Problem, budget: Budget) -> Proof | None:
+def prove(problem: Problem, budget: Budget) -> Certificate | None:
     """For a problem that is expected to have no solution, so that the solver goes first."""
     for plan in (QUICK, LOG_SPACE, CONVEX):
-        if isinstance(outcome := refine(problem, plan, budget.share(0.3)), Proof):
-            return outcome
-    outcome = solve(problem, budget)
-    return outcome if isinstance(outcome, Proof) else None
+        found = refine(problem, plan, budget.share(0.3))
+        if isinstance(found, Certificate) and is_valid(problem, found):
+            return found
+    found = solve(problem, budget)
+    return found if isinstance(found, Certificate) else None
 
 
-def _by_enclosure(problem: Problem) -> Proof | None:
-    """Rules out the last fact by evaluating it over its variables' ranges, or exactly if it has none."""
-    goal = problem.facts[-1]
-    with precision(128):
-        is_false = Ranges.under(problem.hypotheses, passes=3).shows(negation(goal))
-    if is_false or (not goal.names and truth_at(goal, {}) is False):
-        return Proof(rules=frozenset(["One step is by ball arithmetic alone, which no solver re-checks."]))
-    return None
-
-
-def _attempts(search: Search, derivatives: int, may_subdivide: bool) -> Iterator[Outcome]:
+def _attempts(
+    problem: Problem, search: SolutionSearch, derivatives: int, may_subdivide: bool, implied: frozenset[Term]
+) -> Iterator[Resolution]:
     budget, is_main = search.budget, derivatives == 0 and may_subdivide
-    yield search.sample(16)
-    problem = pruned(search.problem)
 
-    def by_solver(plan: Plan, most: float) -> Outcome:
+    def by_solver(plan: Plan, most: float) -> Resolution:
         return refine(problem, plan, budget.share(0.25, most), search.near)
 
-    def by_cases(split: list[Problem], share: Budget) -> Outcome:
-        proof = Proof()
-        for case in split:
-            outcome = solve(case, share, derivatives, may_subdivide)
-            if not isinstance(outcome, Proof):
-                with precision(search.bits):
-                    return (
-                        None
-                        if outcome is None
-                        else search.check(dict.fromkeys(search.problem.names, ONE) | outcome)
-                    )
-            proof += outcome
-        return proof
+    def by_reduction(case: Reduction, share: Budget, implied: frozenset[Term] = frozenset()) -> Resolution:
+        found = solve(case.problem, share, derivatives, may_subdivide, implied)
+        if isinstance(found, dict):
+            with precision(search.bits):
+                return search.check(dict.fromkeys(search.problem.names, ONE) | found)
+        return found and case.closed(found)
+
+    def by_cases(split: CaseSplit, share: Budget) -> Resolution:
+        step = split.step
+        for case in split.cases:
+            if not isinstance(found := by_reduction(case, share, implied | split.implied), Certificate):
+                return found
+            step = replace(step, by=(*step.by, found))
+        return step
 
     yield by_solver(QUICK, 150)
-    yield _by_enclosure(problem)
+    yield by_enclosure(problem)
     yield search.sample(150 if is_main else 50)
     yield search.descend(6 if is_main else 2, 60)
     yield search.stationary()
-    if (simpler := eliminate(problem)) != problem:
-        yield by_cases([simpler], budget.share(0.7))
-    if (simpler := without_roots(problem)) != problem:
-        yield by_cases([simpler], budget.share(0.3))
+    if (simpler := eliminate(problem)).problem != problem:
+        yield by_reduction(simpler, budget.share(0.7))
+    if (simpler := without_roots(Reduction(problem))).problem != problem:
+        yield by_reduction(simpler, budget.share(0.3), implied)
     yield by_solver(CONVEX, 300)
-    if (split := cases(problem)) is not None:
+    if (split := cases(problem, budget)) is not None:
         yield by_cases(split, budget.share(0.8))
     elif derivatives < MOST_DERIVATIVES:
         premise = partial(solve, derivatives=derivatives + 1, may_subdivide=may_subdivide and derivatives < 2)
-        at_infinity = partial(solve, derivatives=MOST_DERIVATIVES, may_subdivide=False)
-        yield by_monotonicity(problem, search, budget.share(0.7), (premise, at_infinity), 4 if is_main else 2)
+        at_limit = partial(solve, derivatives=MOST_DERIVATIVES, may_subdivide=False)
+        tries = 4 if is_main else 2
+        yield by_monotonicity(problem, implied, search, budget.share(0.7), (premise, at_limit), tries)
     if may_subdivide:
-        left_over = partial(solve, derivatives=derivatives, may_subdivide=False)
+        left_over = partial(solve, derivatives=derivatives, may_subdivide=False, implied=implied)
         yield by_subdivision(problem, search, budget.share(0.7), left_over)
     yield by_solver(NUMERIC, 600)
     yield by_solver(LOG_SPACE, 600)

@@ -1,0 +1,1 @@
+"""Exact and interval arithmetic on terms: signs, ranges, normal forms and derivatives."""

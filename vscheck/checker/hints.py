@@ -1,0 +1,70 @@
+"""Reads hints and statements, and refuses whatever the checker has no rules for."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from flint import fmpq
+
+from vscheck.checker.certificate import require
+from vscheck.expressions.evaluate import rational
+from vscheck.expressions.logic import where
+from vscheck.expressions.terms import Term
+
+# The operators that evaluation, ranges and algebra all know, and their arguments: t is a term, f is a
+# formula, and + repeats the letter before it.
+_OPERATORS = (
+    dict.fromkeys(("num", "var", "pi", "true", "false"), "")
+    | dict.fromkeys(("neg", "exp", "log", "abs", "Q", "floor", "ceiling"), "t")
+    | dict.fromkeys(("div", "pow", "lt", "le", "gt", "ge", "eq", "ne"), "tt")
+    | dict.fromkeys(("add", "mul", "min", "max"), "t+")
+    | {"and": "f+", "or": "f+", "not": "f", "implies": "ff", "iff": "ff", "if": "ftt"}
+)
+
+
+def require_known(tree: Term, is_formula: bool = True) -> None:
+    """Refuse a tree with an operator that is unknown here, or that has the wrong arguments."""
+    for part in tree.walk():
+        require(part.op in _OPERATORS, f"the checker has no rules for `{part.op}`")
+        wanted = _OPERATORS[part.op]
+        if wanted.endswith("+"):
+            wanted = wanted[0] * max(len(part.args), 1)
+        found = "".join("f" if argument.is_formula else "t" for argument in part.args)
+        require(found == wanted, f"`{part.op}` has the wrong arguments")
+    require(tree.is_formula == is_formula, "a formula and a term are mixed up")
+
+
+def as_term(hint: Term) -> Term:
+    """A real-valued term."""
+    require_known(hint, is_formula=False)
+    return hint
+
+
+def as_formula(hint: Term) -> Term:
+    """A formula, in the form that a problem's facts have."""
+    require_known(hint)
+    return where(hint, defined=False)
+
+
+def as_name(hint: Term) -> Any:
+    """The name of a variable."""
+    require(as_term(hint).op == "var", "a variable is needed")
+    return hint.value
+
+
+def as_rational(hint: Fraction | int) -> fmpq:
+    """An exact number."""
+    require(isinstance(hint, Fraction | int), "a rational number is needed")
+    return rational(hint)
+
+
+def as_count(hint: int, most: int) -> int:
+    """A whole number from 1 to `most`."""
+    require(isinstance(hint, int) and 0 < hint <= most, f"a whole number from 1 to {most} is needed")
+    return hint
+
+
+def as_values(hint: Sequence[Term], names: Sequence[Any], free: Sequence[Any] = ()) -> dict[Any, Term]:
+    """A term for each name, in order, with no variables but the `free` ones."""
+    require(all(name in free for value in hint for name in as_term(value).names), "a value has a variable")
+    return dict(zip(names, hint, strict=True))

@@ -1,0 +1,80 @@
+"""What `<~` means: the statements without it on which a verdict about it rests."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from itertools import count
+
+from vscheck.checker.certificate import require
+from vscheck.claims.statement import Statement
+from vscheck.expressions.logic import compare, is_whole
+from vscheck.expressions.terms import HALF, ONE, Term, apply, join, number, variable
+
+
+def has_orders(statement: Statement) -> bool:
+    """Whether `<~` occurs in the statement."""
+    return any(part.op == "lesssim" for f in (statement.goal, *statement.hypotheses) for part in f.walk())
+
+
+class Orders:
+    """A statement with one more variable, K ≥ 1, for the constant of each `<~` among the hypotheses.
+
+    One K serves them all, since a larger one only weakens a hypothesis.
+    """
+
+    def __init__(self, statement: Statement) -> None:
+        self.integers = statement.integers
+        self.k, self.t = (variable(_unused(name, statement)) for name in ("K", "t"))
+        premises, self.goal = statement.as_implication()
+        assumed = {
+            link: join(
+                "and", [compare("gt", link.args[0]), compare("le", link.args[0], self.k * link.args[1])]
+            )
+            for link in join("and", premises).parts("and")
+            if link.op == "lesssim"
+        }
+        self.has_constant = bool(assumed)
+        self.hypotheses = (
+            *(p.replace(assumed) for p in premises),
+            *[compare("ge", self.k, ONE)] * bool(assumed),
+        )
+        self.links = [link for link in self.goal.parts("and") if link.op == "lesssim"]
+        # The claim's other links, and that the sides of its `<~` are defined.
+        defined = {link: apply("eq", *[join("add", list(link.args))] * 2) for link in self.links}
+        self.rest = self._claiming(self.goal.replace(defined))
+        log = apply("log", self.t)
+        self.rates = [self.t, self.t**HALF, self.t ** Fraction(1, 8), log, log**HALF, apply("log", log)]
+
+    def _claiming(self, goal: Term) -> Statement:
+        return Statement(goal, self.hypotheses, self.integers)
+
+    def signs(self, link: Term) -> Statement:
+        """That neither side of A <~ B is negative."""
+        return self._claiming(join("and", [compare("ge", side) for side in link.args]))
+
+    def with_constant(self, link: Term, constant: Term) -> Statement:
+        """That A ≤ constant·B."""
+        require(constant.names in ((), (self.k.value,) * self.has_constant), "the constant has a variable")
+        return self._claiming(compare("le", link.args[0], constant * link.args[1]))
+
+    def with_any_constant(self, link: Term) -> Statement:
+        """What A ≤ K·B says whatever K is: that B is positive where A is."""
+        return self._claiming(join("or", [compare("le", link.args[0]), compare("gt", link.args[1])]))
+
+    def along(self, link: Term, family: Mapping[str, Term], rate: Term, size: int, start: int) -> Statement:
+        """That for each whole t ≥ start, the family meets the hypotheses, and A/B ≥ rate/size."""
+        t = self.t
+        require(rate in self.rates and size > 0, "the ratio's bound is not known to grow without end")
+        require(
+            all(is_whole(family[name], frozenset([t.value])) for name in self.integers),
+            "an integer is not whole",
+        )
+        require(not (self.has_constant and family[self.k.value].names), "the hypotheses' constant varies")
+        left, right = (side.substitute(family) for side in link.args)
+        facts = [hypothesis.substitute(family) for hypothesis in self.hypotheses]
+        facts += [apply("eq", value, value) for value in family.values()] + [compare("gt", right)]
+        goal = join("and", [*facts, compare("ge", left, (rate if size == 1 else rate / size) * right)])
+        return Statement(goal, (compare("ge", t, number(start)),), (t.value,))
+
+
+def _unused(name: str, statement: Statement) -> str:
+    return next(new for k in count() if (new := f"{name}{k or ''}") not in statement.names)

@@ -1,0 +1,1 @@
+"""What the solver is told, and how it is asked."""

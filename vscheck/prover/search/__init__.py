@@ -1,0 +1,1 @@
+"""The search for solutions: witnesses against a claim, and examples of its hypotheses."""

@@ -1,0 +1,1 @@
+"""What guides the use of the solver, and need not be trusted."""
