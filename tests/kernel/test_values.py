@@ -87,7 +87,7 @@ def test_a_power_of_zero_does_not_become_infinite():
 
 
 def test_a_logarithms_base_is_not_passed_over():
-    assert "has a value" in record(any_value(log(a, c, evaluate=False)), given=a > 0).reason
+    assert "c > 0" in record(any_value(log(a, c, evaluate=False)), given=a > 0).reason
     assert record(any_value(log(a, c)), given=[a > 0, c > 1]).complete
 
 

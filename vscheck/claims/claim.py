@@ -18,8 +18,10 @@ from vscheck.claims.results import Chart, Erratum
 from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import EXPECTATIONS
 from vscheck.errors import InputError
+from vscheck.expressions.floats import without_floats
 from vscheck.expressions.language import Binder, Index, as_formula, observables_in, put_in_use, substitute
-from vscheck.expressions.symbolic import from_sympy, without_floats
+from vscheck.expressions.symbolic import from_sympy
+from vscheck.expressions.terms import Term, apply, join
 from vscheck.reading.expectations import refuse_expectations
 from vscheck.reading.names import name_key, require_one_spelling, spelled_as
 from vscheck.reading.text import Vocabulary
@@ -247,6 +249,16 @@ class Claim:
     def conclusion(self) -> Boolean:
         formulas = [part.formula for part in self.parts]
         return formulas[0] if len(formulas) == 1 else sympy.And(*formulas)
+
+    @cached_property
+    def term(self) -> Term:
+        """What the claim says, as one formula: its hypotheses imply its conclusion."""
+        if self.statement is not None:
+            return self.statement.term
+        given, parts = (
+            [from_sympy(each.formula, scalar=False) for each in group] for group in (self.given, self.parts)
+        )
+        return apply("implies", join("and", given), join("and", parts))
 
     @cached_property
     def bound_indices(self) -> set[Index]:

@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING, Any
 import sympy
 
 from vscheck.errors import InputError
-from vscheck.expressions.symbolic import from_sympy, without_floats
+from vscheck.expressions.floats import without_floats
+from vscheck.expressions.symbolic import from_sympy
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from vscheck.claims.verdicts import Verdict
 from vscheck.errors import InputError
+from vscheck.expressions import storage
 from vscheck.expressions.evaluate import Evaluation, NoValue, TooCoarse, precision
-from vscheck.expressions.terms import RELATIONS, Term, apply, join, number, variable
+from vscheck.expressions.sorts import Sort, sort_of
+from vscheck.expressions.terms import BINDERS, RELATIONS, Term, apply, join, number, variable
 from vscheck.reading.names import (
     EULER,
     as_product,
@@ -26,15 +28,6 @@ from vscheck.reading.tokens import check_escapes, is_name
 
 if TYPE_CHECKING:
     from sympy.logic.boolalg import Boolean
-
-# What each operator takes: t is a term, f a formula, and a closing + repeats the letter before it.
-_SIGNATURES = (
-    dict.fromkeys(("pi", "true", "false"), "")
-    | dict.fromkeys(("neg", "exp", "log", "abs", "Q", "floor", "ceiling"), "t")
-    | dict.fromkeys(("div", "pow", *RELATIONS), "tt")
-    | dict.fromkeys(("add", "mul", "min", "max"), "t+")
-    | {"and": "f+", "or": "f+", "not": "f", "implies": "ff", "iff": "ff", "if": "ftt"}
-)
 
 
 class _HasVerdict(Protocol):
@@ -58,7 +51,7 @@ class Statement:
     def __post_init__(self) -> None:
         for formula in (self.goal, *self.hypotheses):
             check_size(formula)
-            _check_kinds(formula)
+            _check_scalar(formula)
         premises, conclusion = self.as_implication()
         for link in join("and", [*premises, conclusion]).parts("and"):
             if any(part.op == "lesssim" and part is not link for part in link.walk()):
@@ -149,6 +142,11 @@ class Statement:
     def names(self) -> tuple[str, ...]:
         return join("and", [*self.hypotheses, self.goal]).names
 
+    @property
+    def term(self) -> Term:
+        """The whole statement as one formula."""
+        return apply("implies", join("and", list(self.hypotheses)), self.goal)
+
     def as_implication(self) -> tuple[list[Term], Term]:
         """The hypotheses and the goal, with the premise of a goal `A => B` counted as a hypothesis."""
         premises, conclusion = list(self.hypotheses), self.goal
@@ -170,14 +168,16 @@ class Statement:
 
     def to_json(self) -> dict[str, Any]:
         """Each formula as nested lists, `[operator, argument, ...]`."""
-        given = [_dump(hypothesis) for hypothesis in self.hypotheses]
-        return {"claim": _dump(self.goal), "given": given, "integers": list(self.integers)}
+        given = [storage.to_json(hypothesis) for hypothesis in self.hypotheses]
+        return {"claim": storage.to_json(self.goal), "given": given, "integers": list(self.integers)}
 
     @classmethod
     def from_json(cls, data: Any) -> "Statement":
         try:
             return cls(
-                _load(data["claim"]), tuple(map(_load, data["given"])), tuple(map(str, data["integers"]))
+                storage.from_json(data["claim"]),
+                tuple(map(storage.from_json, data["given"])),
+                tuple(map(str, data["integers"])),
             )
         except (LookupError, TypeError, ValueError, ZeroDivisionError, RecursionError) as error:
             raise InputError(f"the saved statement is damaged: {error}") from None
@@ -230,8 +230,9 @@ def _read(formula: Any, symbols: dict[str, Any]) -> Term:
     from vscheck.reading.expectations import refuse_expectations
 
     refuse_expectations(formula)
-    term = from_sympy(formula)
+    term = from_sympy(formula, scalar=False)
     check_size(term)
+    _check_scalar(term)
     names = {symbol: spelling(symbol.name) for symbol in term.names}
     for symbol, name in names.items():
         other = symbols.setdefault(name_key(name), symbol)
@@ -240,30 +241,11 @@ def _read(formula: Any, symbols: dict[str, Any]) -> Term:
     return term.substitute({symbol: variable(name) for symbol, name in names.items()})
 
 
-def _check_kinds(formula: Term) -> None:
-    if not formula.is_formula:
-        raise InputError(f"{formula} is a number, where a condition such as x >= 0 is needed")
+def _check_scalar(formula: Term) -> None:
+    """The prover has no rule for a binder or a sequence, so none may reach it."""
     for part in formula.walk():
-        wanted = _SIGNATURES.get(part.op, "")
-        if wanted.endswith("+"):
-            wanted = wanted[0] * max(len(part.args), 1)
-        if "".join("f" if a.is_formula else "t" for a in part.args) != wanted:
-            raise InputError(f"`{part.op}` is applied to the wrong number or kind of arguments")
-
-
-def _dump(term: Term) -> list[Any]:
-    if term.op == "num":
-        return ["num", *(repr(number(part)) for part in term.value.as_integer_ratio())]
-    return ["var", term.value] if term.op == "var" else [term.op, *map(_dump, term.args)]
-
-
-def _load(tree: Any) -> Term:
-    op, *args = tree
-    if op == "num":
-        top, bottom = (parse_term(part).value for part in args)
-        return number(top / bottom)
-    if op == "var":
-        return variable(str(*args))
-    if op not in _SIGNATURES:
-        raise ValueError(f"unknown operator {op!r}")
-    return Term(op, tuple(map(_load, args)))
+        if part.op in BINDERS or part.op in ("call", "defined"):
+            advice = "; a Claim with a model can test it" * (part.op in BINDERS)
+            raise InputError(f"{part} is not supported in a scalar claim{advice}")
+    if sort_of(formula) is not Sort.TRUTH:
+        raise InputError(f"{formula} is a number, where a condition such as x >= 0 is needed")

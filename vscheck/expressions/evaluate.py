@@ -10,7 +10,7 @@ from typing import Any
 from flint import arb, ctx, fmpq
 
 from vscheck.errors import InputError
-from vscheck.expressions.terms import Term
+from vscheck.expressions.terms import BINDERS, Term
 
 Number = Any  # An exact `fmpq`, or an `arb` that contains the value.
 Point = Mapping[Any, Term | Number]
@@ -101,6 +101,8 @@ class Evaluation:
             return self.value(term.args[1 if self.holds(term.args[0]) else 2])
         if op == "pi":
             return arb.pi()
+        if op in BINDERS or op == "call":  # A point gives values to variables alone.
+            raise TooCoarse
         args = [self.value(a) for a in term.args]
         x = args[0]
         if op == "add":
@@ -131,6 +133,8 @@ class Evaluation:
             return reduce(lambda a, b: a if a <= b else b if b <= a else arb(a).min(arb(b)), args)
         if op == "max":
             return reduce(lambda a, b: a if a >= b else b if b >= a else arb(a).max(arb(b)), args)
+        if op not in ("floor", "ceiling"):
+            raise TooCoarse
         x = self._exact(term.args[0])
         whole = x.floor() if op == "floor" else x.ceil()
         if isinstance(whole, arb):
@@ -200,7 +204,7 @@ class Evaluation:
             return not self.holds(args[0])
         if op == "iff":
             return self.holds(args[0]) == self.holds(args[1])
-        if op == "lesssim":  # One point cannot settle an order of growth.
+        if op not in ("true", "false"):  # One point cannot settle an order of growth, or a quantifier.
             raise TooCoarse
         return op == "true"
 

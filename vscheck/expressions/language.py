@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
@@ -14,9 +14,10 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.logic.boolalg import Boolean
 
 from vscheck.errors import InputError
-from vscheck.expressions.symbolic import without_floats
+from vscheck.expressions.floats import without_floats
 
 Role = Literal["example", "choice", "step", "milestone"]
+RANGED = (sympy.Sum, sympy.Product)
 
 
 def reals(names: str) -> tuple[Symbol, ...]:
@@ -198,6 +199,11 @@ class Meaning:
     """Once a claim mentions it, it may not gain a recurrence, which would change what that claim says."""
     cited: str = ""
 
+    @property
+    def is_computed(self) -> bool:
+        """Whether it has a definition that can be evaluated, which a limit cannot."""
+        return self.definition is not None and not self.definition.has(Limit)
+
 
 def observable(
     name: str, *indices: Index, equals: Expr | None = None, shown: str | None = None, cited: str = ""
@@ -233,12 +239,8 @@ def iterates(function: Any, initially: Expr | int, then: Expr) -> None:
 
 
 def put_in_use(node: Basic) -> None:
-    for meaning in (term.meaning for term in observables_in(node)):
-        if not meaning.in_use:
-            meaning.in_use = True
-            for part in (meaning.definition, *(meaning.recurrence or ())):
-                if isinstance(part, Basic):
-                    put_in_use(part)
+    for meaning in meanings_in(node):
+        meaning.in_use = True
 
 
 def is_observable(node: Basic) -> bool:
@@ -257,52 +259,121 @@ def substitute(node: Basic, values: Mapping[Symbol, Expr]) -> Basic:
     values = {symbol: value for symbol, value in values.items() if symbol in node.free_symbols}
     if not values:
         return node
-    if not node.has(Binder, sympy.Sum):
+    if not node.has(Binder, *RANGED):
         return node.xreplace(values)
-    if not isinstance(node, Binder | sympy.Sum):
+    if not isinstance(node, (Binder, *RANGED)):
         return node.func(*(substitute(argument, values) for argument in node.args))
     taken = node.free_symbols.union(*(sympy.sympify(value).free_symbols for value in values.values()))
-    if isinstance(node, sympy.Sum):
+    if isinstance(node, RANGED):
         body, variable, *ends = summed(node)
         fresh = variable
         while fresh in taken:
             fresh = Symbol(fresh.name + "′", integer=True)
         ends = [substitute(end, values) for end in ends]
-        return sympy.Sum(substitute(body, {**values, variable: fresh}), (fresh, *ends))
+        return node.func(substitute(body, {**values, variable: fresh}), (fresh, *ends))
     index = node.index
     while index in taken:
         index = index.renamed(index.name + "′")
     return node.func(index, substitute(node.body, {**values, node.index: index}))
 
 
-def summed(node: sympy.Sum) -> tuple[Expr, Symbol, Expr, Expr]:
-    """SymPy's sum as its body, its outermost variable, and that variable's first and last value."""
+def summed(node: sympy.Sum | sympy.Product) -> tuple[Expr, Symbol, Expr, Expr]:
+    """SymPy's sum or product as its body, and its outermost variable with its first and last value."""
     *inner, (variable, first, last) = node.limits
-    return sympy.Sum(node.function, *inner) if inner else node.function, variable, first, last
+    return node.func(node.function, *inner) if inner else node.function, variable, first, last
 
 
-def definition_of(term: Expr) -> Expr:
-    """One unfolding of an observable that has a definition."""
-    meaning: Meaning = term.meaning
-    return substitute(meaning.definition, dict(zip(meaning.indices, term.args, strict=True)))
+def formulas_of(meaning: Meaning) -> tuple[Expr, ...]:
+    """An observable's definition, or its first value and its next."""
+    return meaning.recurrence or (() if meaning.definition is None else (meaning.definition,))
+
+
+def meanings_in(*nodes: Basic, opens: Callable[[Meaning], object] = bool) -> dict[Meaning, None]:
+    """The observables in some expressions and, in turn, in the formulas of each that `opens`."""
+    found: dict[Meaning, None] = {}
+    pending = list(nodes)
+    while pending:
+        for term in observables_in(pending.pop()):
+            if term.meaning not in found:
+                found[term.meaning] = None
+                pending += formulas_of(term.meaning) if opens(term.meaning) else ()
+    return found
+
+
+def put(node: Basic, values: Mapping[Symbol, Expr]) -> Basic:
+    """`substitute`, for values that may be any terms. It refuses where SymPy would change the meaning."""
+    return _put(node, tuple(values.items())) if values else node
+
+
+@cache
+def _put(node: Basic, pairs: tuple[tuple[Symbol, Expr], ...]) -> Basic:
+    values = dict(pairs)
+    for symbol, value in values.items():
+        if _sums_cases(value) and any(symbol in case.cond.free_symbols for case in node.atoms(ExprCondPair)):
+            raise InputError(f"cannot put {value} in the condition of a case: name it with let")
+    for power in _powers(node):
+        if not power.free_symbols.isdisjoint(values) and _loses_values(substitute(power, values)):
+            raise InputError(f"SymPy would rewrite {power[0] ** power[1]} there: name its base with let")
+    return substitute(node, values)
+
+
+@cache
+def _powers(node: Basic) -> list[sympy.Tuple]:
+    return [sympy.Tuple(*each.args) for each in node.atoms(sympy.Pow) if not each.exp.is_Integer]
+
+
+def _loses_values(power: sympy.Tuple) -> bool:
+    """SymPy writes √(xy²) as √x·|y| and 0⁻ᵐ as ∞ᵐ, which lack values that the originals have."""
+    base, exponent = power
+    if base == 0:
+        return not exponent.is_number and (base**exponent).has(sympy.zoo)
+    may_vanish = (each.is_zero is None and (each.is_nonnegative or each.is_nonpositive) for each in base.args)
+    return base.is_Mul and not (base.is_nonnegative or exponent.is_integer) and any(may_vanish)
+
+
+def defined_as(term: Expr) -> Expr:
+    return put(term.meaning.definition, dict(zip(term.meaning.indices, term.args, strict=True)))
+
+
+def _sums_cases(node: Basic) -> bool:
+    """In a case's condition, SymPy would lift such inner cases out of their sum, and so free its index."""
+    return any(each.has(sympy.Piecewise) for each in node.atoms(Binder))
+
+
+def is_step(term: Expr) -> bool:
+    """Whether a term is plainly a step: a sum of steps and whole numbers."""
+    return all(
+        (part.is_Integer and part >= 0) or (isinstance(part, Index) and part.counts_steps)
+        for part in sympy.Add.make_args(term)
+    )
+
+
+@cache
+def unfolded(node: Basic, meanings: frozenset[Meaning]) -> Basic:
+    """Replace these observables by their definitions, and by their recurrences at 0 and at a step plus 1."""
+    if not any(term.meaning in meanings for term in observables_in(node)):
+        return node
+    parts = [unfolded(argument, meanings) for argument in node.args]
+    if isinstance(node, ExprCondPair) and _sums_cases(parts[1]):
+        raise InputError(
+            f"cannot unfold {node.cond}: a case's condition cannot sum terms that have cases of their own"
+        )
+    node = node.func(*parts)
+    if not is_observable(node) or node.meaning not in meanings:
+        return node
+    if node.meaning.recurrence is None:
+        return unfolded(defined_as(node), meanings)
+    (first, following), (*others, step) = node.meaning.recurrence, node.args
+    if step != 0 and not is_step(step - 1):
+        return node
+    values = dict(zip(node.meaning.indices, (*others, step - 1), strict=True))
+    return unfolded(put(first if step == 0 else following, values), meanings)
 
 
 @cache
 def unfold(node: Basic, keep: frozenset[str] = frozenset()) -> Basic:
     """Replace observables by their definitions, down to the data, recurrences, limits and those in `keep`."""
-    if not node.has(AppliedUndef):
-        return node
-    arguments = [unfold(argument, keep) for argument in node.args]
-    # SymPy would lift the inner cases out of the sum, and so free its index.
-    if isinstance(node, ExprCondPair) and any(
-        each.has(sympy.Piecewise) for each in arguments[1].atoms(Binder)
-    ):
-        raise InputError(f"a case's condition cannot sum terms that have cases of their own: {node.cond}")
-    node = node.func(*arguments)
-    if not is_observable(node) or node.meaning.name in keep:
-        return node
-    definition = node.meaning.definition
-    return node if definition is None or definition.has(Limit) else unfold(definition_of(node), keep)
+    return unfolded(node, frozenset(m for m in meanings_in(node) if m.is_computed and m.name not in keep))
 
 
 def at(node: Basic, point: Mapping[str, Expr]) -> Basic:

@@ -6,7 +6,17 @@ from typing import Any
 from flint import fmpq
 
 from vscheck.expressions.evaluate import SIGNS, Evaluation, NoValue, TooCoarse
-from vscheck.expressions.terms import FALSE, RELATIONS, TRUE, ZERO, Term, apply, join
+from vscheck.expressions.terms import (
+    CONNECTIVES,
+    FALSE,
+    QUANTIFIERS,
+    RELATIONS,
+    TRUE,
+    ZERO,
+    Term,
+    apply,
+    join,
+)
 
 _NEGATIONS = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
 
@@ -37,6 +47,12 @@ def where(formula: Term, value: bool = True, defined: bool = True) -> Term:
         return connect("or", [connect("and", case) for case in cases])
     if op in ("and", "or"):
         return connect("and" if (op == "and") == value else "or", [where(a, value, defined) for a in args])
+    if op in QUANTIFIERS:
+        dual = "for_all" if (op == "for_all") == value else "exists"
+        inside = apply(dual, *args[:2], where(args[2], value, defined))
+        return connect("and", [*(conditions(formula) if defined else ()), inside])
+    if op == "defined":
+        return formula if value else apply("not", formula)
     return TRUE if (op == "true") == value else FALSE
 
 
@@ -49,21 +65,46 @@ def has_value(formula: Term) -> Term:
 
 
 @lru_cache(maxsize=1 << 14)
-def conditions(term: Term) -> tuple[Term, ...]:
-    """What must hold for a term or a formula to be defined, innermost first."""
-    if term.op == "if":
-        test, then, otherwise = term.args
-        branches = [where(test, True), *conditions(then)], [where(test, False), *conditions(otherwise)]
-        partial = any(map(conditions, term.args))
-        return (connect("or", [connect("and", branch) for branch in branches]),) if partial else ()
-    inner = [condition for argument in term.args for condition in conditions(argument)]
-    if inner and term.is_formula and term.op not in RELATIONS:
-        return (has_value(term),)
-    return tuple(c for c in dict.fromkeys([*inner, own_condition(term)]) if c != TRUE)
+def conditions(term: Term, strict: bool = False) -> tuple[Term, ...]:
+    """What must hold for a term or a formula to be defined, innermost first.
+
+    A connective needs only the operands that decide it. With `strict` it needs them all, except that a
+    premise guards its conclusion; so the parts of such a formula can be used one at a time.
+    """
+    op, args = term.op, term.args
+
+    def guarded(test: Term, part: Term) -> list[Term]:
+        if strict:
+            return [apply("implies", test, each) for each in conditions(part, strict)]
+        return [connect("or", [negation(test), each]) for each in conditions(part, strict)]
+
+    if op == "if" or (op == "implies" and strict):
+        found = [*conditions(args[0], strict), *guarded(args[0], args[1])]
+        found += guarded(apply("not", args[0]), args[2]) if op == "if" else []
+    elif op in ("sum", "prod"):
+        k, first, last, body = args
+        if k.value in (*first.names, *last.names):
+            return conditions(term.renamed(), strict)
+        extent = apply("and", apply("le", first, k), apply("le", k, last))
+        found = [*conditions(first, strict), *conditions(last, strict)]
+        found += [apply("for_all", k, extent, each) for each in conditions(body, strict)]
+    elif op in QUANTIFIERS:
+        k, extent, body = args
+        found = [
+            apply("for_all", k, TRUE, c) if k.value in c.names else c for c in conditions(extent, strict)
+        ]
+        found += [apply("for_all", k, extent, each) for each in conditions(body, strict)]
+    else:
+        found = [] if op in ("limit", "defined") else [c for a in args for c in conditions(a, strict)]
+        if found and op in CONNECTIVES and not strict:
+            return (has_value(term),)
+    return tuple(c for c in dict.fromkeys([*found, own_condition(term)]) if c != TRUE)
 
 
 def own_condition(term: Term) -> Term:
     """What must hold for a term to be defined, once its arguments are."""
+    if term.op in ("call", "limit"):  # Only whoever declares the function knows where.
+        return apply("defined", term)
     if term.op == "log":
         return _sign("gt", term.args[0])
     if term.op == "div":

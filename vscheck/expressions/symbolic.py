@@ -1,7 +1,9 @@
-"""Conversion between SymPy expressions and syntax trees. Neither direction simplifies."""
+"""Conversion between SymPy expressions and terms. Neither direction simplifies."""
 
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import lru_cache
+from types import MappingProxyType
 from typing import Any
 
 import sympy
@@ -9,7 +11,9 @@ import sympy
 from vscheck.errors import InputError
 from vscheck.expressions.floats import unrounded
 from vscheck.expressions.functions import Lesssim, Q
+from vscheck.expressions.language import Binder, Exists, ForAll, Index, Limit, Total, summed
 from vscheck.expressions.terms import (
+    BINDERS,
     CONNECTIVES,
     FALSE,
     ONE,
@@ -18,6 +22,7 @@ from vscheck.expressions.terms import (
     ZERO,
     Term,
     apply,
+    call,
     join,
     number,
     variable,
@@ -61,10 +66,13 @@ _CONSTANTS = {
 }
 
 
-def from_sympy(expression: Any) -> Term:
-    """The tree of a SymPy expression or Python number. Its variables are named by the Symbols themselves."""
+def from_sympy(expression: Any, scalar: bool = True) -> Term:
+    """The term of a SymPy expression or Python number. Symbols and functions are their own names.
+
+    A `scalar` term may have no binder, no observable, and no function outside FUNCTIONS.
+    """
     try:
-        return _convert(sympy.sympify(expression, strict=True))
+        return _convert(sympy.sympify(expression, strict=True), scalar)
     except sympy.SympifyError:
         raise InputError(f"{expression!r} is neither a number nor a SymPy expression") from None
     except RecursionError:
@@ -72,35 +80,39 @@ def from_sympy(expression: Any) -> Term:
 
 
 @lru_cache(maxsize=1 << 16, typed=True)
-def _convert(expression: Any) -> Term:
+def _convert(expression: Any, scalar: bool) -> Term:
     if expression.is_Symbol:
         return variable(expression)
     if expression.is_Rational:
         return number(Fraction(expression.p, expression.q))
     if expression.is_Float:
-        if (term := _unrounded(expression)) is None:
+        if (meant := unrounded(expression)) is None:
             raise InputError(
                 f"the float {float(expression)!r} was rounded from some other number; write that number "
                 f"with SymPy's Rational, sqrt or log, or Rational('{float(expression)!r}') for this decimal"
             )
-        return term
+        return _convert(meant, scalar)
     if expression in _CONSTANTS:
         return _CONSTANTS[expression]
     if isinstance(expression, sympy.Piecewise):
         otherwise = _NO_VALUE
         for value, condition in reversed(expression.args):
-            branch = _convert(value)
-            if branch.is_formula or not _convert(condition).is_formula:
+            branch = _convert(value, scalar)
+            if branch.is_formula or not _convert(condition, scalar).is_formula:
                 raise InputError(f"{expression} mixes up numbers and conditions")
             otherwise = (
-                branch if condition == sympy.true else apply("if", _convert(condition), branch, otherwise)
+                branch
+                if condition == sympy.true
+                else apply("if", _convert(condition, scalar), branch, otherwise)
             )
         return otherwise
     if isinstance(expression, sympy.ITE):
-        return _convert(expression.to_nnf(simplify=False))
+        return _convert(expression.to_nnf(simplify=False), scalar)
     if type(expression) not in _OPERATORS:
-        raise InputError(f"{expression} is not supported in a scalar claim")
-    op, args = _OPERATORS[type(expression)], [_convert(a) for a in expression.args]
+        if scalar:
+            raise InputError(f"{expression} is not supported in a scalar claim")
+        return _binder_or_call(expression)
+    op, args = _OPERATORS[type(expression)], [_convert(a, scalar) for a in expression.args]
     if any(argument.is_formula != (op in CONNECTIVES) for argument in args):
         raise InputError(f"{expression} mixes up numbers and conditions")
     if op == "log" and len(args) == 2:
@@ -110,18 +122,30 @@ def _convert(expression: Any) -> Term:
     return apply(op, *args)
 
 
-def _unrounded(value: sympy.Float) -> Term | None:
-    # Floats of different precisions are unequal. One that Python cannot hold was given by its digits.
-    return unrounded(float(value)) if value == sympy.Float(float(value)) else number(Fraction(str(value)))
+def _binder_or_call(node: Any) -> Term:
+    if isinstance(node, sympy.Sum | sympy.Product):
+        body, k, first, last = (_convert(part, False) for part in summed(node))
+        return apply("sum" if isinstance(node, sympy.Sum) else "prod", k, first, last, body)
+    if isinstance(node, Binder):
+        k, body = variable(node.index), _convert(node.body, False)
+        if isinstance(node, Total) and node.index.role == "example":
+            return apply("sum", k, 0, _convert(node.index.size - 1, False), body)
+        if isinstance(node, Limit):
+            return apply("limit", k, body)
+        if isinstance(node, ForAll | Exists):
+            return apply("for_all" if isinstance(node, ForAll) else "exists", k, range_of(node.index), body)
+    if not isinstance(node, sympy.Function):
+        raise InputError(f"{node} is not part of the language of claims")
+    return call(node.func, *(_convert(argument, False) for argument in node.args))
 
 
-def without_floats(node: sympy.Basic) -> sympy.Basic:
-    """Each float as the number that it was rounded from, if that is plain, and else as its decimal."""
-
-    def exactly(value: sympy.Float) -> sympy.Expr:
-        return to_sympy(_unrounded(value) or number(Fraction(repr(float(value)))), evaluate=True)
-
-    return node.xreplace({value: exactly(value) for value in node.atoms(sympy.Float)})
+def range_of(index: Index) -> Term:
+    """The condition for a whole number to be a value of the index."""
+    k = variable(index)
+    if index.role == "choice":
+        return join("or", [apply("eq", k, int(choice)) for choice in index.choices])
+    start = apply("ge", k, 0)
+    return start if index.counts_steps else apply("and", start, apply("lt", k, _convert(index.size, False)))
 
 
 def check_assumptions(symbol: sympy.Symbol) -> None:
@@ -165,15 +189,25 @@ def assumptions(symbol: sympy.Symbol) -> list[Term]:
     return facts
 
 
-def to_sympy(term: Term, evaluate: bool = False) -> Any:
-    """The SymPy form, by default as it was written. Its variables are plain Symbols."""
+def to_sympy(term: Term, evaluate: bool = False, known: Mapping[Term, Any] = MappingProxyType({})) -> Any:
+    """The SymPy form, by default as it was written. A name that is text becomes a plain Symbol or Function.
+
+    `known` has the forms of some subterms.
+    """
+    if term in known:
+        return known[term]
     if term.op == "num":
         return sympy.Rational(term.value.numerator, term.value.denominator)
     if term.op == "var":
         return sympy.Symbol(term.value) if isinstance(term.value, str) else term.value
+    if term.op == "call":
+        function = sympy.Function(term.value, real=True) if isinstance(term.value, str) else term.value
+        return function(*(to_sympy(a, True, known) for a in term.args))
+    if term.op in BINDERS:
+        return _binder(term, evaluate, known)
     if not term.args:
         return {"pi": sympy.pi, "true": sympy.true, "false": sympy.false}[term.op]
-    args = [to_sympy(a, evaluate) for a in term.args]
+    args = [to_sympy(a, evaluate, known) for a in term.args]
     if term.op == "if":
         return sympy.Piecewise((args[1], args[0]), (args[2], True), evaluate=evaluate)
     if term.op == "lesssim":
@@ -188,3 +222,43 @@ def to_sympy(term: Term, evaluate: bool = False) -> Any:
             factors[:2] = [-factors[1]]
         return sympy.Mul(*factors, evaluate=evaluate)
     return _CLASSES[term.op](*args, evaluate=evaluate)
+
+
+def _binder(term: Term, evaluate: bool, known: Mapping[Term, Any]) -> Any:
+    k, *extent, body = term.args
+    if term.op in ("sum", "prod"):
+        symbol = sympy.Symbol(k.value, integer=True) if isinstance(k.value, str) else k.value
+        inside = to_sympy(body.replace({k: variable(symbol)}), evaluate, known)
+        ends = [to_sympy(end, True, known) for end in extent]
+        if term.op == "sum" and getattr(symbol, "role", "") == "example" and ends == [0, symbol.size - 1]:
+            return Total(symbol, inside)
+        return (sympy.Sum if term.op == "sum" else sympy.Product)(inside, (symbol, *ends))
+    index = _index(k, *extent)
+    inside = to_sympy(body.replace({k: variable(index)}), evaluate, known)
+    if evaluate and inside is sympy.true and term.op == "for_all":
+        return inside
+    return {"for_all": ForAll, "exists": Exists, "limit": Limit}[term.op](index, inside)
+
+
+def _index(k: Term, extent: Term | None = None) -> Index:
+    """The index that has this range. SymPy's quantifiers keep the range in the index."""
+    name = str(k.value)
+    if isinstance(k.value, Index) and extent in (None, range_of(k.value)):
+        return k.value
+    if extent in (None, apply("ge", k, 0)):
+        return Index(name, "step")
+    assert extent is not None
+    ends = [part.args[-1] for part in extent.parts("and" if extent.op == "and" else "or") if part.args]
+    if extent == join("or", [apply("eq", k, end) for end in ends]) and all(map(_is_integer, ends)):
+        return Index(name, "choice", choices=[int(end.value) for end in ends])
+    if ends and k.value not in ends[-1].names:
+        size = {apply("lt", k, ends[-1]): ends[-1], apply("le", k, ends[-1]): ends[-1] + 1}.get(
+            extent.args[-1]
+        )
+        if size and extent.op == "and" and extent.args[:-1] in ((apply("ge", k, 0),), (apply("le", 0, k),)):
+            return Index(name, "example", size=to_sympy(size, evaluate=True))
+    raise InputError(f"no index has the range {extent}")
+
+
+def _is_integer(term: Term) -> bool:
+    return term.op == "num" and term.value.denominator == 1

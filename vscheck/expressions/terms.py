@@ -1,23 +1,36 @@
-"""Syntax trees of scalar terms and formulas.
+"""Terms and formulas: the one language that text and SymPy are both read into.
 
 SymPy simplifies as it builds (x/x becomes 1), which loses the points where a term has no value.
 A `Term` keeps what was written, and is cheap to hash, pickle and evaluate.
 """
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
 RELATIONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!=", "lesssim": "<~"}
 CONNECTIVES = ("and", "or", "not", "implies", "iff", "true", "false")
+QUANTIFIERS = ("for_all", "exists")
+BINDERS = frozenset((*QUANTIFIERS, "sum", "prod", "limit"))
+_FORMULAS = frozenset((*RELATIONS, *CONNECTIVES, *QUANTIFIERS, "defined"))
 FUNCTIONS = ("exp", "log", "abs", "min", "max", "Q", "floor", "ceiling")
 
 
 class Term:
     """An operator with its arguments. A leaf, `num` or `var`, has a `value`: a Fraction or a name.
 
-    The other operators are `pi`, `add`, `mul`, `neg`, `div`, `pow`, `if` (condition, then, else), and those
-    of FUNCTIONS, RELATIONS and CONNECTIVES.
+    `sorts.SIGNATURES` lists the operators. `if` takes (condition, then, else). `call` applies the function
+    or sequence that its `value` names, and `defined` says that such a term, or a limit, has a value.
+    A binder's first argument is a variable for whole numbers, and its last is the body:
+
+        for_all, exists    (k, the condition that is k's range, body)
+        sum, prod          (k, first, last, body), with both ends included, and 0 or 1 if last < first
+        limit              (k, body), as k → ∞
+
+    >>> k, n = variable("k"), variable("n")
+    >>> powers = apply("sum", k, 1, n, k**n)
+    >>> powers.names, powers.substitute({"n": k})
+    (('n',), sum(k'^k, k', 1, k))
     """
 
     __slots__ = ("_hash", "_names", "args", "op", "value")
@@ -41,7 +54,9 @@ class Term:
         return Term, (self.op, self.args, self.value)
 
     def __repr__(self) -> str:
-        return _write(self, 0)
+        from vscheck.expressions.printing import as_text
+
+        return as_text(self)
 
     def __add__(self, other: "Operand") -> "Term":
         return apply("add", self, other)
@@ -63,7 +78,7 @@ class Term:
 
     @property
     def is_formula(self) -> bool:
-        return self.op in RELATIONS or self.op in CONNECTIVES
+        return self.op in _FORMULAS
 
     def walk(self) -> Iterator["Term"]:
         """Each distinct subterm once, arguments before the terms that use them."""
@@ -80,22 +95,54 @@ class Term:
 
     @property
     def names(self) -> tuple[Any, ...]:
-        """The variables, in the order in which they first occur."""
+        """The free variables, in the order in which they first occur."""
         if self._names is None:
             inside = (name for argument in self.args for name in argument.names)
+            if self.op in BINDERS:
+                index, places = self.args[0].value, enumerate(self.args)
+                inside = (name for k, a in places for name in a.names if name != index or not self.binds(k))
             self._names = (self.value,) if self.op == "var" else tuple(dict.fromkeys(inside))
         return self._names
 
+    @property
+    def functions(self) -> tuple[Any, ...]:
+        """The names of the functions and sequences that are applied."""
+        return tuple(dict.fromkeys(term.value for term in self.walk() if term.op == "call"))
+
+    def binds(self, place: int) -> bool:
+        """Whether a binder's variable is bound in this argument. It is not in the ends of a sum."""
+        return self.op in QUANTIFIERS or place in (0, len(self.args) - 1)
+
     def substitute(self, values: Mapping[Any, "Term"]) -> "Term":
-        """The term with values in place of the variables that they name."""
+        """The term with values in place of the free variables that they name."""
         return self.replace({variable(name): value for name, value in values.items()})
 
     def replace(self, subterms: Mapping["Term", "Term"]) -> "Term":
+        """The term with others in place of some subterms. A bound variable is renamed sooner than capture."""
         new = dict(subterms)
-        for term in self.walk():
+
+        def visit(term: Term) -> Term:
             if term not in new:
-                new[term] = Term(term.op, tuple(new[a] for a in term.args)) if term.args else term
-        return new[self]
+                args = term._replace_bound(subterms) if term.op in BINDERS else tuple(map(visit, term.args))
+                new[term] = Term(term.op, args, term.value) if args else term
+            return new[term]
+
+        return visit(self)
+
+    def _replace_bound(self, subterms: Mapping["Term", "Term"]) -> tuple["Term", ...]:
+        free = set(self.names) - {self.args[0].value}
+        inside = {old: new for old, new in subterms.items() if free.issuperset(old.names)}
+        incoming = [name for new in inside.values() for name in new.names]
+        args = self.renamed(incoming).args if self.args[0].value in incoming else self.args
+        return tuple(a.replace(inside if self.binds(k) else subterms) for k, a in enumerate(args))
+
+    def renamed(self, taken: Iterable[Any] = ()) -> "Term":
+        """A binder with its variable named by text, and primed if a free or a taken name reads the same."""
+        index, name, used = self.args[0], str(self.args[0].value), set(map(str, (*self.names, *taken)))
+        while name in used:
+            name += "'"
+        args = (a.replace({index: variable(name)}) if self.binds(k) else a for k, a in enumerate(self.args))
+        return Term(self.op, tuple(args))
 
     def parts(self, op: str) -> list["Term"]:
         """The operands of nested uses of one operator: `parts("and")` lists the conjuncts."""
@@ -117,6 +164,10 @@ def apply(op: str, *args: Operand) -> Term:
     return Term(op, tuple(a if isinstance(a, Term) else number(a) for a in args))
 
 
+def call(name: Hashable, *args: Term) -> Term:
+    return Term("call", args, name)
+
+
 def join(op: str, parts: list[Term]) -> Term:
     """The sum, product, conjunction or disjunction of any number of parts."""
     if not parts:
@@ -126,63 +177,3 @@ def join(op: str, parts: list[Term]) -> Term:
 
 ZERO, ONE, HALF = number(0), number(1), number(Fraction(1, 2))
 PI, TRUE, FALSE = Term("pi"), Term("true"), Term("false")
-
-_LOGIC = {"iff": (" <=> ", 1), "implies": (" => ", 2), "or": (" or ", 3), "and": (" and ", 4)}
-_NOT, _RELATION, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(5, 12)
-
-
-def _write(term: Term, context: int) -> str:
-    """The term in the syntax that the parser reads, bracketed if it binds more loosely than its context."""
-    text, strength = _spell(term)
-    return f"({text})" if strength < context else text
-
-
-def _spell(term: Term) -> tuple[str, int]:
-    op, args = term.op, term.args
-    if op == "num":
-        return _spell_number(term.value)
-    if op in _LOGIC:
-        sign, strength = _LOGIC[op]
-        return sign.join(_write(a, strength + 1) for a in args), strength
-    if op in RELATIONS:
-        return f"{_write(args[0], _SUM)} {RELATIONS[op]} {_write(args[1], _SUM)}", _RELATION
-    if op == "not":
-        return f"not {_write(args[0], _SUM)}", _NOT
-    if op == "add":
-        rest = (
-            f" - {_write(a.args[0], _PRODUCT)}" if a.op == "neg" else f" + {_write(a, _PRODUCT)}"
-            for a in args[1:]
-        )
-        return _write(args[0], _SUM) + "".join(rest).replace(" + -", " - "), _SUM
-    if op in ("mul", "div"):
-        factors = [_write(args[0], _PRODUCT), *(_write(a, _POWER) for a in args[1:])]
-        return ("*" if op == "mul" else "/").join(factors), _PRODUCT
-    if op == "neg":
-        return f"-{_write(args[0], _POWER)}", _SIGN
-    if op == "pow" and args[1] == HALF:
-        return f"sqrt({args[0]})", _ATOM
-    if op == "pow":
-        return f"{_write(args[0], _ATOM)}^{_write(args[1], _ATOM)}", _POWER
-    if args:
-        return f"{op}({', '.join(map(repr, args))})", _ATOM
-    return str(term.value) if op == "var" else op, _ATOM
-
-
-def _spell_number(value: Fraction) -> tuple[str, int]:
-    from flint import fmpz  # Python refuses to print an integer of over 4,300 digits.
-
-    top, bottom = str(fmpz(value.numerator)), str(fmpz(value.denominator))
-    strength = _SIGN if value < 0 else _ATOM
-    if bottom == "1":
-        digits = top.rstrip("0")
-        zeros = len(top) - len(digits)
-        return (f"{digits}e{zeros}" if zeros > 6 else top), strength
-    places = next((k for k in range(len(bottom) - 1, len(bottom) + 12) if 10**k % value.denominator == 0), 0)
-    if places and value.denominator > 1000:
-        digits = str(fmpz(int(abs(value) * 10**places)))
-        if places > len(digits) + 5:
-            return f"{'-' * (value < 0)}{digits}e-{places}", strength
-        if len(digits) <= len(top) + 2:
-            digits = digits.zfill(places + 1)
-            return f"{'-' * (value < 0)}{digits[:-places]}.{digits[-places:]}", strength
-    return f"{top}/{bottom}", _PRODUCT

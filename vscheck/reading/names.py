@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
 from vscheck.errors import InputError
-from vscheck.expressions.terms import PI, RELATIONS, Term, apply, join, variable
+from vscheck.expressions.terms import BINDERS, PI, RELATIONS, Term, apply, join, variable
 
 GREEK = {
     spell(name): unicodedata.lookup(f"GREEK {case} LETTER {name.replace('lambda', 'lamda')}")
@@ -94,6 +94,10 @@ def is_exponential_base(name: str, formula: Term) -> bool:
 
 def with_euler(term: Term) -> Term:
     """The term with e as Euler's number."""
+    if "e" not in term.names:
+        return term
+    if term.op in BINDERS and term.args[0] == E:
+        term = term.renamed()
     args = tuple(map(with_euler, term.args))
     if term.op == "pow" and term.args[0] == E:
         return apply("exp", args[1])

@@ -11,7 +11,7 @@ from flint import arb, fmpq, fmpz
 
 from vscheck.errors import InputError
 from vscheck.expressions.evaluate import Evaluation, NoValue, TooCoarse, precision
-from vscheck.expressions.terms import HALF, PI, RELATIONS, Term, apply, join, number, variable
+from vscheck.expressions.terms import HALF, PI, RELATIONS, Term, apply, call, join, number, variable
 from vscheck.reading.names import misreading, name_key, spelled_as, with_euler
 from vscheck.reading.tokens import NO_NORMS, Token, error_at, tokenize
 
@@ -26,25 +26,29 @@ _RELATIONS = {sign: op for op, sign in RELATIONS.items()} | {">~": "gtrsim"}
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _RESERVED = {name: name for name in ("exp", "log", "sqrt", "abs", "min", "max")} | {"ln": "log"}
 _FUNCTIONS = _RESERVED | {"floor": "floor", "ceil": "ceiling", "ceiling": "ceiling"}
+_BINDERS = {op: f"{op}(term, k, first, last)" for op in ("sum", "prod")} | {"for_all": "for_all(t, formula)"}
 _LABEL = "this looks like the equation's number or label; remove it, or write * for a product"
 # What a bracket holds if it labels an equation: (2), [3.1], (2-1), (AM-GM); or perhaps (4a), (ii), (A1).
 _NUMBERED = re.compile(r"[\d.]+'*|\d+[-–]\d+|[A-Z][a-zA-Z]+[-–][A-Z][a-zA-Z]+")
 _LETTERED = re.compile(r"[\d.]*([^\W\d]\w*'*)|([A-Z])[-–]\d+")
 
+IsSequence = Callable[[str], bool]
+"""Which names take indices, as x does in x(t). After any other name, a bracket is refused."""
 
-def parse(text: str) -> Term:
+
+def parse(text: str, is_sequence: IsSequence | None = None) -> Term:
     """A formula or a term."""
-    parser = _Parser(text)
+    parser = _Parser(text, is_sequence)
     return parser.finish(parser.equivalence())
 
 
-def parse_formula(text: str) -> Term:
-    parser = _Parser(text)
+def parse_formula(text: str, is_sequence: IsSequence | None = None) -> Term:
+    parser = _Parser(text, is_sequence)
     return parser.finish(parser.formula(parser.equivalence))
 
 
-def parse_term(text: str) -> Term:
-    parser = _Parser(text)
+def parse_term(text: str, is_sequence: IsSequence | None = None) -> Term:
+    parser = _Parser(text, is_sequence)
     return parser.finish(parser.term(parser.equivalence))
 
 
@@ -100,7 +104,7 @@ def check_size(term: Term) -> None:
         depth[part] = (12 if part.op == "iff" else 1) + max((depth[a] for a in part.args), default=0)
         if depth[part] > DEEPEST_TREE:
             raise InputError(f"the expression is nested more than {DEEPEST_TREE} deep")
-        if part.op != "var" and constant.issuperset(part.args):
+        if part.op not in ("var", "call") and constant.issuperset(part.args):
             constant.add(part)
         if part in constant and part.op in ("pow", "exp"):
             # A power is written out in digits sooner or later, but exp(1e20) never is.
@@ -122,8 +126,8 @@ def _check_range(constant: Term, at: Evaluation, digits: int) -> None:
 class _Parser:
     """Recursive descent: one method for each level of precedence, loosest first."""
 
-    def __init__(self, text: str) -> None:
-        self.text, self.tokens = text, tokenize(text)
+    def __init__(self, text: str, is_sequence: IsSequence | None) -> None:
+        self.text, self.tokens, self.is_sequence = text, tokenize(text), is_sequence
         self.index = self.depth = self.bars = 0
         if re.match(r"\s*(\d+\.|[(\[{][\d.]+[a-z]?[)\]}])(\s+[-−–+]\S|\s\s)", text):
             raise self.error(_LABEL)
@@ -329,8 +333,10 @@ class _Parser:
         op = _function(name.text)
         if name.text.lower() == "norm":
             raise self.error(NO_NORMS, name)
-        if op is None:
-            known = "exp, log, sqrt, abs, min, max, floor, ceil and Q"
+        if name.text.lower() in _BINDERS:
+            return self.binder(name)
+        if op is None and not (self.is_sequence and self.is_sequence(name.text)):
+            known = "exp, log, sqrt, abs, min, max, floor, ceil, Q, sum, prod and for_all"
             raise self.error(f"{name.text} is not one of {known}; a product is written {name.text}*(…)", name)
         closing = _BRACKETS[self.next.kind]
         self.index += 1
@@ -338,10 +344,26 @@ class _Parser:
         while self.take(","):
             args.append(self.term(lambda: self.nested(self.sum)))
         self.close(closing)
+        if op is None:
+            return call(name.text, *args)
         if (len(args) > 1) != (op in ("min", "max")):
             wanted = "one argument" if len(args) > 1 else "two or more arguments"
             raise self.error(f"{name.text} takes {wanted}", name)
         return args[0] ** HALF if op == "sqrt" else apply(op, *args)
+
+    def binder(self, name: Token) -> Term:
+        op, closing = name.text.lower(), _BRACKETS[self.next.kind]
+        self.index += 1
+        args = [self.nested(self.equivalence)]
+        while self.take(","):
+            args.append(self.nested(self.equivalence))
+        self.close(closing)
+        formulas = [argument.is_formula for argument in args]
+        if op == "for_all" and formulas == [False, True] and args[0].op == "var":
+            return apply(op, args[0], apply("ge", args[0], 0), args[1])
+        if op != "for_all" and formulas == [False] * 4 and args[1].op == "var":
+            return apply(op, *args[1:], args[0])
+        raise self.error(f"write {_BINDERS[op]}", name)
 
     def number(self, token: Token) -> Term:
         mantissa, _, exponent = token.text.lower().partition("e")

@@ -1,22 +1,34 @@
-"""Text among the formulas of a sampled claim: which symbol or observable each of its names means."""
+"""Text among the formulas of a sampled claim: which symbol, index or observable each of its names means."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from sympy import Basic, Expr, Symbol, evaluate
+from sympy import Basic, Expr, Max, Symbol
 
 from vscheck.errors import InputError
-from vscheck.expressions.language import observable, observables_in
-from vscheck.expressions.symbolic import to_sympy
-from vscheck.expressions.terms import Term, join
-from vscheck.reading.names import bounded_alone, is_exponential_base, name_key, with_euler
+from vscheck.expressions.language import Index, observable, observables_in, t
+from vscheck.expressions.sorts import SEQUENCE, Sort, is_random, sort_of
+from vscheck.expressions.symbolic import range_of, to_sympy
+from vscheck.expressions.terms import BINDERS, ZERO, Term, apply, call, join, variable
+from vscheck.reading.names import bounded_alone, is_exponential_base, name_key, one_spelling, with_euler
 from vscheck.reading.parser import parse, parse_formula, parse_term
+
+
+class _Place(NamedTuple):
+    """What the text puts in one of an observable's places."""
+
+    indices: set[Index]
+    """Those that it depends on, also through the ends of sums."""
+    extremes: set[Term]
+    """Its values when each summed variable, and each index of examples, is at an end of its range."""
 
 
 class Vocabulary:
     """A name means what it does in the claim's SymPy formulas. Any other is a parameter if the settings
     give it a value, or if there are no settings, and else an observable.
+
+    `for_all(i, i < n => …)` ranges over n examples. `for_all(t, …)`, or one with no bound, is over steps.
     """
 
     def __init__(
@@ -26,46 +38,184 @@ class Vocabulary:
         parameters: Callable[[], Collection[str] | None],
         integers: Collection[str],
     ) -> None:
-        self._written, self._given, self._parameters = written, given, parameters
+        self._written, self._given, self._settings = written, given, parameters
         self._integers = set(map(name_key, integers))
 
     def formula(self, text: Any) -> Any:
         """What is not text stays as it is."""
-        return self._read(parse_formula(text)) if isinstance(text, str) else text
+        return self._read(parse_formula(text, self._takes_indices)) if isinstance(text, str) else text
 
     def term(self, text: Any) -> Any:
-        return self._read(parse_term(text)) if isinstance(text, str) else text
+        return self._read(parse_term(text, self._takes_indices)) if isinstance(text, str) else text
 
-    def _read(self, term: Term) -> Basic:
-        term = with_euler(term) if "e" in term.names and self._e_is_euler else term
-        meanings = {Symbol(name): self._meaning(name) for name in term.names}
-        written = to_sympy(term)
-        with evaluate(False):  # Or a/a would become 1 before anyone asks whether it has a value.
-            return written.xreplace(meanings)
+    def _read(self, written: Term) -> Basic:
+        term = self._resolved(written)
+        # A setting may give any parameter a whole value, which is checked when the index is evaluated.
+        sort_of(term, dict.fromkeys(term.names, Sort.WHOLE), dict.fromkeys(term.functions, SEQUENCE))
+        return to_sympy(self._applied(term))
+
+    # Names.
 
     @cached_property
-    def _e_is_euler(self) -> bool:
-        texts = join("and", [parse(each) for each in self._written if isinstance(each, str)])
-        bounded = bounded_alone(parse(each) for each in self._given if isinstance(each, str))
-        return "e" not in {*self._known, *self._integers, *bounded} and is_exponential_base("e", texts)
-
-    def _meaning(self, name: str) -> Expr:
-        key = name_key(name)
-        if key not in self._known:
-            self._known[key] = self._parameter(name) if self._parameters() is None else observable(name)
-        meaning = self._known[key]
-        if meaning.args:
-            raise InputError(f"{name} takes indices, which text cannot give it; write this formula in SymPy")
-        return meaning
-
-    def _parameter(self, name: str) -> Symbol:
-        return Symbol(name, integer=True) if name_key(name) in self._integers else Symbol(name, real=True)
+    def _parameters(self) -> Collection[str] | None:
+        return self._settings()
 
     @cached_property
     def _known(self) -> dict[str, Expr]:
-        known = {name: self._parameter(name) for name in self._parameters() or ()}
+        known = {name: self._parameter(name) for name in self._parameters or ()}
+        known |= {
+            symbol.name: symbol for index in self._indices.values() for symbol in index.size.free_symbols
+        }
         for node in self._written:
             if isinstance(node, Basic):
                 known |= {symbol.name: symbol for symbol in node.free_symbols}
                 known |= {term.meaning.name: term for term in observables_in(node)}
         return {name_key(name): meaning for name, meaning in known.items()}
+
+    @cached_property
+    def _indices(self) -> dict[str, Index]:
+        nodes = [node for node in self._written if isinstance(node, Basic)]
+        own = [index for node in nodes for term in observables_in(node) for index in term.meaning.indices]
+        used = sorted((index for node in nodes for index in node.atoms(Index)), key=str)
+        return {name_key(index.name): index for index in (t, *own, *used)}
+
+    def _texts(self, written: Iterable[Any]) -> list[Term]:
+        return [parse(each, self._takes_indices) for each in written if isinstance(each, str)]
+
+    def _takes_indices(self, name: str) -> bool:
+        known = self._known.get(name_key(name))
+        return self._parameters is not None if known is None else bool(known.args)
+
+    @cached_property
+    def _e_is_euler(self) -> bool:
+        declared = {*self._known, *self._integers, *bounded_alone(self._texts(self._given))}
+        return "e" not in declared and is_exponential_base("e", join("and", self._texts(self._written)))
+
+    def _parameter(self, name: str) -> Symbol:
+        return Symbol(name, integer=True) if name_key(name) in self._integers else Symbol(name, real=True)
+
+    def _scalar(self, name: str) -> Expr:
+        key = name_key(name)
+        if key not in self._known:
+            self._known[key] = self._parameter(name) if self._parameters is None else observable(name)
+        if self._known[key].args:
+            raise InputError(f"{name} takes indices, as in {self._known[key]}")
+        return self._known[key]
+
+    def _resolved(self, term: Term) -> Term:
+        """The term with each variable named by the Symbol, Index or plain observable that it stands for."""
+        return self._bound(with_euler(term) if "e" in term.names and self._e_is_euler else term, {})
+
+    def _bound(self, term: Term, indices: Mapping[str, Symbol]) -> Term:
+        if term.op == "var":
+            key = name_key(term.value)
+            return variable(indices[key] if key in indices else self._scalar(term.value))
+        if term.op not in BINDERS:
+            return Term(term.op, tuple(self._bound(a, indices) for a in term.args), term.value)
+        name, body = term.args[0].value, term.args[-1]
+        if term.op == "for_all":
+            index, body = self._quantified(name, body, indices)
+            extent = [range_of(index)]
+        else:
+            known = self._indices.get(name_key(name))
+            index = known if known is not None and known.role == "example" else Symbol(name, integer=True)
+            extent = [self._bound(end, indices) for end in term.args[1:-1]]
+        return apply(term.op, variable(index), *extent, self._bound(body, {**indices, name_key(name): index}))
+
+    def _quantified(self, name: str, body: Term, indices: Mapping[str, Symbol]) -> tuple[Index, Term]:
+        """The index of a `for_all`, and the body without the guard that became its range."""
+        known = self._indices.get(name_key(name))
+        if known is not None and known.counts_steps:
+            return known, body
+        k, body = one_spelling([variable(name), body])
+        guards = body.args[0].parts("and") if body.op == "implies" else []
+        for guard in (each for each in guards if each.op in ("lt", "le", "gt", "ge")):
+            low, high = guard.args if guard.op in ("lt", "le") else guard.args[::-1]
+            if low != k or k.value in high.names:
+                continue
+            size = self._bound(high if guard.op in ("lt", "gt") else high + 1, indices)
+            unfixed = [each for each in size.names if each in indices.values() or not each.is_Symbol]
+            if not is_random(size, frozenset((*unfixed, *size.functions))):
+                rest = [each for each in guards if each not in (guard, apply("le", 0, k), apply("ge", k, 0))]
+                body = apply("implies", join("and", rest), body.args[1]) if rest else body.args[1]
+                return Index(name, "example", size=to_sympy(size, evaluate=True)), body
+        if known is not None:
+            return known, body
+        # Of two times, a run tries every value of one, and the milestones of the other.
+        is_second = any(isinstance(each, Index) and each.counts_steps for each in indices.values())
+        return Index(name, "milestone" if is_second else "step"), body
+
+    # Observables with indices.
+
+    def _applied(self, term: Term) -> Term:
+        """The term with each call made to its observable."""
+        for (name, count, axis), place in _places(term, {}):
+            own = self._observable(name, count).meaning.indices[axis]
+            if wrong := [index for index in place.indices if index.counts_steps != own.counts_steps]:
+                advice = "call the index t" if own.counts_steps else f"bound it, as in {wrong[0]} < n => …"
+                kind = "a step" if own.counts_steps else "no step"
+                raise InputError(f"{name} takes {kind} where {wrong[0]} stands; {advice}")
+
+        def applied(part: Term) -> Term:
+            args = tuple(map(applied, part.args))
+            if part.op == "call":
+                return call(self._observable(part.value, len(args)), *args)
+            return Term(part.op, args, part.value)
+
+        return applied(term)
+
+    def _observable(self, name: str, count: int) -> Any:
+        key = name_key(name)
+        if key not in self._known:
+            terms = join("and", [self._resolved(each) for each in self._texts(self._written)])
+            uses = [(where, place) for where, place in _places(terms, {}) if name_key(where[0]) == key]
+            if key not in self._known:
+                axes = ([place for where, place in uses if where[2] == axis] for axis in range(count))
+                indices = [_axis(name, axis, places, count) for axis, places in enumerate(axes)]
+                if sum(index.counts_steps for index in indices) > 1:
+                    raise InputError(f"{name} can take one step; bound its other indices, as in i < n => …")
+                self._known[key] = observable(name, *indices)(*indices)
+        if len(self._known[key].args) != count:
+            raise InputError(f"{name} is written with {count} and with {len(self._known[key].args)} indices")
+        return self._known[key].func
+
+
+def _places(
+    term: Term, outer: Mapping[Any, tuple[Term, ...]]
+) -> Iterator[tuple[tuple[str, int, int], _Place]]:
+    """Each argument of each call, by the function, its number of places, and the place."""
+    for axis, argument in enumerate(term.args if term.op == "call" else ()):
+        extremes, indices = {argument}, set[Index]()
+        for name, ends in reversed(list(outer.items())):
+            if any(name in each.names for each in extremes):
+                indices |= {name} if isinstance(name, Index) else set()
+                extremes = {each.substitute({name: end}) for each in extremes for end in ends}
+        yield (term.value, len(term.args), axis), _Place(indices, extremes)
+    inner = dict(outer)
+    if term.op in BINDERS:
+        k, *extent, _ = term.args
+        inner.pop(k.value, None)
+        is_example = term.op == "for_all" and k.value.role == "example"
+        ends = (ZERO, extent[0].args[1].args[1] - 1) if is_example else (k,)
+        inner[k.value] = ends if term.op == "for_all" else tuple(extent)
+    for place, argument in enumerate(term.args):
+        yield from _places(argument, inner if term.op in BINDERS and term.binds(place) else outer)
+
+
+def _axis(name: str, axis: int, places: list[_Place], count: int) -> Index:
+    """The index that a new observable takes in one place, going by what the text puts there."""
+    indices = set().union(*(place.indices for place in places))
+    extremes = [each for place in places for each in place.extremes]
+    for loose in (each for extreme in extremes for each in extreme.names if not each.is_Symbol):
+        raise InputError(
+            f"{name} is no known function, and {loose.meaning.name} is not an index or a parameter: "
+            f"bind it with for_all or sum, or write a product as {name}*(…)"
+        )
+    # A step suits a sequence of any length, whether it is drawn whole or yielded.
+    if any(index.counts_steps for index in indices) or (count == 1 and not indices):
+        return t
+    if any(each.functions for each in extremes):
+        raise InputError(f"the range of {name} depends on the data; declare it with observable()")
+    return Index(
+        f"i{axis + 1}", "example", size=Max(*(to_sympy(each + 1, evaluate=True) for each in extremes))
+    )

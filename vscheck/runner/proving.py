@@ -14,6 +14,7 @@ from vscheck.claims.limits import passing_to_the_limit
 from vscheck.claims.model import Point
 from vscheck.claims.results import ProofRecord, Step
 from vscheck.claims.typeset import typeset
+from vscheck.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def _labels(hypotheses: Sequence[Named]) -> list[str]:
 def _explained(error: BaseException, claim: Claim) -> str:
     """One line, with the innermost place in the folder of the claim's proof."""
     message = " ".join(str(error).split())
-    if not isinstance(error, ProofError):
+    if not isinstance(error, ProofError | InputError):
         message = f"{type(error).__name__}: {message}"
     code = getattr(getattr(claim.proof, "func", claim.proof), "__code__", None)
     folders = {Path(code.co_filename).parent} - {Path(kernel.__file__).parent} if code else set()

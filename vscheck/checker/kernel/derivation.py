@@ -20,19 +20,25 @@ from vscheck.checker.kernel.syntax import (
     atoms_of,
     conditions,
     conjuncts,
-    formulas_of,
     free_indices,
     in_range,
     is_linear,
-    meanings_in,
     opened,
-    put,
     require_well_founded,
-    unfolded,
 )
 from vscheck.claims.claim import Claim, Named
 from vscheck.claims.model import exact
-from vscheck.expressions.language import Index, Meaning, as_formula, is_observable, observables_in
+from vscheck.expressions.language import (
+    Index,
+    Meaning,
+    as_formula,
+    formulas_of,
+    is_observable,
+    meanings_in,
+    observables_in,
+    put,
+    unfolded,
+)
 
 Terms = Mapping[Symbol, Expr]
 _NO_TERMS: Terms = MappingProxyType({})

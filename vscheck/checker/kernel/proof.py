@@ -17,17 +17,14 @@ from vscheck.checker.kernel.syntax import (
     ProofError,
     Witness,
     conditions,
-    formulas_of,
     free_indices,
-    meanings_in,
     opened,
-    put,
     require_distinct_names,
     valued_everywhere,
 )
 from vscheck.claims.claim import Claim, Named
 from vscheck.claims.model import Model
-from vscheck.expressions.language import Index
+from vscheck.expressions.language import Index, formulas_of, meanings_in, put
 
 Values = Mapping[Symbol, Any]
 

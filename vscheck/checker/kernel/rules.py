@@ -10,15 +10,7 @@ from sympy import And, Eq, Expr, Implies, Ne
 from sympy.logic.boolalg import Boolean
 
 from vscheck.checker.kernel.derivation import Derivation, Fact, NamedStep
-from vscheck.checker.kernel.syntax import (
-    ProofError,
-    Witness,
-    conjuncts,
-    defined_as,
-    free_indices,
-    opened,
-    put,
-)
+from vscheck.checker.kernel.syntax import ProofError, Witness, conjuncts, free_indices, opened
 from vscheck.claims.claim import Claim
 from vscheck.expressions.language import (
     Exists,
@@ -26,9 +18,11 @@ from vscheck.expressions.language import (
     Index,
     Limit,
     Total,
+    defined_as,
     eventually,
     is_observable,
     observable,
+    put,
     substitute,
     t,
 )

@@ -10,12 +10,22 @@ from sympy.logic.boolalg import Boolean
 
 from vscheck import prover
 from vscheck.checker.kernel.arithmetic import normal, obligations, scalar
-from vscheck.checker.kernel.syntax import ProofError, conditions, conjuncts, free_indices, meanings_in, opened
+from vscheck.checker.kernel.syntax import ProofError, conditions, conjuncts, free_indices, opened
 from vscheck.claims.claim import Claim
 from vscheck.claims.model import exact
 from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import Verdict
-from vscheck.expressions.language import Binder, Index, Meaning, Total, for_all, is_observable, substitute, t
+from vscheck.expressions.language import (
+    Binder,
+    Index,
+    Meaning,
+    Total,
+    for_all,
+    is_observable,
+    meanings_in,
+    substitute,
+    t,
+)
 from vscheck.expressions.symbolic import to_sympy
 from vscheck.reading.parser import parse_term
 

@@ -1,27 +1,33 @@
 """What the rules need to know of a formula's shape. Nothing here proves anything."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 
 import sympy
-from sympy import And, Basic, Eq, Expr, Implies, Ne, Not, Or, Symbol
+from sympy import And, Basic, Expr, Implies, Symbol
 from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.logic.boolalg import Boolean
 
-from vscheck.expressions.functions import Q
+from vscheck.expressions import logic
 from vscheck.expressions.language import (
+    RANGED,
     Binder,
     ForAll,
     Index,
     Limit,
     Meaning,
     Total,
+    defined_as,
+    formulas_of,
     is_observable,
-    observables_in,
+    is_step,
+    meanings_in,
     substitute,
     t,
 )
+from vscheck.expressions.symbolic import from_sympy, to_sympy
+from vscheck.expressions.terms import Term
 
 
 class ProofError(Exception):
@@ -42,46 +48,6 @@ def fresh(index: Index, taken: frozenset[Symbol] | set[Symbol]) -> Index:
     while index in taken:
         index = index.renamed(index.name + "′")
     return index
-
-
-def put(node: Basic, values: Mapping[Symbol, Expr]) -> Basic:
-    """`substitute`, for values that may be any terms."""
-    return _put(node, tuple(values.items())) if values else node
-
-
-@cache
-def _put(node: Basic, pairs: tuple[tuple[Symbol, Expr], ...]) -> Basic:
-    values = dict(pairs)
-    for symbol, value in values.items():
-        if _sums_cases(value) and any(symbol in case.cond.free_symbols for case in node.atoms(ExprCondPair)):
-            raise ProofError(f"cannot put {value} in the condition of a case: name it with let")
-    for power in _powers(node):
-        if not power.free_symbols.isdisjoint(values) and _loses_values(substitute(power, values)):
-            raise ProofError(f"SymPy would rewrite {power[0] ** power[1]} there: name its base with let")
-    return substitute(node, values)
-
-
-@cache
-def _powers(node: Basic) -> list[sympy.Tuple]:
-    return [sympy.Tuple(*each.args) for each in node.atoms(sympy.Pow) if not each.exp.is_Integer]
-
-
-def _loses_values(power: sympy.Tuple) -> bool:
-    """SymPy writes √(xy²) as √x·|y| and 0⁻ᵐ as ∞ᵐ, which lack values that the originals have."""
-    base, exponent = power
-    if base == 0:
-        return not exponent.is_number and (base**exponent).has(sympy.zoo)
-    may_vanish = (each.is_zero is None and (each.is_nonnegative or each.is_nonpositive) for each in base.args)
-    return base.is_Mul and not (base.is_nonnegative or exponent.is_integer) and any(may_vanish)
-
-
-def defined_as(term: Expr) -> Expr:
-    return put(term.meaning.definition, dict(zip(term.meaning.indices, term.args, strict=True)))
-
-
-def _sums_cases(node: Basic) -> bool:
-    """In a case's condition, SymPy would lift such inner cases out of their sum, and so free its index."""
-    return any(each.has(sympy.Piecewise) for each in node.atoms(Binder))
 
 
 def conjuncts(formula: Boolean) -> tuple[Boolean, ...]:
@@ -108,14 +74,6 @@ def opened(formula: Boolean) -> Boolean:
     return open_up(formula, frozenset(formula.free_symbols))
 
 
-def is_step(term: Expr) -> bool:
-    """Whether a term is plainly a step: a sum of steps and whole numbers."""
-    return all(
-        (part.is_Integer and part >= 0) or (isinstance(part, Index) and part.counts_steps)
-        for part in sympy.Add.make_args(term)
-    )
-
-
 def in_range(index: Index, term: Expr) -> Boolean:
     """The condition for a term to be a value of the index."""
     if index.role != "choice" and not term.is_integer:
@@ -125,54 +83,40 @@ def in_range(index: Index, term: Expr) -> Boolean:
     return index.contains(term)
 
 
-_TOTAL = (
-    *(sympy.Add, sympy.Mul, sympy.exp, sympy.Abs, sympy.Min, sympy.Max, sympy.floor, sympy.ceiling, Q),
-    *(sympy.Rel, sympy.logic.boolalg.BooleanFunction, sympy.Tuple),
-)
-
-
-def _own_conditions(node: Basic) -> Iterator[Boolean]:
-    if node in (sympy.nan, sympy.zoo, sympy.oo, -sympy.oo, sympy.I):
-        yield sympy.false
-    elif isinstance(node, Limit):
-        raise ProofError(f"no fact in use says that the limit of {node.body} exists")
-    elif isinstance(node, sympy.log) and len(node.args) == 1:
-        yield node.args[0] > 0
-    elif isinstance(node, sympy.Pow):
-        base, power = node.args
-        if_whole = Ne(base, 0) | (power >= 0)
-        if power.is_integer:
-            yield if_whole
-        else:  # A symbol in the exponent may yet be given a whole value.
-            is_whole = Eq(sympy.floor(power), power)
-            yield (base >= 0 if power.is_positive else base > 0) | (is_whole & if_whole)
-    elif is_observable(node):
-        yield from map(in_range, node.meaning.indices, node.args)
-    elif node.args and not isinstance(node, _TOTAL):
-        raise ProofError(f"the kernel does not know where {node} has a value")
-
-
 @cache
 def conditions(node: Basic) -> tuple[Boolean, ...]:
     """What is enough for every term to have a value, innermost first."""
-    found: list[Boolean] = []
-    if isinstance(node, Binder) and not isinstance(node, Limit):
-        require_range(node)
-        found += [ForAll(node.index, each) for each in conditions(node.body)]
-    elif isinstance(node, Implies):
-        guard, body = node.args
-        found += [*conditions(guard), *(Implies(guard, each) for each in conditions(body))]
-    elif isinstance(node, sympy.Piecewise):
-        earlier = sympy.false
-        for value, case in node.args:
-            found += [Implies(Not(earlier), each) for each in conditions(case)]
-            found += [Implies(And(Not(earlier), case), each) for each in conditions(value)]
-            earlier = Or(earlier, case)
-        found.append(earlier)
-    else:
-        own = list(_own_conditions(node))
-        found += [*(each for argument in node.args for each in conditions(argument)), *own]
-    return tuple(dict.fromkeys(each for each in found if each != sympy.true))
+    if isinstance(node, sympy.Tuple):
+        return tuple(dict.fromkeys(each for part in node.args for each in conditions(part)))
+    if node.has(sympy.I, sympy.oo, -sympy.oo):
+        return (sympy.false,)
+    for binder in node.atoms(Binder):
+        require_range(binder)
+    for unknown in node.atoms(*RANGED):
+        raise ProofError(f"the kernel does not know where {unknown} has a value")
+    # Subterms go back as they came, since SymPy may rewrite what it builds again.
+    known = _subterms(node)
+    needed = logic.conditions(from_sympy(node, scalar=False), strict=True)
+    asked = (part for each in needed for part in each.walk() if part.op == "defined")
+    known = known | {part: _has_value(known[part.args[0]]) for part in asked}
+    found = (each for term in needed for each in conjuncts(to_sympy(term, True, known)))
+    # Facts say x > 0, and one that is the condition itself needs no solver.
+    turned = (each.replace(lambda r: r.is_Relational and r.lhs == 0, lambda r: r.reversed) for each in found)
+    return tuple(dict.fromkeys(each for each in turned if each != sympy.true))
+
+
+@cache
+def _subterms(node: Basic) -> dict[Term, Basic]:
+    own = {} if isinstance(node, ExprCondPair) else {from_sympy(node, scalar=False): node}
+    return {term: part for argument in node.args for term, part in _subterms(argument).items()} | own
+
+
+def _has_value(node: Expr) -> Boolean:
+    if isinstance(node, Limit):
+        raise ProofError(f"no fact in use says that the limit of {node.body} exists")
+    if not is_observable(node):
+        raise ProofError(f"the kernel does not know where {node} has a value")
+    return And(*map(in_range, node.meaning.indices, node.args))
 
 
 def require_range(binder: Binder) -> None:
@@ -180,23 +124,6 @@ def require_range(binder: Binder) -> None:
         raise ProofError(f"only an index can be bound, and {binder.index} is not one")
     if isinstance(binder, Total) and binder.index.role != "example":
         raise ProofError(f"a total ranges over examples, and {binder.index} does not")
-
-
-def formulas_of(meaning: Meaning) -> tuple[Expr, ...]:
-    """An observable's definition, or its first value and its next."""
-    return meaning.recurrence or (() if meaning.definition is None else (meaning.definition,))
-
-
-def meanings_in(*nodes: Basic) -> dict[Meaning, None]:
-    """The observables in some expressions and, in turn, in their definitions."""
-    found: dict[Meaning, None] = {}
-    pending = list(nodes)
-    while pending:
-        for term in observables_in(pending.pop()):
-            if term.meaning not in found:
-                found[term.meaning] = None
-                pending += formulas_of(term.meaning)
-    return found
 
 
 @cache
@@ -222,26 +149,6 @@ def require_well_founded(meaning: Meaning) -> None:
         raise ProofError(f"the recurrence of {meaning.name} uses an index that it may not")
     if not (looks_back(first, False) and looks_back(following, True)):
         raise ProofError(f"the recurrence of {meaning.name} is circular")
-
-
-@cache
-def unfolded(node: Basic, meanings: frozenset[Meaning]) -> Basic:
-    """Replace these observables by their definitions, and by their recurrences at 0 and at a step plus 1."""
-    if not any(term.meaning in meanings for term in observables_in(node)):
-        return node
-    parts = [unfolded(argument, meanings) for argument in node.args]
-    if isinstance(node, ExprCondPair) and _sums_cases(parts[1]):
-        raise ProofError(f"cannot unfold under the sum in the condition {node.cond}: name the sum with let")
-    node = node.func(*parts)
-    if not is_observable(node) or node.meaning not in meanings:
-        return node
-    if node.meaning.recurrence is None:
-        return unfolded(defined_as(node), meanings)
-    (first, following), (*others, step) = node.meaning.recurrence, node.args
-    if step != 0 and not is_step(step - 1):
-        return node
-    values = dict(zip(node.meaning.indices, (*others, step - 1), strict=True))
-    return unfolded(put(first if step == 0 else following, values), meanings)
 
 
 def require_distinct_names(*nodes: Basic) -> None:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from vscheck.checker.kernel.derivation import Dependencies, NamedStep
 from vscheck.checker.kernel.proof import Proof, Theorem
 from vscheck.checker.kernel.satisfy import require_unrefuted
-from vscheck.checker.kernel.syntax import ProofError, formulas_of, meanings_in
+from vscheck.checker.kernel.syntax import ProofError
 from vscheck.claims.claim import Claim
 from vscheck.claims.model import Point
 from vscheck.errors import InternalError
-from vscheck.expressions.language import Index, Level
+from vscheck.expressions.language import Index, Level, formulas_of, meanings_in
 
 
 @dataclass(frozen=True)
