@@ -325,6 +325,8 @@ class ClaimResult(Record):
     """What `prove --solve` found: the constant's name, a proved value, a refuted value and the direction."""
     scalar: dict[str, Any] | None = None
     """A scalar claim's statement, as `replay` reads it."""
+    certificate: dict[str, Any] | None = None
+    """What the checker verified against that statement, to give the verdict."""
 
     @property
     def passed(self) -> bool:

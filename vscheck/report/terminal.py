@@ -186,6 +186,7 @@ def _details(result: ClaimResult) -> Iterator[Detail]:
     yield "data", (f"{name} = {values}" for name, values in result.observed.items())
     if result.proof:
         yield wording.proof_heading(result), [wording.proof_summary(result.proof)]
+    yield "checked", [wording.certificate_summary(result)]
     if trials := result.trials:
         yield "trials", [" ".join(wording.trials_summary(trials))]
         if trials.tightest:

@@ -138,6 +138,12 @@ def proof_summary(proof: ProofRecord) -> str:
     return f"Complete{': ' * bool(sizes)}{listed(sizes)}.{second}"
 
 
+def certificate_summary(result: ClaimResult) -> str:
+    """The size of a scalar claim's certificate. Empty if it has none."""
+    steps = (result.certificate or {}).get("steps")
+    return f"A certificate of {count(len(steps), 'step')}." if isinstance(steps, list) else ""
+
+
 def grounds(step: Step) -> str:
     """What a step of a proof rests on."""
     clauses = [("supposing", step.supposing), ("by", step.by)]

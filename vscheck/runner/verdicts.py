@@ -12,7 +12,7 @@ from vscheck.runner.tasks import Drawn
 def from_decision(result: ClaimResult, statement: Statement, decision: Decision) -> None:
     result.verdict, result.reason, result.witness = decision.verdict, decision.reason, decision.witness
     result.sides = [f"{side} = {value}".replace("= ≈", "≈") for side, value in (decision.sides or {}).items()]
-    result.scalar = statement.to_json()
+    result.scalar, result.certificate = statement.to_json(), decision.certificate
     if decision.constant is not None:
         result.constants["K"] = decision.constant
     if decision.verdict is Verdict.PROVED or decision.obligations:
