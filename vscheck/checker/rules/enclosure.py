@@ -53,8 +53,9 @@ def unsettled(region: Problem, *claims: Term) -> Iterator[tuple[Problem, Term]]:
 @lru_cache(maxsize=1 << 10)
 def open_conditions(region: Problem, formula: Term) -> tuple[tuple[Problem, Term], ...]:
     """What must yet be shown, for the formula to be defined throughout the region."""
+    if formula.op in RELATIONS:
+        return tuple(unsettled(region, *conditions(formula)))
     everywhere = (c for part in formula.walk() if part.op in RELATIONS for c in conditions(part))
-    problems = tuple(unsettled(region, *everywhere))
-    if formula.op in RELATIONS or not problems:
-        return problems
+    if not any(unsettled(region, *everywhere)):
+        return ()
     return tuple(unsettled(region, has_value(formula)))  # A guard may excuse a part.

@@ -48,7 +48,8 @@ class Inequality:
         """A term with the sign of a − b."""
         if form == "quotient":
             require(self._is_positive(as_term(hint)), "a divisor is not known to be positive")
-            return self.algebra.term(self.algebra.divide(self.numerator, self.algebra.lower(hint)))
+            require(divisor := self.algebra.lower(hint), "a divisor is zero")
+            return self.algebra.term(self.algebra.divide(self.numerator, divisor))
         if form == "logarithms":
             left, right = self.sides(hint)
             require(
