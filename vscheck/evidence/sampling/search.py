@@ -84,6 +84,7 @@ class _Fails(Exception):
     pass
 
 
+@_reproducibly()
 def explore(
     strategy: SettingStrategy,
     seed: int,
@@ -124,7 +125,7 @@ def explore(
         if climb and value is not None:
             hypothesis.target(-value)
 
-    with _reproducibly(), contextlib.suppress(_Fails):
+    with contextlib.suppress(_Fails):
         attempt()
     return failing[-1] if failing else None
 
