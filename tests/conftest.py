@@ -31,6 +31,7 @@ def our_code_never_asks_whether_a_result_is_true():
     """A refuted result is false, so `if result` would take it for a missing one."""
     from vscheck import ClaimResult, Report, Verdict
     from vscheck.claims.verdicts import Finding
+    from vscheck.prover import Bracket, Decision
 
     ours = tuple(str(Path(__file__).parents[1] / name) + os.sep for name in ("vscheck", "proofs"))
 
@@ -43,7 +44,7 @@ def our_code_never_asks_whether_a_result_is_true():
         return __bool__
 
     with pytest.MonkeyPatch.context() as patch:
-        for kind in (ClaimResult, Report, Verdict, Finding):
+        for kind in (ClaimResult, Report, Verdict, Finding, Decision, Bracket):
             patch.setattr(kind, "__bool__", guarded(kind.__bool__))
         yield
 

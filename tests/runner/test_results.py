@@ -4,7 +4,9 @@ from importlib.metadata import version
 
 import pytest
 
-from vscheck import Claim, Report, Verdict, check, prove
+from vscheck import Claim, Report, Verdict, check, prove, solve
+from vscheck.claims.statement import Statement
+from vscheck.prover import decide
 
 
 @pytest.mark.parametrize(
@@ -20,6 +22,12 @@ def test_a_result_is_true_only_if_its_claim_passed(claim, given, verdict):
     result = prove(claim, given)
     assert result.verdict == verdict
     assert bool(result) == bool(result.verdict) == bool(Report(claims=[result])) == (verdict == "proved")
+    assert bool(decide(Statement.of(claim, given))) == (verdict == "proved")
+
+
+def test_a_bracket_is_true_only_if_some_value_was_proved():
+    assert solve("x*y <= c*(x^2 + y^2)", "c")
+    assert not solve("x^2 <= c", "c")
 
 
 def test_only_two_verdicts_are_true():

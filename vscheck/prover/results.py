@@ -11,7 +11,7 @@ Direction = Literal["at least", "at most"] | None  # What the constant must be, 
 
 @dataclass(frozen=True)
 class Decision:
-    """A verdict, with its evidence.
+    """A verdict, with its evidence. It is true only if the claim is proved.
 
     >>> from vscheck.claims.statement import Statement
     >>> from vscheck.prover import decide
@@ -31,13 +31,22 @@ class Decision:
         None  # What the checker verified, as `Certificate.to_json` writes it.
     )
 
+    def __bool__(self) -> bool:
+        return self.verdict is Verdict.PROVED
+
 
 @dataclass(frozen=True)
 class Bracket:
-    """A constant's best value lies between `proved` and `refuted`. Either is None if none was found."""
+    """A constant's best value lies between `proved` and `refuted`. Either is None if none was found.
+
+    It is true only if the claim was proved at some value.
+    """
 
     name: str
     proved: str | None
     refuted: str | None
     direction: Direction  # None also if a value beyond the refuted one was proved.
     reason: str
+
+    def __bool__(self) -> bool:
+        return self.proved is not None

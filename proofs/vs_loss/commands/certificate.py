@@ -28,14 +28,14 @@ TOO_CROWDED = "the examples are too far from orthogonal"
 
 
 @dataclass(frozen=True)
-class Certificate:
+class RatioBound:
     certified: bool
     ratio: float | None
     """If certified, Δᵢℓ′ᵢ/(Δⱼℓ′ⱼ) is at most this for all i, j and t."""
     reason: str
 
 
-def certify(data: Dataset, point: Point) -> Certificate:
+def certify(data: Dataset, point: Point) -> RatioBound:
     """Whether the ratio of scaled gradients is bounded at every step, and not only up to a horizon."""
     bounds = gram_bounds(data, point)
     if bounds is None or bounds["low"] <= 2 * bounds["spread"]:
@@ -50,7 +50,7 @@ def certify(data: Dataset, point: Point) -> Certificate:
         if not measured and not _holds(hypothesis.formula, values):
             return _observed_only(WHY.get(hypothesis.name, f"the hypothesis '{hypothesis.name}' is not met"))
     bound = float(ratio * ROOM)
-    return Certificate(True, bound, f"certified for every t: the ratio is at most {bound * 1.00001:.6g}")
+    return RatioBound(True, bound, f"certified for every t: the ratio is at most {bound * 1.00001:.6g}")
 
 
 def gram_bounds(data: Dataset, point: Point) -> Setting | None:
@@ -92,5 +92,5 @@ def _holds(formula: Boolean, values: Point) -> bool:
     return bool(at(formula, values) == sympy.true)
 
 
-def _observed_only(why: str) -> Certificate:
-    return Certificate(False, None, f"observed only up to the horizon: {why}")
+def _observed_only(why: str) -> RatioBound:
+    return RatioBound(False, None, f"observed only up to the horizon: {why}")
