@@ -31,7 +31,13 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Named:
-    """A hypothesis, or one part of a conclusion, with the name that the paper gives it."""
+    """A hypothesis, or one part of a conclusion, with the name that the paper gives it.
+
+    >>> from vscheck import reals
+    >>> (x,) = reals("x")
+    >>> Named("(A)", x > 0)
+    Named(name='(A)', formula=x > 0)
+    """
 
     name: str
     formula: Boolean
@@ -39,7 +45,13 @@ class Named:
 
 @dataclass(frozen=True, init=False)
 class Constant:
-    """A constant's value, and the parameters that it may depend on. A bare value is an absolute constant."""
+    """A constant's value, and the parameters that it may depend on. A bare value is an absolute constant.
+
+    >>> from vscheck import reals
+    >>> (delta,) = reals("delta")
+    >>> Constant(2 / delta, depends_on=[delta]).value
+    2/delta
+    """
 
     value: Expr
     depends_on: tuple[Symbol, ...]
@@ -51,14 +63,26 @@ class Constant:
 
 @dataclass(frozen=True)
 class Control:
-    """A false variant of a conclusion. A run that does not catch it cannot support the claim."""
+    """A false variant of a conclusion. A run that does not catch it cannot support the claim.
+
+    >>> from vscheck import reals
+    >>> x, c = reals("x c")
+    >>> Control("reversed", lambda conclusion: conclusion.lhs >= conclusion.rhs).change(x <= c)
+    x >= c
+    """
 
     name: str
     change: Callable[[Boolean], Boolean]
 
 
 def replace(old: Expr, new: Any) -> Control:
-    """The control that puts `new` in place of a term or constant of the conclusion."""
+    """The control that puts `new` in place of a term or constant of the conclusion.
+
+    >>> from vscheck import reals
+    >>> x, c = reals("x c")
+    >>> replace(c, c / 10).change(x <= c)
+    x <= c/10
+    """
     term, other = exact(old), exact(new)
 
     def inside(binder: Binder) -> Basic:
@@ -80,13 +104,26 @@ def replace(old: Expr, new: Any) -> Control:
 
 
 def instead(name: str, formula: Boolean) -> Control:
-    """The control that is a false conclusion of its own."""
+    """The control that is a false conclusion of its own.
+
+    >>> from vscheck import reals
+    >>> x, c = reals("x c")
+    >>> instead("never positive", x <= 0).change(x <= c)
+    x <= 0
+    """
     return Control(name, lambda _: without_floats(as_formula(formula)))
 
 
 @dataclass(frozen=True)
 class Exhibit:
-    """A chart for the report, computed from the profile and the seed."""
+    """A chart for the report, computed from the profile and the seed.
+
+    >>> from vscheck import Table, check
+    >>> table = Table(columns=["x", "x^2"], rows=[["3", "9"]])
+    >>> exhibit = Exhibit(lambda profile, seed: Chart(title="Squares", table=table))
+    >>> check(Claim("square", holds="x^2 >= 0", exhibits=[exhibit])).claims[0].charts[0].title
+    'Squares'
+    """
 
     draw: Callable[[Profile, int], Chart | Sequence[Chart]]
     profiles: tuple[str, ...] = ("quick", "default", "deep")
@@ -94,7 +131,12 @@ class Exhibit:
 
 @dataclass(frozen=True)
 class Paper:
-    """What a report says of a set of claims as a whole. `order` holds globs that sort the claims."""
+    """What a report says of a set of claims as a whole. `order` holds globs that sort the claims.
+
+    >>> paper = Paper("On descent", main_results=["theorem-1"], order=["theorem-*", "lemma-*"])
+    >>> paper.title
+    'On descent'
+    """
 
     title: str
     citation: str = ""
@@ -108,6 +150,9 @@ class Claim:
     """One statement to check. The reference page describes each argument.
 
     Without a model or a proof it is a scalar claim, which the prover decides.
+
+    >>> from vscheck import check
+    >>> assert check(Claim("am-gm", holds="sqrt(x*y) <= (x + y)/2", given=["x >= 0", "y >= 0"]))
     """
 
     def __init__(
