@@ -141,6 +141,8 @@ class ProofRecord(Record):
     """SMT-LIB problems, each of which must be unsatisfiable."""
     confirmed: int | None = None
     """How many of them the second solver confirmed, if it was asked."""
+    certificates: dict[str, Any] | None = None
+    """Those of its scalar steps, each under a digest of its step. None for a scalar claim."""
 
 
 class Tightest(Record):

@@ -1,20 +1,28 @@
 """Has the kernel check proofs, and writes down what it found as records for a report."""
 
+import hashlib
 import traceback
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from sympy import Expr, Symbol
 
-from vscheck.checker import kernel
-from vscheck.checker.kernel import Attempt, NamedStep, ProofError, Theory
+from vscheck.checker import Certificate, Entailment, kernel
+from vscheck.checker.kernel import Attempt, NamedStep, ProofError, Proposer, Question, Theory
 from vscheck.claims.claim import Claim, Named
 from vscheck.claims.limits import passing_to_the_limit
 from vscheck.claims.model import Point
 from vscheck.claims.results import ProofRecord, Step
 from vscheck.claims.typeset import typeset
 from vscheck.errors import InputError
+from vscheck.expressions.terms import Term
+from vscheck.prover import decide, propose
+
+Certificates = Mapping[str, Any]
+"""The certificates of a proof's scalar steps, as a report stores them: each under a digest of its step."""
 
 
 @dataclass(frozen=True)
@@ -28,15 +36,53 @@ class Checked:
     """Each use of a claim, with what its constants and variables stood for."""
 
 
-def check_proofs(claims: Sequence[Claim], pins: Point, others: Iterable[Claim] = ()) -> dict[str, Checked]:
+def check_proofs(
+    claims: Sequence[Claim],
+    pins: Point,
+    others: Iterable[Claim] = (),
+    stored: Callable[[str], Certificates | None] = lambda id: None,
+) -> dict[str, Checked]:
     """By id: each of the claims that has a proof, and each proved claim that those use. Lemmas come first.
 
     A proof cannot use a claim that shares its id with one of the `others`, unless it is that claim.
+    Where `stored` has certificates for a claim's id, they take the place of the prover.
     """
-    theory = Theory([*others, *claims], pins)
+
+    def proposer_for(id: str) -> Proposer:
+        certificates = stored(id)
+        return _search if certificates is None else partial(_look_up, certificates)
+
+    theory = Theory([*others, *claims], pins, proposer_for)
     for claim in claims:
         theory.prove(claim)
     return {id: _checked(attempt) for id, attempt in theory.attempts.items()}
+
+
+@cache
+def _search(question: Question, effort: float) -> Certificate | None:
+    if isinstance(question, Entailment):
+        return propose(question, effort)
+    found = decide(question, effort=effort).certificate
+    return None if found is None else Certificate.from_json(found)
+
+
+def _look_up(certificates: Certificates, question: Question, effort: float) -> Certificate | None:
+    found = certificates.get(_key(question))
+    return None if found is None else Certificate.from_json(found)
+
+
+@cache
+def _key(question: Question) -> str:
+    """It only finds a certificate. The checker decides whether that is one of this question."""
+    formulas = [*question.hypotheses, question.goal]
+    return hashlib.sha256(
+        repr((list(map(_spelt, formulas)), sorted(question.integers))).encode()
+    ).hexdigest()[:12]
+
+
+@cache
+def _spelt(term: Term) -> str:
+    return f"{term.op}({','.join(map(_spelt, term.args)) if term.args else term.value})"
 
 
 def _checked(attempt: Attempt) -> Checked:
@@ -49,7 +95,8 @@ def _checked(attempt: Attempt) -> Checked:
         cites=sorted(needs.cites_directly | needs.inherited),
         cites_directly=sorted(needs.cites_directly),
         hypotheses_used=_labels([each for each in claim.given if each in needs.hypotheses]),
-        obligations=list(needs.obligations),
+        obligations=list(attempt.arithmetic.obligations),
+        certificates={_key(key): each.to_json() for key, each in attempt.arithmetic.certificates.items()},
     )
     cited = (*attempt.used.values(), passing_to_the_limit)
     directly = tuple(each for each in cited if each.id in needs.cites_directly)

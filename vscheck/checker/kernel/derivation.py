@@ -13,7 +13,7 @@ import sympy
 from sympy import And, Basic, Eq, Expr, Implies, Symbol
 from sympy.logic.boolalg import Boolean
 
-from vscheck.checker.kernel.arithmetic import normal, obligations
+from vscheck.checker.kernel.arithmetic import Arithmetic, normal
 from vscheck.checker.kernel.syntax import (
     ProofError,
     Witness,
@@ -96,7 +96,6 @@ class Dependencies:
     cites_directly: dict[str, None] = field(default_factory=dict)
     inherited: dict[str, None] = field(default_factory=dict)
     """The cited facts that come with the claims in use."""
-    obligations: dict[str, None] = field(default_factory=dict)
     parameters: set[Symbol] = field(default_factory=set)
     """The symbols on which an observable or a range depends without showing it."""
     levels: set[Symbol] = field(default_factory=set)
@@ -111,7 +110,8 @@ class Derivation:
     Whatever is kept for later steps is kept with its grounds, so that those steps inherit them.
     """
 
-    def __init__(self, claim: Claim) -> None:
+    def __init__(self, claim: Claim, arithmetic: Arithmetic) -> None:
+        self._arithmetic = arithmetic
         self._claim, self._values, self._needs = claim, claim.values, Dependencies()
         self._grounds: set[Ground] = set()
         self._issued: set[Fact] = set()
@@ -131,7 +131,13 @@ class Derivation:
         self._simple = list(filter(is_linear, self._hypotheses))
 
     def given(self, hypothesis: Named | Boolean) -> Fact:
-        """One of the claim's own hypotheses, as a fact."""
+        """One of the claim's own hypotheses, as a fact.
+
+        >>> from vscheck import Claim, check, reals
+        >>> (a,) = reals("a")
+        >>> check(Claim("it", given=a**3 > 1, holds=a > 1, proof=lambda p: p.given(a**3 > 1))).ok
+        True
+        """
         formula = self._formula(hypothesis)
         if formula not in self._hypotheses:
             label = getattr(hypothesis, "name", "") or formula
@@ -141,7 +147,13 @@ class Derivation:
             return self._issue(opened(formula), frozenset())
 
     def know(self, *facts: Fact | Named) -> None:
-        """Let later steps use these facts unasked, wherever their unknowns occur."""
+        """Let later steps use these facts unasked, wherever their unknowns occur.
+
+        >>> from vscheck import Claim, check, reals
+        >>> (a,) = reals("a")
+        >>> check(Claim("it", given=a**3 > 1, holds=a > 1, proof=lambda p: p.know(p.given(a**3 > 1)))).ok
+        True
+        """
         for fact in self._reasons(facts)[0]:
             if fact.suppositions:
                 raise ProofError(f"{fact.formula} rests on a supposition, so it is not known outright")
@@ -225,7 +237,7 @@ class Derivation:
                 self._admit_symbol(each)
             is_fixed = size.is_integer and not size.has(Index, Witness) and not any(observables_in(size))
             with self._apart() as self._inhabited[symbol]:
-                if not (is_fixed and self._solved(self._simple_on(set(atoms_of(size))), size >= 1)):
+                if not (is_fixed and self._arithmetic.shows(self._simple_on(set(atoms_of(size))), size >= 1)):
                     raise ProofError(f"the range of {symbol} needs a hypothesis: {size} is an integer ≥ 1")
                 self._require_value(size)
             self._needs.parameters |= size.free_symbols
@@ -338,16 +350,11 @@ class Derivation:
             return True
         hypotheses = [normal(unfolded(each, unfold)) for each in stated]
         for part in (normal(unfolded(each, unfold)) for each in pending):
-            if part != sympy.true and not self._solved(
+            if part != sympy.true and not self._arithmetic.shows(
                 [*hypotheses, *self._nearby([part, *hypotheses])], part
             ):
                 return False
         return True
-
-    def _solved(self, hypotheses: Sequence[Boolean], goal: Boolean) -> bool:
-        found = obligations(tuple(each for each in dict.fromkeys(hypotheses) if each != sympy.true), goal)
-        self._needs.obligations |= dict.fromkeys(found or ())
-        return found is not None
 
     def _nearby(self, formulas: Sequence[Boolean]) -> Iterator[Boolean]:
         """What is known outright of the unknowns in some formulas."""

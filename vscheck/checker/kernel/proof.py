@@ -10,6 +10,7 @@ import sympy
 from sympy import Add, And, Basic, Expr, Implies, Mul, Symbol
 from sympy.logic.boolalg import Boolean
 
+from vscheck.checker.kernel.arithmetic import Arithmetic
 from vscheck.checker.kernel.derivation import Fact, Ground, Terms
 from vscheck.checker.kernel.rules import LIMIT_FACT, Rules
 from vscheck.checker.kernel.satisfy import require_no_plain_clash, require_satisfiable
@@ -57,10 +58,18 @@ def is_deterministic(*nodes: Basic) -> bool:
 
 
 class Proof(Rules):
-    """What a claim's proof function is given. It returns the reasons from which the conclusion follows."""
+    """What a claim's proof function is given. It returns the reasons from which the conclusion follows.
 
-    def __init__(self, claim: Claim, look_up: Callable[[Claim], Theorem]) -> None:
-        super().__init__(claim)
+    >>> from vscheck import Claim, check, reals
+    >>> (a,) = reals("a")
+    >>> def proof(p: Proof):
+    ...     return p.have(a + 1 / a >= 2, name="AM-GM")
+    >>> check(Claim("it", given=a > 0, holds=a + 1 / a > 1, proof=proof)).ok
+    True
+    """
+
+    def __init__(self, claim: Claim, arithmetic: Arithmetic, look_up: Callable[[Claim], Theorem]) -> None:
+        super().__init__(claim, arithmetic)
         self._look_up = look_up
         self._model: Model | None = None
         self._has_union_bound = False
@@ -70,6 +79,13 @@ class Proof(Rules):
         """The conclusion of a proved or cited claim: a fact or, if its parts have names, facts by name.
 
         Its hypotheses must be among this claim's, or follow from `by`. `at` sets some of its variables.
+
+        >>> from vscheck import Claim, check, reals
+        >>> (a,) = reals("a")
+        >>> lemma = Claim("lemma", given=a >= 2, holds=a**2 >= 4, proof=lambda p: [])
+        >>> proof = lambda p: p.use(lemma, at={a: a + 1})
+        >>> check(Claim("it", given=a >= 1, holds=(a + 1) ** 2 >= 4, proof=proof)).ok
+        True
         """
         if isinstance(claim, Claim) and claim.failure is not None:
             raise ProofError(f"{claim.id} may fail, so it comes in through union_bound")
@@ -83,6 +99,13 @@ class Proof(Rules):
 
         A free index in a cited claim makes one event for each of its values. The failure probabilities must
         add up to at most this claim's. A proof has one union bound, so no event can help to justify it.
+
+        >>> from vscheck import Claim, Model, check, observable
+        >>> x, model = observable("x"), Model(lambda rng: {"x": rng.random()})
+        >>> tail = Claim("tail", cited="a book", holds=x < 0.9, fails_with_probability=0.2, model=model)
+        >>> proof = lambda p: p.union_bound(tail)
+        >>> check(Claim("it", holds=x < 0.95, fails_with_probability=0.2, proof=proof)).ok
+        True
         """
         own = self._claim
         if own.failure is None or self._has_union_bound:
@@ -122,6 +145,15 @@ class Proof(Rules):
         """Values of the parameters, and formulas for the observables, that meet the claim's hypotheses.
 
         A claim without a model needs this if no constant observables meet them.
+
+        >>> from vscheck import Claim, at_every_step, check, observable, t
+        >>> y = observable("y", t)
+        >>> rises = at_every_step(y(t + 1) > y(t))
+        >>> def proof(p):
+        ...     p.example({y: t})
+        ...     return p.given(rises).at(t=0)
+        >>> check(Claim("it", given=rises, holds=y(1) > y(0), proof=proof)).ok
+        True
         """
         self._example = values
 
@@ -212,15 +244,14 @@ class Proof(Rules):
         if claim.model is not None:
             on_data = [self._formula(each) for each in hypotheses if not is_deterministic(each)]
             if on_data:
-                require_no_plain_clash((*self._simple, *on_data))
+                require_no_plain_clash(self._arithmetic, [*self._simple, *on_data])
         else:
             if set(cites) - {LIMIT_FACT} and not is_deterministic(*hypotheses):
                 raise ProofError(
                     "give the claim a model, to show that its hypotheses agree with what it cites"
                 )
             example = {key: self._term(value) for key, value in self._example.items()}
-            found = require_satisfiable(list(map(self._formula, hypotheses)), self._values, example)
-            self._needs.obligations |= dict.fromkeys(found)
+            require_satisfiable(self._arithmetic, list(map(self._formula, hypotheses)), self._values, example)
         return Theorem(
             claim, frozenset(self._needs.parameters), frozenset(self._needs.levels), self._model, cites
         )

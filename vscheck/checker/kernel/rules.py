@@ -9,6 +9,7 @@ import sympy
 from sympy import And, Eq, Expr, Implies, Ne
 from sympy.logic.boolalg import Boolean
 
+from vscheck.checker.kernel.arithmetic import Arithmetic
 from vscheck.checker.kernel.derivation import Derivation, Fact, NamedStep
 from vscheck.checker.kernel.syntax import ProofError, Witness, conjuncts, free_indices, opened
 from vscheck.claims.claim import Claim
@@ -34,33 +35,71 @@ LIMIT_FACT = "fact-limit"
 class Rules(Derivation):
     """A step's reasons, `by`, are facts, hypotheses, observables to unfold, or lists of them."""
 
-    def __init__(self, claim: Claim) -> None:
-        super().__init__(claim)
+    def __init__(self, claim: Claim, arithmetic: Arithmetic) -> None:
+        super().__init__(claim, arithmetic)
         self._steps: list[NamedStep] = []
 
     def have(self, goal: Boolean, *by: Any, name: str = "") -> Fact:
-        """The goal, by arithmetic."""
+        """The goal, by arithmetic.
+
+        >>> from vscheck import Claim, check, reals
+        >>> (a,) = reals("a")
+        >>> check(Claim("it", given=a > 1, holds=a**2 > a, proof=lambda p: p.have(a**2 > a, name="(1)"))).ok
+        True
+        """
         formula = opened(self._formula(goal))
         return self._step(name, goal, "arithmetic", formula, self._derive(formula, by, name))
 
     def let(self, name: str, *indices: Index, equals: Expr, shown: str | None = None) -> Any:
-        """A name for a term. Arithmetic sees one unknown, until a step gives the name as a reason."""
+        """A name for a term. Arithmetic sees one unknown, until a step gives the name as a reason.
+
+        >>> from vscheck import Claim, check, reals
+        >>> (a,) = reals("a")
+        >>> def proof(p):
+        ...     u = p.let("u", equals=a**2 - 2 * a)
+        ...     return [p.have(u >= -1, u), u]
+        >>> check(Claim("it", holds=a**2 + 1 >= 2 * a, proof=proof)).ok
+        True
+        """
         return observable(name, *indices, equals=self._term(equals), shown=shown)
 
     def suppose(self, formula: Boolean, *by: Fact) -> Fact:
-        """A supposition. What follows from it carries it, until `discharge` or `induction` takes it off."""
+        """A supposition. What follows from it carries it, until `discharge` or `induction` takes it off.
+
+        >>> from vscheck import Claim, check, reals
+        >>> (a,) = reals("a")
+        >>> proof = lambda p: p.have(a**2 > 1, p.suppose(a > 1))
+        >>> not check(Claim("it", holds=a**2 > 1, proof=proof)).ok
+        True
+        """
         formula = self._formula(formula)
         return self._issue(opened(formula), self._valued(formula, by) | {formula})
 
     def discharge(self, supposition: Boolean, fact: Fact, *by: Fact) -> Fact:
-        """From a fact under a supposition, that the supposition implies it."""
+        """From a fact under a supposition, that the supposition implies it.
+
+        >>> from vscheck import Claim, check, reals
+        >>> (a,) = reals("a")
+        >>> proof = lambda p: p.discharge(a > 1, p.have(a**2 > 1, p.suppose(a > 1)))
+        >>> check(Claim("it", holds=(a > 1) >> (a**2 > 1), proof=proof)).ok
+        True
+        """
         formula, ([fact], _) = self._formula(supposition), self._reasons([fact])
         rest = (fact.suppositions - {formula}) | self._valued(formula, by)
         self._grounds |= fact.by
         return self._issue(Implies(formula, fact.formula), rest)
 
     def cases(self, index: Index, goal: Boolean, *by: Any, name: str = "") -> Fact:
-        """A goal for every value of a `one_of` index, from the goal at each."""
+        """A goal for every value of a `one_of` index, from the goal at each.
+
+        >>> from vscheck import Claim, check, for_all, observable, one_of
+        >>> b = one_of("b", 1, -1)
+        >>> z = observable("z", b)
+        >>> both = [z(1) > 0, z(-1) > 0]
+        >>> proof = lambda p: p.cases(b, z(b) > 0, both)
+        >>> check(Claim("it", given=both, holds=for_all(b, z(b) > 0), proof=proof)).ok
+        True
+        """
         formula = opened(self._formula(goal))
         if not isinstance(index, Index) or index.role != "choice":
             raise ProofError(f"{index} does not range over a list of choices")
@@ -69,7 +108,14 @@ class Rules(Derivation):
         return self._step(name, goal, "cases", formula, frozenset().union(*each))
 
     def congruence(self, left: Expr, right: Expr) -> Fact:
-        """An observable has equal values at equal indices."""
+        """An observable has equal values at equal indices.
+
+        >>> from vscheck import Claim, check, integers, observable, t
+        >>> y, (k,) = observable("y", t), integers("k")
+        >>> proof = lambda p: p.congruence(y(k), y(0))
+        >>> check(Claim("it", given=[k >= 0, k < 1], holds=y(k) <= y(0), proof=proof)).ok
+        True
+        """
         left, right = self._term(left), self._term(right)
         if not is_observable(left) or left.func != right.func:
             raise ProofError(f"{left} and {right} are not the same observable")
@@ -79,7 +125,16 @@ class Rules(Derivation):
     def sum(
         self, over: Index | Sequence[Index], termwise: Boolean, *by: Any, but: Any = None, name: str = ""
     ) -> Fact:
-        """Add up a relation that holds for every example, or for every example `but` one."""
+        """Add up a relation that holds for every example, or for every example `but` one.
+
+        >>> from vscheck import Claim, check, examples, for_all, observable, total
+        >>> (i,) = examples("i", 3)
+        >>> x = observable("x", i)
+        >>> small = for_all(i, x(i) <= 1)
+        >>> proof = lambda p: p.sum(i, x(i) <= 1, small)
+        >>> check(Claim("it", given=small, holds=total(i, x(i)) <= 3, proof=proof)).ok
+        True
+        """
         indices = [self._term(index) for index in ([over] if isinstance(over, Index) else over)]
         relation = self._formula(termwise)
         allowed = ("<=", ">=", "==") if but is not None else ("<=", ">=", "==", "<", ">")
@@ -103,7 +158,15 @@ class Rules(Derivation):
         return self._step(name, termwise.func(*sides), "termwise", result, suppositions)
 
     def induction(self, invariant: Boolean, *, base: Any, step: Any, since: Any = 0, name: str = "") -> Fact:
-        """The invariant for all t ≥ since. `step` may suppose the invariant, and that t ≥ since."""
+        """The invariant for all t ≥ since. `step` may suppose the invariant, and that t ≥ since.
+
+        >>> from vscheck import Claim, at_every_step, check, observable, t
+        >>> y = observable("y", t)
+        >>> falls, below = at_every_step(y(t + 1) <= y(t)), y(t) <= y(0)
+        >>> proof = lambda p: p.induction(below, base=[], step=[p.suppose(below), falls])
+        >>> check(Claim("it", given=falls, holds=at_every_step(below), proof=proof)).ok
+        True
+        """
         formula, start = self._formula(invariant), self._term(since)
         if t in start.free_symbols:
             raise ProofError("an induction cannot start at a step that depends on t")
@@ -118,7 +181,16 @@ class Rules(Derivation):
         return self._step(name, Implies(started, invariant), "induction", result, suppositions)
 
     def obtain(self, fact: Fact) -> tuple[Expr, Fact]:
-        """A name for what a fact says exists, and the fact about it."""
+        """A name for what a fact says exists, and the fact about it.
+
+        >>> from vscheck import Claim, check, eventually, milestone, t
+        >>> late, weaker = (eventually(milestone("t0"), t**2 > bound) for bound in (9, 8))
+        >>> def proof(p):
+        ...     start, body = p.obtain(p.witness(late, 3))
+        ...     return p.witness(weaker, start, body)
+        >>> check(Claim("it", holds=weaker, proof=proof)).ok
+        True
+        """
         [fact], _ = self._reasons([fact])
         exists = fact.formula
         if not isinstance(exists, Exists) or free_indices(exists, *fact.suppositions):
@@ -129,7 +201,13 @@ class Rules(Derivation):
         return value, self._issue(opened(substitute(exists.body, {exists.index: value})), fact.suppositions)
 
     def witness(self, goal: Boolean, value: Any, *by: Any, name: str = "") -> Fact:
-        """An `eventually`, from a step at which it starts."""
+        """An `eventually`, from a step at which it starts.
+
+        >>> from vscheck import Claim, check, eventually, milestone, t
+        >>> late = eventually(milestone("t0"), t**2 > 9)
+        >>> check(Claim("it", holds=late, proof=lambda p: p.witness(late, 3))).ok
+        True
+        """
         formula, value = self._formula(goal), self._term(value)
         if not isinstance(formula, Exists):
             raise ProofError(f"{formula} does not say that something exists")
@@ -138,7 +216,17 @@ class Rules(Derivation):
         return self._step(name, goal, "witness", formula, suppositions)
 
     def limit(self, goal: Boolean, *by: Any, since: Any = 0, name: str = "") -> Fact:
-        """`limit ≥ bound` or `limit ≤ bound`, from the same inequality at every t ≥ since."""
+        """`limit ≥ bound` or `limit ≤ bound`, from the same inequality at every t ≥ since.
+
+        >>> from vscheck import Claim, Model, at_every_step, check, limit, observable, t
+        >>> y = observable("y", t)
+        >>> final = observable("final", equals=limit(y(t)))
+        >>> model = Model(lambda rng: {"final": 1}, iterate=lambda data: iter([{"y": 1}] * 9))
+        >>> known = Claim("known", cited="a book", holds=[final <= 1, at_every_step(y(t) >= 0)], model=model)
+        >>> proof = lambda p: p.limit(final >= 0, p.use(known))
+        >>> check(Claim("it", holds=final >= 0, proof=proof)).ok
+        True
+        """
         formula, start = self._formula(goal), self._term(since)
         if t in start.free_symbols:
             raise ProofError("the step from which the inequality holds cannot depend on t")
@@ -147,7 +235,16 @@ class Rules(Derivation):
         return self._step(name, goal, "limit", formula, suppositions)
 
     def eventually(self, start: Index, goal: Boolean, *by: Any, name: str = "") -> Fact:
-        """From `limit > bound` or `limit < bound` at finitely many indices, the same after `start`."""
+        """From `limit > bound` or `limit < bound` at finitely many indices, the same after `start`.
+
+        >>> from vscheck import Claim, Model, check, eventually, limit, milestone, observable, t
+        >>> y, t0 = observable("y", t), milestone("t0")
+        >>> final = observable("final", equals=limit(y(t)))
+        >>> exists = Claim("exists", cited="a book", holds=final >= 1, model=Model(lambda rng: {"final": 2}))
+        >>> proof = lambda p: p.eventually(t0, final > 0, p.use(exists))
+        >>> check(Claim("it", holds=eventually(t0, y(t) > 0), proof=proof)).ok
+        True
+        """
         formula = relation = self._formula(goal)
         indices = []
         while isinstance(relation, ForAll) and not relation.index.counts_steps:

@@ -1,15 +1,13 @@
 """Guards against contradictions in what a proof starts from, since anything follows from one."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any
 
 import sympy
 from sympy import Basic, Eq, Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
-from vscheck import prover
-from vscheck.checker.kernel.arithmetic import normal, obligations, scalar
+from vscheck.checker.kernel.arithmetic import Arithmetic, normal, scalar, unknowns_in
 from vscheck.checker.kernel.syntax import ProofError, conditions, conjuncts, free_indices, opened
 from vscheck.claims.claim import Claim
 from vscheck.claims.model import exact
@@ -32,31 +30,32 @@ from vscheck.reading.parser import parse_term
 ADVICE = "give the claim a model, or give p.example() values and formulas that meet them"
 
 
-def require_unrefuted(cited: Claim) -> None:
-    """A cited fact about parameters alone has no data to be tested on, so the prover tries to refute it."""
+def require_unrefuted(arithmetic: Arithmetic, cited: Claim) -> None:
+    """A cited fact about parameters alone has no data to be tested on, so a counterexample is sought."""
     formulas = [
         substitute(each, cited.values) for each in (cited.conclusion, *(h.formula for h in cited.given))
     ]
     if cited.failure is not None or meanings_in(*formulas) or any(each.has(Index) for each in formulas):
         return
-    decision = prover.decide(Statement.of(formulas[0], formulas[1:]), effort=0.1)
-    if decision.verdict in (Verdict.REFUTED, Verdict.UNDEFINED):
-        point = ", ".join(f"{name} = {value}" for name, value in (decision.witness or {}).items())
-        raise ProofError(f"it cites {cited.id}, which is {decision.verdict}" + (point and f" at {point}"))
+    ruling = arithmetic.ruling(Statement.of(formulas[0], formulas[1:]), effort=0.1)
+    if ruling is not None and ruling.verdict in (Verdict.REFUTED, Verdict.UNDEFINED):
+        point = ", ".join(f"{name} = {value}" for name, value in (ruling.witness or {}).items())
+        raise ProofError(f"it cites {cited.id}, which is {ruling.verdict}" + (point and f" at {point}"))
 
 
-@cache
-def require_no_plain_clash(hypotheses: tuple[Boolean, ...]) -> None:
+def require_no_plain_clash(arithmetic: Arithmetic, hypotheses: Sequence[Boolean]) -> None:
     """A model's sampler allows for rounding, so it can meet hypotheses that only just exclude each other."""
-    given = [scalar(normal(opened(each))) for each in hypotheses]
-    if prover.entails(given, sympy.false, effort=0.02, assume_defined=True).verdict == Verdict.PROVED:
+    if arithmetic.shows([normal(opened(each)) for each in hypotheses], sympy.false, effort=0.02):
         raise ProofError("the hypotheses contradict each other")
 
 
 def require_satisfiable(
-    hypotheses: Sequence[Boolean], constants: Mapping[Symbol, Expr], example: Mapping[Any, Expr]
-) -> list[str]:
-    """Find values that meet the hypotheses, and return the solver's problems that confirm them.
+    arithmetic: Arithmetic,
+    hypotheses: Sequence[Boolean],
+    constants: Mapping[Symbol, Expr],
+    example: Mapping[Any, Expr],
+) -> None:
+    """Some values meet the hypotheses. The proposer finds those that the example leaves open.
 
     An observable that the example leaves out is taken to be the same at all indices.
     """
@@ -92,16 +91,12 @@ def require_satisfiable(
     parts = [part for formula in wanted for part in conjuncts(opened(read(formula)))]
     if any(part.has(Binder) for part in parts):
         raise ProofError(f"could not show that the hypotheses can be met: {ADVICE}")
-    point = _solution([instance for part in parts for instance in _first_instances(part)])
-    confirmed: list[str] = []
+    point = _solution(arithmetic, [instance for part in parts for instance in _first_instances(part)])
     for part in parts:
         if indices := sorted(free_indices(part), key=str):
             at_point = [Eq(symbol, value) for symbol, value in point.items()]
-            found = obligations((*(read(index.contains(index)) for index in indices), *at_point), part)
-            if found is None:
+            if not arithmetic.shows([*(read(index.contains(index)) for index in indices), *at_point], part):
                 raise ProofError(f"could not show that {part} can be met at every index: {ADVICE}")
-            confirmed += found
-    return confirmed
 
 
 def _recurrences(*hypotheses: Boolean) -> list[Boolean]:
@@ -125,16 +120,16 @@ def _first_instances(formula: Boolean) -> list[Boolean]:
     return instances
 
 
-def _solution(formulas: Sequence[Boolean]) -> dict[Symbol, Expr]:
-    decision = prover.decide(Statement.of(sympy.false, [scalar(each) for each in formulas]))
-    if decision.verdict == Verdict.VACUOUS:
+def _solution(arithmetic: Arithmetic, formulas: Sequence[Boolean]) -> dict[Symbol, Expr]:
+    """A point that meets the formulas is a counterexample to the claim that they imply a falsehood."""
+    ruling = arithmetic.ruling(Statement.of(sympy.false, scalar(formulas)))
+    if ruling is not None and ruling.verdict == Verdict.VACUOUS:
         raise ProofError(f"the hypotheses contradict each other, or need observables that vary: {ADVICE}")
-    if decision.verdict != Verdict.REFUTED:
+    if ruling is None or ruling.verdict != Verdict.REFUTED:
         raise ProofError(f"could not show that the hypotheses can be met: {ADVICE}")
-    witness = decision.witness or {}
-    symbols = sorted(set().union(*(each.free_symbols for each in formulas)), key=str)
+    witness = ruling.witness or {}
     return {
-        symbol: to_sympy(parse_term(witness[scalar(symbol).name]), evaluate=True)
-        for symbol in symbols
-        if scalar(symbol).name in witness
+        symbol: to_sympy(parse_term(witness[variable.name]), evaluate=True)
+        for symbol, variable in unknowns_in(formulas).items()
+        if variable.name in witness
     }

@@ -1,8 +1,9 @@
 """Runs each proof once, and keeps the theorems that result. Nothing else can supply a theorem."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from vscheck.checker.kernel.arithmetic import Arithmetic, Proposer
 from vscheck.checker.kernel.derivation import Dependencies, NamedStep
 from vscheck.checker.kernel.proof import Proof, Theorem
 from vscheck.checker.kernel.satisfy import require_unrefuted
@@ -22,10 +23,14 @@ class Attempt:
     steps: list[NamedStep]
     needs: Dependencies
     used: dict[str, Claim]
+    arithmetic: Arithmetic
 
 
 class Theory:
-    def __init__(self, claims: Iterable[Claim], pins: Point) -> None:
+    """`proposer_for` gives, for a claim's id, the source of the certificates of its scalar steps."""
+
+    def __init__(self, claims: Iterable[Claim], pins: Point, proposer_for: Callable[[str], Proposer]) -> None:
+        self._proposer_for = proposer_for
         self.attempts: dict[str, Attempt] = {}
         self._claims, self._pins = {claim.id: claim for claim in claims}, pins
         self._theorems: dict[str, Theorem] = {}
@@ -43,7 +48,8 @@ class Theory:
             return self._theorem(other)
 
         pinned = claim.pinned(self._pins)
-        proof, error = Proof(pinned, look_up), None
+        arithmetic = Arithmetic(self._proposer_for(claim.id))
+        proof, error = Proof(pinned, arithmetic, look_up), None
         self._under_way.append(claim.id)
         try:
             self._theorems[claim.id] = proof._finish(claim.proof)
@@ -53,7 +59,7 @@ class Theory:
             error = raised
         finally:
             self._under_way.pop()
-        self.attempts[claim.id] = Attempt(pinned, error, proof._steps, proof._needs, used)
+        self.attempts[claim.id] = Attempt(pinned, error, proof._steps, proof._needs, used, arithmetic)
 
     def _require_usable(self, claim: Claim) -> None:
         if not isinstance(claim, Claim):
@@ -70,7 +76,7 @@ class Theory:
 
     def _theorem(self, claim: Claim) -> Theorem:
         if claim.proof is None and claim.id not in self._theorems:
-            require_unrefuted(claim)
+            require_unrefuted(Arithmetic(self._proposer_for(claim.id)), claim)
             self._theorems[claim.id] = _on_trust(claim)
         self.prove(claim)
         if claim.id not in self._theorems:
