@@ -35,6 +35,8 @@ x, y, c = reals("x y c")
         "(b) 2x <= y",
         "(3) -x <= y",
         "3. x <= y",
+        "x <= y --- (3)",
+        "x <= 2 ③",
         "x <= (i) (x + 1)",
         "x <= (x + 1) (5) <= y",
     ],
@@ -93,7 +95,14 @@ def test_a_toml_file_keeps_its_prose_and_real_escapes(tmp_path):
 
 @pytest.mark.parametrize(
     "spellings",
-    ["x_1 x1 x₁ x_{1}", "eps epsilon ε ϵ varepsilon", "R_plus R₊", "eta_t ηₜ η_{t}", "Delta' Δ′", "x_mu x_μ"],
+    [
+        "x_1 x1 x₁ x_{1}",
+        "eps epsilon ε ϵ varepsilon",
+        "R_plus R₊ R_+ R_{+}",
+        "eta_t ηₜ η_{t}",
+        "Delta' Δ′",
+        "x_mu x_μ",
+    ],
 )
 def test_names_that_print_alike_are_one(spellings):
     first, *others = spellings.split()
@@ -124,11 +133,11 @@ def test_any_spelling_names_a_variable():
 
 
 @pytest.mark.parametrize(
-    "name", ["etaL", "2etaL", "ηL", "Leta", "muL", "x_1x_2", "x1L", "piL", "logL", "sqrt2", "inf"]
+    "name", ["etaL", "2etaL", "ηL", "Leta", "muL", "x_1x_2", "x1L", "eta_tL", "piL", "logL", "sqrt2", "inf"]
 )
 def test_a_product_or_a_call_is_no_name(name):
     with pytest.raises(InputError, match="would be one variable"):
-        prove(f"{name} <= 1", ["eta + mu + L + x_1 + x_2 > 0"])
+        prove(f"{name} <= 1", ["eta + eta_t + mu + L + x_1 + x_2 > 0"])
 
 
 def test_a_bounded_name_that_may_be_a_product_is_decided_both_ways():

@@ -8,7 +8,11 @@ from sympy.logic.boolalg import Boolean
 
 
 class Q(sympy.Function):  # type: ignore[misc]
-    """The Gaussian tail: Q(x) = P(Z > x) for a standard normal Z. It stays symbolic until `evalf`."""
+    """The Gaussian tail: Q(x) = P(Z > x) for a standard normal Z. It stays symbolic until `evalf`.
+
+    >>> Q(1), Q(1).evalf(4)
+    (Q(1), 0.1587)
+    """
 
     nargs = 1
 
@@ -39,7 +43,11 @@ class Q(sympy.Function):  # type: ignore[misc]
 
 
 class Lesssim(Boolean):  # type: ignore[misc]
-    """`lhs <~ rhs`: both sides are positive, and lhs ≤ K·rhs for a constant K."""
+    """`lhs <~ rhs`: both sides are positive, and lhs ≤ K·rhs for a constant K.
+
+    >>> Lesssim(sympy.log(sympy.Symbol("n")), sympy.Symbol("n"))
+    log(n) <~ n
+    """
 
     rel_op = "<~"
 

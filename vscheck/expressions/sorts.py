@@ -91,3 +91,13 @@ def sort_of(
 def is_random(term: Term, random: frozenset[Any]) -> bool:
     """Whether the term depends on a variable or a function that is marked as random."""
     return not random.isdisjoint((*term.names, *term.functions))
+
+
+def require_scalar(formula: Term) -> None:
+    """The prover has no rule for a binder or a sequence, so none may reach it."""
+    for part in formula.walk():
+        if part.op in BINDERS or part.op in ("call", "defined"):
+            advice = "; a Claim with a model can test it" * (part.op in BINDERS)
+            raise InputError(f"{part} is not supported in a scalar claim{advice}")
+    if sort_of(formula) is not Sort.TRUTH:
+        raise InputError(f"{formula} is a number, where a condition such as x >= 0 is needed")

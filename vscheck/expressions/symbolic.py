@@ -54,7 +54,6 @@ _CLASSES = {
     "iff": sympy.Equivalent,
 }
 _OPERATORS = {cls: op for op, cls in _CLASSES.items()}
-_STATED = ("real", "positive", "negative", "nonnegative", "nonpositive", "zero", "integer", "even", "odd")
 _NO_VALUE = ONE / ZERO
 _CONSTANTS = {
     sympy.pi: PI,
@@ -148,23 +147,8 @@ def range_of(index: Index) -> Term:
     return start if index.counts_steps else apply("and", start, apply("lt", k, _convert(index.size, False)))
 
 
-def check_assumptions(symbol: sympy.Symbol) -> None:
-    """Refuse a Symbol that assumes more than `assumptions` can state, since a witness might break it."""
-    real = _as_real(symbol)
-    weaker = sympy.Symbol(
-        "x", **{name: value for name, value in real.assumptions0.items() if name in _STATED}
-    )
-    for name, value in sorted(real.assumptions0.items(), key=lambda item: item[::-1], reverse=True):
-        is_gapped = name in ("integer", "even", "odd") and not value and not real.is_integer
-        if is_gapped or weaker.assumptions0.get(name) != value:
-            raise InputError(
-                f"{symbol} is assumed {'' if value else 'not '}to be {name}, which a scalar claim cannot "
-                "say; give a Symbol only a sign, integer=True or a parity"
-            )
-
-
 @lru_cache(maxsize=1 << 12)
-def _as_real(symbol: sympy.Symbol) -> sympy.Symbol:
+def as_real(symbol: sympy.Symbol) -> sympy.Symbol:
     """Every variable is real, so `negative=False` says x ≥ 0, though SymPy does not draw that conclusion."""
     try:
         return sympy.Symbol(symbol.name, **(symbol.assumptions0 | {"real": True}))
@@ -177,7 +161,7 @@ def assumptions(symbol: sympy.Symbol) -> list[Term]:
     x = variable(symbol)
     if symbol.is_real is False:
         raise InputError(f"{symbol} is declared not to be a real number")
-    symbol = _as_real(symbol)
+    symbol = as_real(symbol)
     signs = {"positive": "gt", "negative": "lt", "nonnegative": "ge", "nonpositive": "le"}
     facts = [apply(op, x, 0) for name, op in signs.items() if getattr(symbol, f"is_{name}")][:1]
     if not facts and symbol.is_zero is False:

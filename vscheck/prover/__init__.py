@@ -27,6 +27,7 @@ from vscheck.prover.constants import bracket
 from vscheck.prover.obligations import recheck, second_opinion
 from vscheck.prover.orders import propose_with_orders, prove_unbounded
 from vscheck.prover.plain import Proposal, propose_plain
+from vscheck.prover.readings import under_each_reading
 from vscheck.prover.results import Bracket, Decision
 from vscheck.prover.strategy import prove
 from vscheck.reading.parser import parse_term
@@ -56,7 +57,7 @@ def decide(statement: Statement, *, confirm: bool = False, effort: float = 1) ->
     proved
     """
     if statement.doubts:
-        return statement.decided(lambda reading: decide(reading, confirm=confirm, effort=effort))
+        return under_each_reading(statement, lambda reading: decide(reading, confirm=confirm, effort=effort))
     budget = Budget(UNITS * effort)
     if has_orders(statement):
         decision = _checked(statement, propose_with_orders(Orders(statement), budget))

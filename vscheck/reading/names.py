@@ -42,6 +42,7 @@ def spelling(name: str) -> str:
     ['ε', 'c1', 'x_t', 'x_max', 'delta']
     """
     name = re.sub("(?<!_)[ₐ-ₜᵢ-ᵪⱼ]+", r"_\g<0>", re.sub("[{}]", "", name.replace("′", "'")))
+    name = re.sub("_[-−]$", "₋", re.sub(r"_\+$", "₊", name))
     parts = re.split("([₊₋])", name)
     return "".join(part if part in ("₊", "₋") else unicodedata.normalize("NFKC", part) for part in parts)
 
@@ -53,7 +54,7 @@ def name_key(name: str) -> str:
     >>> name_key("delta_1") == name_key("δ₁") and name_key("R_plus") == name_key("R₊")
     True
     """
-    name = re.sub("_(minus|-)(?![a-z])|_?₋", "₋", re.sub(r"_(plus|\+)(?![a-z])|_?₊", "₊", spelling(name)))
+    name = re.sub("_minus(?![a-z])|_?₋", "₋", re.sub("_plus(?![a-z])|_?₊", "₊", spelling(name)))
     name = re.sub(r"[^\W\d_]+", lambda word: _LETTERS.get(word[0], word[0]), name).translate(_TWINS)
     return re.sub(r"(?<=[^\W\d_])_(?=\d)", "", name.rstrip("'").replace("'", "")) + "'" * name.count("'")
 
@@ -107,10 +108,10 @@ def with_euler(term: Term) -> Term:
 def as_product(name: str, names: Collection[str]) -> Term | None:
     """The product that a name such as `etaL` or `x1x2` would be, if its pieces are among the names."""
     known = {name_key(other): variable(other) for other in names if other != name} | {"π": PI, "pi": PI}
-    if re.split(r"[\d_₊₋']", name)[0] in _LETTERS and not re.search(r"\d[^\W\d_]", name):
-        return None  # `nu` is not n*u, and `beta_1` is not b*eta_1.
+    stem = re.split(r"[\d_₊₋']", name)[0]
+    shortest = len(stem) if stem in _LETTERS else 1  # `nu` is not n*u, and `beta_1` is not b*eta_1.
     splits: dict[int, list[Term]] = {0: []}
-    for end in range(1, min(len(name), 40) + 1):
+    for end in range(shortest, min(len(name), 40) + 1):
         for start in list(splits):
             if piece := known.get(name_key(name[start:end])):
                 splits.setdefault(end, [*splits[start], piece])

@@ -30,6 +30,9 @@ _BINDERS = {op: f"{op}(term, k, first, last)" for op in ("sum", "prod")} | {"for
 _LABEL = "this looks like the equation's number or label; remove it, or write * for a product"
 # What a bracket holds if it labels an equation: (2), [3.1], (2-1), (AM-GM); or perhaps (4a), (ii), (A1).
 _NUMBERED = re.compile(r"[\d.]+'*|\d+[-–]\d+|[A-Z][a-zA-Z]+[-–][A-Z][a-zA-Z]+")
+_BESIDE_A_DASH = re.compile(
+    r"^\s*(\d+\.|[(\[{][\d.]+[a-z]?[)\]}])(\s+[-−–+]\S|\s\s)|([-–]{2}|—)\s*[(\[{][\d.]+[a-z]?[)\]}][\s.,;]*$"
+)
 _LETTERED = re.compile(r"[\d.]*([^\W\d]\w*'*)|([A-Z])[-–]\d+")
 
 IsSequence = Callable[[str], bool]
@@ -129,8 +132,8 @@ class _Parser:
     def __init__(self, text: str, is_sequence: IsSequence | None) -> None:
         self.text, self.tokens, self.is_sequence = text, tokenize(text), is_sequence
         self.index = self.depth = self.bars = 0
-        if re.match(r"\s*(\d+\.|[(\[{][\d.]+[a-z]?[)\]}])(\s+[-−–+]\S|\s\s)", text):
-            raise self.error(_LABEL)
+        if label := _BESIDE_A_DASH.search(text):
+            raise error_at(text, label.start(), _LABEL)
 
     @property
     def next(self) -> Token:

@@ -30,7 +30,8 @@ _SIGNS = {other: sign for sign, others in _SPELLINGS.items() for other in (sign,
 _SIGNS |= {sign: sign for sign in "+<>()[]{},|√"}
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _SYMBOLS = "|".join(re.escape(s) for s in sorted(_SIGNS, key=len, reverse=True) if not s.isalpha())
-_NAME = rf"[^\W\d{_RAISED}¼-¾⅐-⅞](?:_\{{[^\W_]+\}}|[^\W{_RAISED}¼-¾⅐-⅞]|[₊₋'′\u0300-\u036f])*"
+_SUBSCRIPT = r"_\{(?:[^\W_]+|[-−+])\}|_[-−+](?! ?[\w(.|√])"  # As in x_{max} and R_+.
+_NAME = rf"[^\W\d{_RAISED}¼-¾⅐-⅞](?:{_SUBSCRIPT}|[^\W{_RAISED}¼-¾⅐-⅞]|[₊₋'′\u0300-\u036f])*"
 _TOKEN = re.compile(
     r"(?P<space>[\s\u200b\ufeff]+)"
     r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)"
@@ -90,6 +91,8 @@ def tokenize(text: str) -> list[Token]:
         for offset, letter in enumerate(match.group() if kind == "name" else ""):
             if unicodedata.decomposition(letter).startswith("<super>"):  # Or 2ⁿ would be read as 2*n.
                 raise error_at(text, position + offset, "a power with a letter is written with ^, as in 2^n")
+        if kind == "name" and re.search(r"^\d|[(.]", word):
+            raise error_at(text, position, "this looks like the equation's number or label; remove it")
         if kind == "sign":
             kind = word = _SIGNS[match.group()]
         elif kind == "name" and word.lower() in ("and", "or", "not"):
