@@ -9,7 +9,7 @@ import pytest
 from sympy import Integer
 
 from vscheck import Sample, check
-from vscheck.evidence.sampling.trials import draw_instances
+from vscheck.evidence.randomness.drawing import Drawing
 from vscheck.paper.errata import lemma_8 as lemma_8_errata
 from vscheck.paper.model.crafted import KNOBS, Edges, crafted, is_realisable
 from vscheck.paper.model.mixture import mixture
@@ -51,7 +51,7 @@ def witness(claim, C):
     point = {name: parse_value(value) for name, value in result.witness.items()}
     p = numbers(point)
     model = crafted if "overlap" in point else mixture
-    [instance] = draw_instances(model, int(p.seed), int(p.draw), [(point, 0)])
+    instance = Drawing(model, point, int(p.seed), int(p.draw), None).instance()
     everyone = np.arange(int(p.n))
     gram = instance.values["gram"](everyone[:, None], everyone)
     p.z, p.nu = vectors(gram, instance.values["projection"], p.R_plus, p.R_minus)

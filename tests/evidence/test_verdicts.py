@@ -56,7 +56,7 @@ def run(function, steps=None):
 def test_a_true_claim_is_supported_with_its_slack_and_control():
     found = result(total(i, x(i)) <= n)
     assert found.verdict == "supported"
-    assert (found.trials.violations, found.controls.caught, found.controls.total) == (0, 1, 1)
+    assert (found.trials.violations, found.controls.can_fail, found.controls.total) == (0, True, 0)
     assert found.trials.tightest.slack == pytest.approx(
         1 - found.trials.tightest.value / found.trials.tightest.bound
     )

@@ -19,6 +19,10 @@ class Profile:
     search_examples: int
     confirm: bool
     """Whether the second solver re-checks each proof."""
+    adversary_tries: int = 600
+    """The most instances that the adversary tries on one claim."""
+    adversary_work: int = 2000
+    """Its work on one claim, counted in units of about a millisecond. This limits it on a slow model."""
     effort: int = 1
     """How much work the prover may spend on a scalar claim."""
 
@@ -26,9 +30,28 @@ class Profile:
 PROFILES = {
     profile.name: profile
     for profile in (
-        Profile("quick", draws=30, cross_checks=2, steps=200, search_examples=8, confirm=False),
+        Profile(
+            "quick",
+            draws=30,
+            cross_checks=2,
+            steps=200,
+            search_examples=8,
+            confirm=False,
+            adversary_tries=300,
+            adversary_work=1000,
+        ),
         Profile("default", draws=30, cross_checks=12, steps=1000, search_examples=40, confirm=False),
-        Profile("deep", draws=200, cross_checks=60, steps=5000, search_examples=300, confirm=True, effort=5),
+        Profile(
+            "deep",
+            draws=200,
+            cross_checks=60,
+            steps=5000,
+            search_examples=300,
+            confirm=True,
+            adversary_tries=3000,
+            adversary_work=10_000,
+            effort=5,
+        ),
     )
 }
 

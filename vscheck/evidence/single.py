@@ -7,7 +7,7 @@ from vscheck.claims.claim import Claim
 from vscheck.claims.model import Instance, Point
 from vscheck.claims.results import ClaimResult, Part, Trials
 from vscheck.claims.verdicts import Finding
-from vscheck.evidence.evaluation.measure import State
+from vscheck.evidence.evaluation.close_calls import State
 from vscheck.evidence.evaluation.parameters import Missing
 from vscheck.evidence.evaluation.regime import parameters_of, unmet
 from vscheck.evidence.evaluation.watch import Watch, follow_all

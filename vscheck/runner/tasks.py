@@ -97,7 +97,8 @@ class Draw:
 
 def batches(probes: Sequence["Probe"], context: Context) -> Iterator[tuple[Task, list[int]]]:
     """Tasks in the order of their draws, each with the places of the probes that it serves."""
-    from vscheck.evidence.sampling.trials import Batch, model_of, setting_key
+    from vscheck.evidence.randomness.drawing import setting_key
+    from vscheck.evidence.sampling.trials import Batch, model_of
 
     sharing: dict[object, list[int]] = {}
     for place, probe in enumerate(probes):

@@ -8,7 +8,7 @@ from typing import Any
 from vscheck.claims.results import ClaimResult
 from vscheck.errors import InputError
 from vscheck.evidence.evaluation.regime import as_text
-from vscheck.evidence.sampling.trials import generator, setting_key
+from vscheck.evidence.randomness.drawing import generator, setting_key
 from vscheck.evidence.single import examine
 from vscheck.runner.checking import require_seed
 from vscheck.runner.describe import describe

@@ -12,7 +12,7 @@ from vscheck import Claim, Instance, Observed, Point, at, evaluate, exact
 from vscheck.numerics.svm import NotSeparable, NotVerified
 
 from ..cited.lemma_6 import lemma_6
-from ..model.data import Dataset
+from ..model.data import GROUPS, Dataset
 from ..model.mixture import followed, mixture, scaled_ratios
 from ..model.notation import worst_group_error
 from ..model.regime import C1, A, B, C, D
@@ -93,7 +93,7 @@ def limit_of(instance: Instance) -> dict[str, Any]:
         "worst_group_error": None,
     }
     if "projection" in values:
-        limit["worst_group_error"] = error_of(values["limit_correlation"](np.arange(2)))
+        limit["worst_group_error"] = error_of(values["limit_correlation"](np.array(GROUPS)))
     return {"separable": True, "limit": limit}
 
 

@@ -13,8 +13,8 @@ from vscheck.claims.experiments import PROFILES
 from vscheck.claims.model import Point
 from vscheck.claims.results import Chart, Series, Table
 from vscheck.errors import InputError
+from vscheck.evidence.randomness.drawing import generator, setting_key
 from vscheck.evidence.sampling.statistics import mean_interval, share_interval
-from vscheck.evidence.sampling.trials import generator, setting_key
 from vscheck.report.files import write_atomically
 from vscheck.report.html import chart_page
 from vscheck.runner.checking import require_seed, writable

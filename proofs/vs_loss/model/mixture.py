@@ -116,8 +116,8 @@ class Mixture(Model):
             return values
         return values | {
             "projection": projection,
-            "start_correlation": lambda b: (start_of(point, data) @ projection)[b],
-            "limit_correlation": lambda b: (direction() @ projection)[b],
+            "start_correlation": lambda b: (start_of(point, data) @ projection)[(1 - b) // 2],
+            "limit_correlation": lambda b: (direction() @ projection)[(1 - b) // 2],
         }
 
     def limit(self, data: Dataset, point: Point, separator: Callable[[], Separator]) -> Array:

@@ -1,22 +1,29 @@
-"""Two arithmetics on arrays: floats to find violations, and Arb's balls to confirm them."""
+"""Three arithmetics on arrays: plain floats, floats that carry a bound on their error, and Arb's balls.
+
+Plain floats find the close calls, the error bounds say which of those floats can decide, and balls take the
+rest and confirm each witness.
+"""
 
 import operator
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import sympy
 from flint import arb
 
-from vscheck.expressions.evaluate import TooCoarse, gaussian_tail
+from vscheck.expressions.evaluate import TooCoarse, fraction, gaussian_tail, whole_power
 from vscheck.expressions.functions import Q
 
 ROUNDING = 1e-9
-"""The relative error allowed for in any computed float."""
+"""The relative error allowed for in any float that a model computed."""
 SHORT_ROUNDING = {4: 1e-4, 2: 2e-2}
 """The same share of the digits, for floats of four and two bytes."""
+LAST_DIGITS = 1e-15
+"""The relative error of one of our own operations, with room for a long sum."""
+TINY = float(np.finfo(np.float64).tiny)
+RECIPROCAL = "reciprocal"
 
 RELATIONS = {
     "<": operator.lt,
@@ -32,8 +39,8 @@ OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 @dataclass(frozen=True, eq=False)
 class Arithmetic:
     from_ball: Callable[[Any], Any]
-    lift: Callable[[Any, bool], Any]
-    """From a model's numbers, and whether they are exact."""
+    lift: Callable[[Any, Any], Any]
+    """From numbers, and how far each may be off."""
     functions: Mapping[Any, Callable[..., Any]]
     compare: Callable[[str, Any, Any], Any]
 
@@ -54,6 +61,9 @@ FLOATS = Arithmetic(
     from_ball=lambda ball: np.float64(float(ball)),
     lift=lambda values, _: np.asarray(values, dtype=np.float64),
     functions={
+        sympy.Add: operator.add,
+        sympy.Mul: operator.mul,
+        RECIPROCAL: lambda x: 1 / x,
         sympy.Pow: np.power,
         sympy.exp: np.exp,
         sympy.log: np.log,
@@ -68,17 +78,89 @@ FLOATS = Arithmetic(
 )
 
 
+def _bounded(values: Any, error: Any) -> Any:
+    """A float and its error as one complex number, so that NumPy's sums and selections carry both."""
+    values = np.asarray(values, dtype=np.float64)
+    error = error + LAST_DIGITS * np.abs(values)
+    both = np.empty(error.shape, dtype=np.complex128)
+    both.real, both.imag = values, np.where(np.isnan(error), np.inf, error)
+    return both
+
+
+def _bounded_number(ball: arb) -> Any:
+    value = float(ball)
+    return _bounded(value, float(ball.rad()) + TINY * (abs(value) < TINY and not ball.is_zero()))
+
+
+def _underflow(result: Any, is_nonzero: Any) -> Any:
+    return TINY * ((np.abs(result) < TINY) & is_nonzero)
+
+
+def _bounded_product(x: Any, y: Any) -> Any:
+    product = x.real * y.real
+    error = np.abs(x.real) * y.imag + (np.abs(y.real) + y.imag) * x.imag
+    return _bounded(product, error + _underflow(product, (x != 0) & (y != 0)))
+
+
+def _bounded_reciprocal(x: Any) -> Any:
+    size = np.abs(x.real)
+    return _bounded(1 / x.real, x.imag / size / np.maximum(size - x.imag, 0))
+
+
+def _bounded_power(base: Any, exponent: Any) -> Any:
+    value, size = np.power(base.real, exponent.real), np.abs(base.real)
+    ends = [np.power(end, exponent.real) for end in (np.maximum(size - base.imag, 0), size + base.imag)]
+    error = np.maximum(*(np.abs(end - np.abs(value)) for end in ends))
+    growth = np.expm1(exponent.imag * np.abs(np.log(np.where(size > 0, size, 1))))
+    return _bounded(value, error + (np.abs(value) + error) * growth + _underflow(value, base != 0))
+
+
+def _monotone(function: Callable[[Any], Any], is_positive: bool = False) -> Callable[[Any], Any]:
+    def bounded(x: Any) -> Any:
+        value = function(x.real)
+        error = np.maximum(*(np.abs(function(end) - value) for end in (x.real - x.imag, x.real + x.imag)))
+        return _bounded(value, error + _underflow(value, is_positive))
+
+    return bounded
+
+
+def _extreme(pick: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def bounded(x: Any, y: Any) -> Any:
+        value = pick(x.real, y.real)
+        ends = (pick(x.real + way * x.imag, y.real + way * y.imag) for way in (-1, 1))
+        return _bounded(value, np.maximum(*(np.abs(end - value) for end in ends)))
+
+    return bounded
+
+
+BOUNDED = Arithmetic(
+    from_ball=_bounded_number,
+    lift=_bounded,
+    functions={
+        sympy.Add: operator.add,
+        sympy.Mul: _bounded_product,
+        RECIPROCAL: _bounded_reciprocal,
+        sympy.Pow: _bounded_power,
+        sympy.exp: _monotone(np.exp, is_positive=True),
+        sympy.log: _monotone(np.log),
+        sympy.Abs: lambda x: _bounded(np.abs(x.real), x.imag),
+        sympy.Max: _extreme(np.maximum),
+        sympy.Min: _extreme(np.minimum),
+        sympy.floor: _monotone(np.floor),
+        sympy.ceiling: _monotone(np.ceil),
+        Q: _monotone(_tail, is_positive=True),
+    },
+    compare=lambda relation, left, right: RELATIONS[relation](left.real, right.real),
+)
+
+
 def _each(function: Callable[..., Any], arguments: int = 1) -> Callable[..., Any]:
     lifted = np.frompyfunc(function, arguments, 1)
     return lambda *values: np.asarray(lifted(*values), dtype=object)
 
 
-def _to_balls(values: Any, exact: bool, underflows: bool = False) -> Any:
-    values = np.asarray(values)
-    if exact or not (error := rounding_in(values)):
-        return _each(arb)(values)
-    least = float(np.finfo(values.dtype).tiny) * underflows
-    return _each(lambda x: arb(x) if np.isinf(x) else arb(x, abs(x) * error + least))(values)
+def _ball(value: Any, error: Any) -> arb:
+    return arb(value, float(error)) if error and np.isfinite(value) else arb(value)
 
 
 def _certainly(relation: str, left: Any, right: Any) -> bool:
@@ -90,16 +172,21 @@ def _certainly(relation: str, left: Any, right: Any) -> bool:
     raise TooCoarse
 
 
-def _power(base: Any, exponent: Any) -> Any:
-    if exponent == 2:  # Arb's own power is NaN on a ball around zero.
-        return base * base
-    return base.sqrt() if exponent == 0.5 else base**exponent
+def _power(base: arb, exponent: arb) -> Any:
+    if exponent.is_integer() and abs(exponent) < 2**64:
+        return arb(whole_power(base, int(fraction(exponent))))
+    if exponent > 0 and base.contains(0) and base.mid() >= 0:  # Only its error reaches below zero.
+        return (base.abs_upper() ** exponent).union(arb(0))
+    return base**exponent
 
 
 BALLS = Arithmetic(
     from_ball=lambda ball: np.asarray(ball, dtype=object),
-    lift=_to_balls,
+    lift=lambda values, error: _each(_ball, 2)(np.asarray(values), error),
     functions={
+        sympy.Add: operator.add,
+        sympy.Mul: operator.mul,
+        RECIPROCAL: lambda x: 1 / x,
         sympy.Pow: _each(_power, 2),
         sympy.exp: _each(arb.exp),
         sympy.log: _each(arb.log),
@@ -112,6 +199,3 @@ BALLS = Arithmetic(
     },
     compare=lambda relation, left, right: _each(_certainly, 3)(relation, left, right).astype(bool),
 )
-
-BALLS_NEAR_ZERO = replace(BALLS, lift=partial(_to_balls, underflows=True))
-"""For where it matters that a model's zero may be a number too small for a float."""

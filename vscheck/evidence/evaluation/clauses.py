@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import Any
 
 import sympy
 from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
-from vscheck.evidence.evaluation.interpreter import Frame, is_fixed
+from vscheck.evidence.evaluation.interpreter import Frame, is_delicate, is_fixed
 from vscheck.evidence.evaluation.parameters import Unevaluable
 from vscheck.expressions.functions import Q
 from vscheck.expressions.language import (
@@ -17,7 +18,6 @@ from vscheck.expressions.language import (
     ForAll,
     Index,
     Meaning,
-    Total,
     is_observable,
     observables_in,
     substitute,
@@ -134,14 +134,20 @@ class Clause:
         )
 
     @cached_property
-    def terms(self) -> list[Expr]:
-        """What the two sides add up, whose sizes set the scale of rounding."""
-        return [term for side in (self.left, self.right) for term in _terms(side)]
+    def is_delicate(self) -> bool:
+        """Whether plain floats may get it wrong by far more than rounding."""
+        parts = sympy.Tuple(self.guard, self.left, self.right)
+        recurrences = (unfold(part) for term in self.observed for part in term.meaning.recurrence or ())
+        return any(map(is_delicate, (parts, *recurrences)))
 
-    @cached_property
-    def can_underflow(self) -> bool:
-        sides = sympy.Tuple(self.left, self.right)
-        return sides.has(Q, sympy.exp) or any(not power.exp.is_number for power in sides.atoms(sympy.Pow))
+    @property
+    def is_strict(self) -> bool:
+        return self.relation in ("<", ">", "!=")
+
+    def gap(self, left: Any, right: Any) -> Any:
+        """By how much the relation holds."""
+        gap = left - right if self.relation in (">", ">=") else right - left
+        return abs(gap) if self.relation == "!=" else -abs(gap) if self.relation == "==" else gap
 
 
 @dataclass(frozen=True)
@@ -214,33 +220,6 @@ def _latest(clause: Clause) -> Iterator[Clause]:
                 indices, guard if time == clause.step else guard & (time >= 0), left, clause.relation, right
             )
             return
-
-
-def _terms(node: Expr) -> Iterator[Expr]:
-    """What is added up anywhere in it, each times the factors that it then gets."""
-    if is_fixed(node):
-        yield node
-    elif isinstance(node, sympy.Add | sympy.Abs):
-        fixed = sympy.Add(*filter(is_fixed, node.args))
-        yield from [fixed] * (fixed != 0)
-        yield from (term for argument in node.args if not is_fixed(argument) for term in _terms(argument))
-    elif isinstance(node, Total):
-        yield Total(node.index, _size(node.body))
-    elif isinstance(node, sympy.Sum):
-        yield sympy.Sum(_size(node.function), *node.limits)
-    elif isinstance(node, sympy.Mul):
-        split = [
-            sympy.Mul(*node.args[:place], *node.args[place + 1 :], _size(factor), evaluate=False)
-            for place, factor in enumerate(node.args)
-            if isinstance(factor, sympy.Add | sympy.Abs | Total | sympy.Sum) and not is_fixed(factor)
-        ]
-        yield from split or [node]
-    else:
-        yield node
-
-
-def _size(node: Expr) -> Expr:
-    return sympy.Add(*(sympy.Abs(term, evaluate=False) for term in _terms(node)), evaluate=False)
 
 
 @cache

@@ -10,7 +10,8 @@ import numpy as np
 from sympy import Rational
 
 from vscheck.evidence.evaluation.clauses import Clause
-from vscheck.evidence.evaluation.measure import Measure, Outcome, State
+from vscheck.evidence.evaluation.close_calls import State
+from vscheck.evidence.evaluation.measure import Measure, Outcome
 from vscheck.evidence.evaluation.parameters import names_in
 from vscheck.expressions.language import one_of
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, reduce
@@ -16,9 +15,19 @@ from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.model import Extremes, Instance, Observed, Point
 from vscheck.evidence.evaluation import sums
-from vscheck.evidence.evaluation.arithmetic import FLOATS, ROUNDING, Arithmetic, rounding_in
+from vscheck.evidence.evaluation.arithmetic import (
+    BOUNDED,
+    FLOATS,
+    RECIPROCAL,
+    ROUNDING,
+    TINY,
+    Arithmetic,
+    rounding_in,
+)
 from vscheck.evidence.evaluation.history import History
 from vscheck.evidence.evaluation.parameters import Missing, Parameters, Unevaluable
+from vscheck.expressions.evaluate import TooCoarse
+from vscheck.expressions.functions import Q
 from vscheck.expressions.language import (
     Index,
     Meaning,
@@ -31,6 +40,8 @@ from vscheck.expressions.language import (
 
 Axes = Mapping[Index, Any]
 Compiled = Callable[["Frame", Axes], Any]
+NOISE = "±"
+"""Before an observable's name, this names the measured noise in each of its values."""
 
 
 @dataclass
@@ -47,7 +58,12 @@ class Frame:
     """How many more terms may be summed."""
     shared: dict[Any, Any] = field(default_factory=dict)
     """Findings that all runs on one draw can use."""
-    _iterates: dict[Meaning, list[Any]] = field(default_factory=dict)
+    leeway: float = 1
+    """The share of their allowance for rounding that the model's floats get. At 0 they count as exact."""
+    out_of_range: set[str] = field(default_factory=set)
+    """Not empty once a float has overflowed or underflowed on the way to a value that is still in use."""
+    iterates: dict[Any, list[Any]] = field(default_factory=dict)
+    """The values so far of each recurrence."""
 
     @property
     def supplied(self) -> frozenset[str]:
@@ -82,22 +98,32 @@ class Frame:
             raise Unevaluable(f"the run keeps only each class's extremes of '{name}'")
         elif name in self.history.values:
             self._require_shape(meaning, self.history.values[name], at_each_step=True)
-            ordered = sorted(zip(meaning.indices, places, strict=True), key=lambda pair: pair[0].counts_steps)
-            values = self.history.at(name, [place for _, place in ordered])
+            values = self._supplied(name, meaning, places, indices)
         elif name in self.instance.values:
-            values = self._supplied(meaning, places)
+            values = self._supplied(name, meaning, places, indices)
         elif meaning.recurrence is not None:
             return self._iterate(meaning, places)
         else:
-            offered = ", ".join(sorted(self.supplied)) or "nothing"
+            offered = ", ".join(sorted(each for each in self.supplied if each[:1] != NOISE)) or "nothing"
             source = "`iterate` or `draw`" if any(i.counts_steps for i in meaning.indices) else "the model"
             raise Missing(f"{source} does not supply the observable '{name}' (it supplies {offered})")
-        return self.arithmetic.lift(values, name in self.instance.data)
+        if self.arithmetic is FLOATS or not self.leeway or name in self.instance.data:
+            return self.arithmetic.lift(values, 0)
+        error = self.leeway * rounding_in(values) * np.abs(values)
+        if self.arithmetic is BOUNDED and rounding_in(values):  # A model's 0 may be too small for a float.
+            error = error.astype(np.float64) + 1e3 * float(np.finfo(np.asarray(values).dtype).tiny)
+        if NOISE + name in self.supplied:
+            error = error + self._supplied(NOISE + name, meaning, places, indices)
+        return self.arithmetic.lift(values, error)
 
-    def _supplied(self, meaning: Meaning, places: list[Any]) -> Any:
-        supplied = self.instance.values[meaning.name]
+    def _supplied(self, name: str, meaning: Meaning, places: list[Any], indices: list[Any]) -> Any:
+        """An array is read at the places of the indices' values, and a function gets the values."""
+        if name in self.history.values:
+            ordered = sorted(zip(meaning.indices, places, strict=True), key=lambda pair: pair[0].counts_steps)
+            return self.history.at(name, [place for _, place in ordered])
+        supplied = self.instance.values[name]
         if callable(supplied):
-            return supplied(*places)
+            return supplied(*indices)
         array = np.asarray(supplied)
         self._require_shape(meaning, array, at_each_step=False)
         if None not in self.parameters.shape(meaning):
@@ -130,9 +156,13 @@ class Frame:
         axes = dict(zip(others, grids, strict=True))
         shape = np.broadcast_shapes(*(grid.shape for grid in grids))
         first, following = (compiled(unfold(each, self.supplied)) for each in meaning.recurrence)
-        table = self._iterates.setdefault(meaning, [])
+        table = self.iterates.setdefault((meaning, self.arithmetic, self.leeway), [])
         while len(table) <= np.max(places[-1]):
             value = following(self, axes | {step: np.array(len(table) - 1)}) if table else first(self, axes)
+            if self.arithmetic is BOUNDED:  # Carried from step to step, a bound would soon say nothing.
+                error = np.minimum(value.imag, TINY + ROUNDING * self.leeway * np.abs(value.real))
+                is_lost = value.imag > np.abs(value.real) if not self.leeway else np.isinf(value.imag)
+                value = BOUNDED.lift(value.real, np.where(is_lost, value.imag, error))
             table.append(np.broadcast_to(value, shape))
         if np.min(places[-1]) < 0:
             raise Unevaluable(f"'{meaning.name}' has no value before step 0")
@@ -141,7 +171,7 @@ class Frame:
         return np.stack(table, axis=-1)[tuple(places)]
 
     def with_parameter(self, name: str, value: Expr) -> Frame:
-        return replace(self, parameters=self.parameters.changed(name, value), _iterates={})
+        return replace(self, parameters=self.parameters.changed(name, value), iterates={})
 
 
 def _clipped(places: list[Any], sizes: Mapping[int, int]) -> tuple[Any, list[Any]]:
@@ -176,13 +206,31 @@ def is_fixed(node: Basic) -> bool:
 
 
 @cache
+def is_delicate(node: Basic) -> bool:
+    """Whether floats can lose a small term that then matters, as they do in log(1 + exp(−x)) or 1 − Q(x)."""
+    if is_fixed(node):
+        return False
+    if isinstance(node, sympy.exp | sympy.log | Q):
+        return True
+    if isinstance(node, sympy.Pow) and _adds_a_number(node.base):
+        return True
+    if _adds_a_number(node) and not all(map(is_fixed, node.atoms(sympy.Pow))):
+        return True
+    return any(map(is_delicate, node.args))
+
+
+def _adds_a_number(node: Basic) -> bool:
+    return bool(node.is_Add and node.has(AppliedUndef) and any(map(is_fixed, node.args)))
+
+
+@cache
 def compiled(node: Basic) -> Compiled:
     """The function that evaluates an expression, or a formula without binders."""
     if is_fixed(node):
-        return lambda frame, _: frame.parameters.value(node, frame.arithmetic)
+        return _fixed(node)
     if isinstance(node, Index):
         position = compiled_index(node)
-        return lambda frame, axes: frame.arithmetic.lift(position(frame, axes), True)
+        return lambda frame, axes: frame.arithmetic.lift(position(frame, axes), 0)
     if is_observable(node):
         return _observable(node)
     if isinstance(node, Total):
@@ -195,12 +243,11 @@ def compiled(node: Basic) -> Compiled:
         return _piecewise([(compiled(value), compiled(condition)) for value, condition in node.args])
     if isinstance(node, sympy.Pow) and node.exp == -1:
         base = compiled(node.base)
-        return lambda frame, axes: 1 / base(frame, axes)
+        return lambda frame, axes: frame.arithmetic.functions[RECIPROCAL](base(frame, axes))
     if isinstance(node, sympy.Add | sympy.Mul):
         fixed = [argument for argument in node.args if is_fixed(argument)]
         rest = [argument for argument in node.args if not is_fixed(argument)]
-        combine = operator.add if node.is_Add else operator.mul
-        return _folded(combine, [node.func(*fixed), *rest] if fixed else rest)
+        return _folded(node.func, [node.func(*fixed), *rest] if fixed else rest)
     if isinstance(node, Boolean):
         return _condition(node)
     if node.func not in FLOATS.functions:
@@ -226,7 +273,7 @@ def compiled_index(node: Expr) -> Compiled:
     value = compiled(node)
 
     def evaluate(frame: Frame, axes: Axes) -> Any:
-        floats = frame if frame.arithmetic is FLOATS else replace(frame, arithmetic=FLOATS, _iterates={})
+        floats = frame if frame.arithmetic is FLOATS else replace(frame, arithmetic=FLOATS)
         found = value(floats, axes)
         if not np.all(np.abs(found - np.rint(found)) < 1e-6):
             raise Unevaluable(f"{node} stands for an index or a step, and is not a whole number")
@@ -235,10 +282,26 @@ def compiled_index(node: Expr) -> Compiled:
     return evaluate
 
 
-def _folded(combine: Callable[[Any, Any], Any], nodes: list[Basic]) -> Compiled:
+def _fixed(node: Basic) -> Compiled:
+    def evaluate(frame: Frame, _: Axes) -> Any:
+        value = frame.parameters.value(node, frame.arithmetic)
+        if node in frame.parameters.out_of_range:
+            frame.out_of_range.add("a number")
+        return value
+
+    return evaluate
+
+
+def _folded(operation: Any, nodes: list[Basic]) -> Compiled:
     parts = [compiled(node) for node in nodes]
-    # Smallest first, so that few operations are on arrays of the full size.
-    return lambda frame, axes: reduce(combine, sorted([part(frame, axes) for part in parts], key=_size))
+    logical = {sympy.And: np.logical_and, sympy.Or: np.logical_or}.get(operation)
+
+    def evaluate(frame: Frame, axes: Axes) -> Any:
+        # Smallest first, so that few operations are on arrays of the full size.
+        values = sorted([part(frame, axes) for part in parts], key=_size)
+        return reduce(logical or frame.arithmetic.functions[operation], values)
+
+    return evaluate
 
 
 def _size(value: Any) -> int:
@@ -264,7 +327,7 @@ def _observable(node: Expr) -> Compiled:
             raise Unevaluable(f"the run keeps only each class's extremes, which do not settle {node}")
         inside, places = _clipped(places, {k: frame.parameters.whole(size) for k, size in may_stray.items()})
         values = frame.observe(meaning, places)
-        return values if np.all(inside) else np.where(inside, values, frame.arithmetic.lift(np.nan, True))
+        return values if np.all(inside) else np.where(inside, values, frame.arithmetic.lift(np.nan, 0))
 
     return evaluate
 
@@ -272,7 +335,7 @@ def _observable(node: Expr) -> Compiled:
 def _piecewise(branches: list[tuple[Compiled, Compiled]]) -> Compiled:
     def evaluate(frame: Frame, axes: Axes, first: int = 0) -> Any:
         if first == len(branches):
-            return frame.arithmetic.lift(np.nan, True)
+            return frame.arithmetic.lift(np.nan, 0)
         value, condition = branches[first]
         chosen = condition(frame, axes)
         if np.all(chosen):
@@ -291,15 +354,26 @@ def _condition(node: Boolean) -> Compiled:
             sides = left(frame, axes), right(frame, axes)
             if frame.arithmetic is FLOATS and any(np.isnan(side).any() for side in sides):
                 raise Unevaluable(f"the condition {node} meets a NaN")
+            if frame.arithmetic is BOUNDED and (frame.out_of_range or is_delicate(node)):
+                exact = replace(frame, leeway=0)
+                _require_clear(left(exact, axes), right(exact, axes))
             return frame.arithmetic.compare(node.rel_op, *sides)
 
         return compare
     if isinstance(node, sympy.And | sympy.Or):
-        return _folded(np.logical_and if isinstance(node, sympy.And) else np.logical_or, list(node.args))
+        return _folded(node.func, list(node.args))
     plain = sympy.to_nnf(node, simplify=False)
     if plain == node:
         raise Unevaluable(f"a condition with a binder inside cannot be evaluated: {node}")
     return compiled(plain)
+
+
+def _require_clear(left: Any, right: Any) -> None:
+    """A condition is for balls to decide if our own evaluation has lost the digits that it turns on."""
+    error = left.imag + right.imag
+    is_accurate = error <= ROUNDING * np.minimum(np.abs(left.real), np.abs(right.real))
+    if not np.all(np.isfinite(error) & (is_accurate | (np.abs(left.real - right.real) > error))):
+        raise TooCoarse
 
 
 def evaluate(expression: Expr, observed: Observed, point: Point | None = None) -> float:

@@ -1,9 +1,8 @@
-"""How one clause fares on a range of steps, in floating point: its tightest slack, or its first violation."""
+"""How one clause fares on a range of steps: its tightest slack, or its first violation."""
 
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -11,27 +10,19 @@ import sympy
 from sympy import Expr
 
 from vscheck.claims.model import Extremes
-from vscheck.evidence.evaluation.arithmetic import BALLS, ROUNDING
 from vscheck.evidence.evaluation.clauses import Clause, require_monotone
+from vscheck.evidence.evaluation.close_calls import State, judged
 from vscheck.evidence.evaluation.history import milestones
-from vscheck.evidence.evaluation.interpreter import Axes, Frame, compiled
-from vscheck.evidence.evaluation.parameters import BITS, Unevaluable, parameters_in
-from vscheck.expressions.evaluate import precision
+from vscheck.evidence.evaluation.interpreter import NOISE, Axes, Frame, compiled
+from vscheck.evidence.evaluation.parameters import Unevaluable, parameters_in
 from vscheck.expressions.language import Index
 
 CHUNK = 2**17  # Array elements at a time, so that pairs of examples stay in the cache.
-NOISE_FLOOR = 1e-4  # A quantity that decays along a run keeps this share of its first value's allowance.
-OVERFLOWS_SQUARED = 1e150  # A model's infinity may be a number this small, such as a norm.
+NOISE_FLOOR = (
+    1e-13  # Where noise is not measured, a quantity that decays is trusted to this share of its start.
+)
+
 Ranges = Mapping[Index, Any]
-
-
-class State(IntEnum):
-    HOLDS = 0
-    TIE = 1
-    """The two sides are equal to within rounding, which the relation allows."""
-    UNSURE = 2
-    """It failed, in a way that shows nothing: a tie in a strict relation, or an "eventually" not yet seen."""
-    VIOLATED = 3
 
 
 @dataclass(frozen=True)
@@ -42,8 +33,6 @@ class Outcome:
     bound: float
     clause: Clause
     at: Mapping[Index, int]
-    close: bool = False
-    """Whether the sides are within rounding of each other."""
     extremes: Extremes | None = None
     """Set if the examples in `at` are class extremes."""
     start: Mapping[str, int] = field(default_factory=dict)
@@ -59,12 +48,20 @@ def worse(first: Outcome | None, second: Outcome | None) -> Outcome | None:
 
 
 class Measure:
-    """One clause on one instance. `fixed` gives values to indices that the clause does not bind."""
+    """One clause on one instance. `fixed` gives values to indices that the clause does not bind.
 
-    def __init__(self, clause: Clause, frame: Frame, tolerance: float, fixed: Axes | None = None) -> None:
+    It is `lenient` where nothing will measure the model's noise before a violation counts.
+    """
+
+    def __init__(
+        self, clause: Clause, frame: Frame, tolerance: float, fixed: Axes | None = None, lenient: bool = True
+    ) -> None:
         self.clause, self.tolerance, self.fixed = clause, tolerance, dict(fixed or {})
         self.frame = frame
-        self.peak: float | None = None
+        self.floor: float | None = None if lenient and clause.step is not None else 0
+        self.nearest = (math.inf, math.inf)
+        """The least slack and the least gap among the places that were judged, and that clearly hold."""
+        self.judges_all = clause.is_delicate or any(name[:1] == NOISE for name in frame.supplied)
         history = frame.history
         reduced = frozenset(
             term.meaning.name for term in clause.observed if term.meaning.name in history.extremes
@@ -91,7 +88,8 @@ class Measure:
         outcome, ranges = None, self.ranges(steps)
         side = self.clause.only_moving_side
         large = math.prod(map(len, ranges.values())) > CHUNK // 8
-        places = self._extreme_places(side, ranges) if side is not None and large else None
+        is_plain = side is not None and large and not self.judges_all
+        places = self._extreme_places(side, ranges) if side is not None and is_plain else None
         for piece in _chunks(ranges) if places is None else places:
             outcome = worse(outcome, self.on(piece))
         return outcome
@@ -113,8 +111,9 @@ class Measure:
             found: list[tuple[float, Ranges]] = []
             for piece in _chunks(ranges):
                 axes, shape = self._axes(piece), tuple(map(len, piece.values()))
-                guard = np.broadcast_to(compiled(clause.guard)(frame, axes), shape)
-                values = np.broadcast_to(compiled(side)(frame, axes), shape)[guard]
+                with self._noting_range():
+                    guard = np.broadcast_to(compiled(clause.guard)(frame, axes), shape)
+                    values = np.broadcast_to(compiled(side)(frame, axes), shape)[guard]
                 for pick in (np.argmin, np.argmax) if values.size else ():
                     chosen = pick(values)
                     spot = np.unravel_index(np.flatnonzero(guard)[chosen], shape)
@@ -123,7 +122,7 @@ class Measure:
                     )
             best = [value for value, _ in found]
             extremes = [found[pick(best)][1] for pick in (np.argmin, np.argmax) if found]
-            frame.shared[key] = extremes if np.isfinite(best).all() else None
+            frame.shared[key] = extremes if np.isfinite(best).all() and not frame.out_of_range else None
         places: list[Ranges] | None = frame.shared[key]
         return places
 
@@ -133,91 +132,56 @@ class Measure:
             for place, (index, values) in enumerate(ranges.items())
         }
 
-    def sides(self, ranges: Ranges, carefully: bool = False) -> tuple[Axes, Any, Any, Any]:
+    def _noting_range(self) -> np.errstate:
+        notes = self.frame.out_of_range
+        return np.errstate(over="call", under="call", divide="call", call=lambda kind, _: notes.add(kind))
+
+    def sides(self, ranges: Ranges) -> tuple[Axes, Any, Any, Any]:
         """The axes, the two sides, and their relative slack, which is infinite where the guard is false."""
         clause, frame, axes = self.clause, self.frame, self._axes(ranges)
-        left, right = compiled(clause.left)(frame, axes), compiled(clause.right)(frame, axes)
-        gap, shape = self._gap(left, right), tuple(map(len, ranges.values()))
+        with self._noting_range():
+            left, right = compiled(clause.left)(frame, axes), compiled(clause.right)(frame, axes)
+            guard = True if clause.guard == sympy.true else compiled(clause.guard)(frame, axes)
+        gap = clause.gap(left, right)
         slack = gap / np.maximum(np.abs(left), np.abs(right))
-        guard = True if clause.guard == sympy.true else compiled(clause.guard)(frame, axes)
-        if np.isnan(np.min(slack)):  # Two zeros are equal, and one infinite side may decide the relation.
-            slack = np.where(np.isinf(gap) | (gap == 0), np.sign(gap), slack)
-            if carefully and np.any(infinite := np.broadcast_to(np.isinf(gap) & guard, shape)):
-                slack = np.array(np.broadcast_to(slack, shape))
-                lesser = np.broadcast_to(np.minimum(np.abs(left), np.abs(right)), shape)[infinite]
-                slack[infinite] = self._signs(axes, infinite, lesser < OVERFLOWS_SQUARED)
+        if np.isnan(np.min(slack)):
+            slack = np.where(gap == 0, 0, slack)
         if self.tolerance:
             slack = slack + self.tolerance
         if not np.all(guard):
             slack = np.where(guard, slack, np.inf)
-        return axes, left, right, np.broadcast_to(slack, shape)
-
-    def _gap(self, left: Any, right: Any) -> Any:
-        relation = self.clause.relation
-        gap = left - right if relation in (">", ">=") else right - left
-        return np.abs(gap) if relation == "!=" else -np.abs(gap) if relation == "==" else gap
-
-    def _signs(self, axes: Axes, places: Any, moderate: Any) -> Any:
-        """The gap's signs in balls, which tell an overflow from an infinite observable or a division by 0.
-
-        An infinite observable decides the relation only where the other side is `moderate`.
-        """
-        frame = replace(self.frame, arithmetic=BALLS, _iterates={})
-        axes = {index: np.broadcast_to(values, places.shape)[places] for index, values in axes.items()}
-        with precision(BITS):
-            gaps = self._gap(*(compiled(side)(frame, axes) for side in (self.clause.left, self.clause.right)))
-            return [
-                np.nan
-                if not (gap.is_finite() or decides)
-                else 1.0
-                if gap > 0
-                else -1.0
-                if gap < 0
-                else np.nan
-                for gap, decides in np.broadcast(gaps, moderate)
-            ]
+        return axes, left, right, np.broadcast_to(slack, tuple(map(len, ranges.values())))
 
     def on(self, ranges: Ranges) -> Outcome | None:
         if not all(map(len, ranges.values())):
             return None
-        clause = self.clause
-        axes, left, right, slack = self.sides(ranges, carefully=True)
-        spot = np.unravel_index(np.argmin(slack), slack.shape)  # argmin finds a NaN first.
-        least, state, close = float(slack[spot]), State.HOLDS, False
-        if least == np.inf:
+        clause, frame, shape = self.clause, self.frame, tuple(map(len, ranges.values()))
+        if not frame.iterates:
+            frame.out_of_range.clear()
+        if self.floor is None:
+            first = self.sides({index: values[:1] for index, values in ranges.items()})[1:3]
+            sizes = (float(np.max(np.abs(side))) for side in first)
+            self.floor = NOISE_FLOOR * min((size for size in sizes if 0 < size < math.inf), default=0)
+        state, is_plain = State.HOLDS, False
+        if not self.judges_all:
+            _, left, right, slack = self.sides(ranges)
+            spot = np.unravel_index(np.argmin(slack), shape)  # argmin finds a NaN first.
+            is_plain = not frame.out_of_range and (slack[spot] > 0 if clause.is_strict else slack[spot] >= 0)
+        if not is_plain:
+            found = judged(clause, frame, self._axes(ranges), shape, self.tolerance, self.floor)
+            left, right, slack, state = found.left, found.right, found.slack, State(found.states.max())
+            self.nearest = min(self.nearest[0], found.least_slack), min(self.nearest[1], found.least_gap)
+            spot = np.unravel_index(np.argmin(np.where(found.states == state, slack, np.inf)), shape)
+            if state is State.VIOLATED:
+                spot = self._earliest(np.where(found.states == state, slack, np.inf))
+            elif np.isnan(slack).any():
+                _refuse_nan(ranges, np.unravel_index(np.argmax(np.isnan(slack)), shape))
+        if slack[spot] == np.inf:
             return None
-        left, right = np.broadcast_to(left, slack.shape), np.broadcast_to(right, slack.shape)
-        if clause.step is not None and self.peak is None:
-            start = np.minimum(np.abs(left[..., 0]), np.abs(right[..., 0]))
-            self.peak = float(np.max(start, where=np.isfinite(start), initial=0))
-        if not least > 0:
-            size = np.maximum(np.abs(left), np.abs(right))
-            scale = sum(np.abs(compiled(term)(self.frame, axes)) for term in clause.terms)
-            rounding = max([ROUNDING, *(self.frame.rounding(term.meaning) for term in clause.observed)])
-            noise = rounding * np.where(np.isfinite(scale), scale, 0) + rounding * NOISE_FLOOR * (
-                self.peak or 0
-            )
-            clear = np.broadcast_to(slack * size < -noise, slack.shape)
-            if clear.any():
-                state, spot = State.VIOLATED, self._earliest(np.where(clear, slack, np.inf))
-                least = float(slack[spot])
-            elif np.isnan(least):
-                where = "".join(
-                    f", {index} = {values[k]}"
-                    for (index, values), k in zip(ranges.items(), spot, strict=True)
-                )
-                raise Unevaluable(
-                    f"a side is NaN{where}: an index is out of range, or a term is undefined or huge"
-                )
-            else:
-                strict = clause.relation in ("<", ">", "!=")
-                underflow = size[spot] == 0 and clause.can_underflow
-                close = strict or underflow or least < 0
-                state, least = State.UNSURE if strict else State.TIE if close else State.HOLDS, 0.0
         at = {index: int(values[k]) for (index, values), k in zip(ranges.items(), spot, strict=True)}
-        value, bound = float(left[spot]), float(right[spot])
+        value, bound = (float(np.broadcast_to(side, shape)[spot]) for side in (left, right))
         fixed = {index: int(value) for index, value in self.fixed.items()}
-        return Outcome(state, least, value, bound, clause, fixed | at, close, self.frame.on_extremes)
+        return Outcome(state, float(slack[spot]), value, bound, clause, fixed | at, frame.on_extremes)
 
     def _earliest(self, slack: Any) -> tuple[Any, ...]:
         """The worst violation at the first step that has one, which is the cheapest to re-check."""
@@ -239,6 +203,13 @@ class Measure:
         for column, row in enumerate(np.argmin(slack, axis=0)):
             if np.isfinite([slack[row, column], left[row, column], right[row, column]]).all():
                 yield int(steps[column]), float(left[row, column]), float(right[row, column])
+
+
+def _refuse_nan(ranges: Ranges, spot: tuple[Any, ...]) -> None:
+    where = "".join(
+        f", {index} = {values[k]}" for (index, values), k in zip(ranges.items(), spot, strict=True)
+    )
+    raise Unevaluable(f"a side is NaN{where}: an index is out of range, or a term is undefined or huge")
 
 
 def _chunks(ranges: Ranges) -> Iterator[Ranges]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
@@ -11,7 +12,7 @@ from sympy import Basic, Expr, Symbol
 
 from vscheck.claims.model import Point
 from vscheck.errors import InputError
-from vscheck.evidence.evaluation.arithmetic import FLOATS, Arithmetic
+from vscheck.evidence.evaluation.arithmetic import FLOATS, TINY, Arithmetic
 from vscheck.expressions.evaluate import precision
 from vscheck.expressions.language import (
     Index,
@@ -22,6 +23,8 @@ from vscheck.expressions.language import (
 from vscheck.prover.balls import ball, truth
 
 BITS = 256
+PRECISIONS = (BITS, 4096, 65536)
+"""Each is tried where the one before it loses too much, as in log(1 + exp(−1000))."""
 
 
 class Unevaluable(Exception):
@@ -49,6 +52,8 @@ class Parameters:
     def __init__(self, point: Point) -> None:
         self.point = point
         self._known: dict[tuple[Basic, Arithmetic], Any] = {}
+        self.out_of_range: set[Basic] = set()
+        """The expressions met so far that are too large or too small for a float."""
         self._shapes: dict[Meaning, tuple[int | None, ...]] = {}
 
     def value(self, node: Basic, arithmetic: Arithmetic = FLOATS) -> Any:
@@ -57,8 +62,10 @@ class Parameters:
             require_values(node.free_symbols, self.point)
             point = {symbol: self.point[symbol.name] for symbol in node.free_symbols}
             if isinstance(node, Expr):
-                with precision(BITS):
-                    known = arithmetic.from_ball(_ball(node, point))
+                value = _accurate_ball(node, point)
+                known = arithmetic.from_ball(value)
+                if not (value.contains(0) or TINY < abs(float(value)) < math.inf):
+                    self.out_of_range.add(node)
             elif (known := truth(node, point)) is None:
                 raise Unevaluable(f"cannot decide {node}")
             self._known[node, arithmetic] = known
@@ -83,7 +90,18 @@ class Parameters:
     def changed(self, name: str, value: Expr) -> Parameters:
         other = Parameters({**self.point, name: value})
         other._known = {key: known for key, known in self._known.items() if name not in names_in(key[0])}
+        other.out_of_range = set(self.out_of_range)
         return other
+
+
+def _accurate_ball(node: Expr, point: Mapping[Symbol, Expr]) -> Any:
+    for bits in PRECISIONS:
+        with precision(bits):
+            value = _ball(node, point)
+        # At 4,096 bits, a ball that is still around 0 is too narrow for any float to tell from it.
+        if value.rel_accuracy_bits() >= 128 or (bits > BITS and value.rad() < TINY):
+            break
+    return value
 
 
 def _ball(node: Expr, point: Mapping[Symbol, Expr]) -> Any:

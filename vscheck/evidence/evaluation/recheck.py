@@ -6,18 +6,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sympy import Tuple
 
-from vscheck.evidence.evaluation.arithmetic import BALLS, Arithmetic
+from vscheck.evidence.evaluation.arithmetic import BALLS
 from vscheck.evidence.evaluation.clauses import Clause
 from vscheck.evidence.evaluation.history import History
 from vscheck.evidence.evaluation.interpreter import Frame, compiled
-from vscheck.evidence.evaluation.parameters import BITS, meanings_in
+from vscheck.evidence.evaluation.parameters import BITS, PRECISIONS, meanings_in
 from vscheck.evidence.evaluation.sums import TooCostly
 from vscheck.expressions.evaluate import TooCoarse, precision
 from vscheck.expressions.language import Index, unfold
 
+BOUNDARY = 1e-5
+"""The share of the allowance for rounding by which a witness may miss the boundary of a hypothesis."""
+
 
 @dataclass(frozen=True)
-class Recheck:
+class Rechecked:
     holds: bool | None
     """None if the balls overlap, or the evaluation would be too long."""
     sides: tuple[str, ...] = ()
@@ -33,13 +36,15 @@ def follows_from_data(clause: Clause, frame: Frame) -> bool:
 
 
 def recheck(
-    clause: Clause, frame: Frame, at: Mapping[Index, int], allowance: float, balls: Arithmetic = BALLS
-) -> Recheck:
-    """Whether the clause holds at the given indices, for all values of those that are left out."""
+    clause: Clause, frame: Frame, at: Mapping[Index, int], allowance: float, allows_ties: bool = False
+) -> Rechecked:
+    """Whether the clause holds at the given indices, for all values of those that are left out.
+
+    With `allows_ties`, ≤, ≥ and = also hold where the model's floats meet them in all but their last digits.
+    """
     from_data = follows_from_data(clause, frame)
     free = [index for index in clause.indices if index not in at]
     steps = {index: np.arange(clause.last(index, frame) + 1) for index in free if index.counts_steps}
-    frame = replace(frame, arithmetic=balls, allowance=allowance, _iterates={})
     if from_data:
         values = {name: value for name, value in frame.instance.values.items() if name in frame.instance.data}
         frame = replace(
@@ -49,20 +54,29 @@ def recheck(
     grids = np.meshgrid(*ranges, indexing="ij", sparse=True)
     axes = {index: np.array(value) for index, value in at.items()} | dict(zip(free, grids, strict=True))
     shape = np.broadcast_shapes(*(grid.shape for grid in grids))
-    try:
-        with precision(BITS):
-            guard, left, right = (
-                np.broadcast_to(compiled(unfold(part, frame.supplied))(frame, axes), shape).ravel()
-                for part in (clause.guard, clause.left, clause.right)
-            )
-            left, right = left[guard], right[guard]
-            holds = BALLS.compare(clause.relation, left, right)
-    except (TooCoarse, TooCostly) as error:
-        return Recheck(None, too_long=isinstance(error, TooCostly))
-    if holds.all():
-        return Recheck(True, from_data=from_data)
-    worst = int(np.argmin(holds))
-    return Recheck(False, (left[worst].str(12, radius=False), right[worst].str(12, radius=False)), from_data)
+    on_boundary = allows_ties and not clause.is_strict and not from_data
+    frame = replace(frame, arithmetic=BALLS, leeway=BOUNDARY if on_boundary else 1)
+    for bits in PRECISIONS if clause.is_delicate else PRECISIONS[:1]:
+        frame = replace(frame, allowance=allowance * (BITS / bits) ** 2, iterates={})
+        try:
+            with precision(bits):
+                guard, left, right = (
+                    np.broadcast_to(compiled(unfold(part, frame.supplied))(frame, axes), shape).ravel()
+                    for part in (clause.guard, clause.left, clause.right)
+                )
+                left, right = left[guard], right[guard]
+                if on_boundary and all(gap.is_finite() and not gap < 0 for gap in clause.gap(left, right)):
+                    return Rechecked(True)
+                holds = BALLS.compare(clause.relation, left, right)
+        except TooCoarse:
+            continue
+        except TooCostly:
+            return Rechecked(None, too_long=bits == BITS)
+        if holds.all():
+            return Rechecked(True, from_data=from_data)
+        sides = (side[np.argmin(holds)].str(12, radius=False) for side in (left, right))
+        return Rechecked(False, tuple(sides), from_data)
+    return Rechecked(None)
 
 
 def without_examples(at: Mapping[Index, int]) -> dict[Index, int]:

@@ -23,7 +23,7 @@ def over_index(index: Index, body: Compiled) -> Compiled:
     """The sum over all values of an index."""
 
     def evaluate(frame: Frame, axes: Axes) -> Any:
-        result = frame.arithmetic.lift(0, True)
+        result = frame.arithmetic.lift(0, 0)
         for piece in _pieces(frame.range_of(index), axes):
             result = result + _terms(body, frame, {**axes, index: piece}, piece).sum(axis=0)
         return result
@@ -36,7 +36,7 @@ def between(index: Index, body: Compiled, first: Compiled, last: Compiled) -> Co
 
     def evaluate(frame: Frame, axes: Axes) -> Any:
         low, high = first(frame, axes), last(frame, axes)
-        result = zero = frame.arithmetic.lift(0, True)
+        result = zero = frame.arithmetic.lift(0, 0)
         for piece in _pieces(np.arange(np.min(low), np.max(high) + 1), axes):
             terms = np.where(piece >= low, _terms(body, frame, {**axes, index: piece}, piece), zero)
             # Running sums serve every upper limit at once, so a sum up to t does not cost t at each step.

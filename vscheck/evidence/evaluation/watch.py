@@ -1,5 +1,6 @@
 """Follows formulas along a run, block by block, in memory that does not grow with the horizon."""
 
+import copy
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +12,6 @@ from sympy import Tuple
 from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.model import Instance, Observed
-from vscheck.evidence.evaluation.arithmetic import BALLS_NEAR_ZERO
 from vscheck.evidence.evaluation.clauses import (
     Alternatives,
     Clause,
@@ -20,10 +20,11 @@ from vscheck.evidence.evaluation.clauses import (
     normal_form,
     steps_of,
 )
+from vscheck.evidence.evaluation.close_calls import State
 from vscheck.evidence.evaluation.fit import Fit
 from vscheck.evidence.evaluation.history import History, milestones
-from vscheck.evidence.evaluation.interpreter import Frame
-from vscheck.evidence.evaluation.measure import Measure, Outcome, State, worse
+from vscheck.evidence.evaluation.interpreter import Axes, Frame
+from vscheck.evidence.evaluation.measure import Measure, Outcome, worse
 from vscheck.evidence.evaluation.parameters import Parameters, meanings_in
 from vscheck.evidence.evaluation.recheck import follows_from_data, recheck, without_examples
 from vscheck.expressions.language import Index, observables_in, unfold
@@ -99,23 +100,29 @@ class _Follower:
         frame = self.measure.frame
         if outcome is None or self.watch.tolerance:
             return outcome
+        clause = outcome.clause
         if outcome.state is State.VIOLATED and self.watch.counted and not frame.instance.data:
-            found = recheck(outcome.clause, frame, outcome.at, VIOLATION_ALLOWANCE)
+            found = recheck(clause, frame, outcome.at, VIOLATION_ALLOWANCE)
             return outcome if found.holds is False or found.too_long else replace(outcome, state=State.UNSURE)
-        if not outcome.close:
-            return outcome
-        rounded = any(frame.rounding(term.meaning) for term in outcome.clause.observed)
-        if rounded and (outcome.value or outcome.bound) and not follows_from_data(outcome.clause, frame):
+        if outcome.state not in (State.TIE, State.UNSURE) or not is_exact(clause, frame):
             return outcome
         at = without_examples(outcome.at) if outcome.extremes else outcome.at
-        holds = recheck(outcome.clause, frame, at, TIE_ALLOWANCE, BALLS_NEAR_ZERO).holds
+        holds = recheck(clause, frame, at, TIE_ALLOWANCE).holds
         return outcome if holds is None else replace(outcome, state=State.HOLDS if holds else State.VIOLATED)
+
+
+def is_exact(clause: Clause, frame: Frame) -> bool:
+    """Whether balls can evaluate the clause without any float that the model computed."""
+    return follows_from_data(clause, frame) or not any(
+        frame.rounding(term.meaning) for term in clause.observed
+    )
 
 
 class Watch:
     """One formula on one instance. If it cannot be evaluated, `error` says why.
 
-    A `counted` violation goes toward a failure rate, and so gets no later re-check as a witness.
+    A `counted` violation goes toward a failure rate, and so gets no later re-check as a witness. A formula is
+    `measured` if the model's noise will be measured before a violation counts.
     """
 
     def __init__(
@@ -126,22 +133,35 @@ class Watch:
         fit: Fit | None = None,
         traced: bool = False,
         counted: bool = False,
+        measured: bool = False,
     ) -> None:
         self.formula, self.parameters, self.tolerance, self.fit = formula, parameters, tolerance, fit
-        self.wants_trace, self.counted = traced, counted
+        self.wants_trace, self.counted, self.measured = traced, counted, measured
         self.traced: Any = None
         self.error: BaseException | None = None
+        self.revised: Outcome | None = None
+        """What is left of a violation once the model's noise is allowed for."""
         self.followers: list[_Follower] = []
         self._alternatives: list[tuple[Index, dict[int, list[_Follower]]]] = []
 
+    def tested(self, frame: Frame) -> Boolean:
+        return self.formula
+
+    def again(self) -> "Watch":
+        """A watch of the same formula, for another instance."""
+        other = copy.copy(self)
+        other.fit, other.wants_trace, other.traced, other.error, other.revised = None, False, None, None, None
+        other.followers, other._alternatives = [], []
+        return other
+
     def begin(self, frame: Frame, horizon: int) -> None:
-        self.frame = frame = replace(frame, parameters=self.parameters, _iterates={})
+        self.frame = frame = replace(frame, parameters=self.parameters, iterates={}, out_of_range=set())
         frame.history.keep([self.parameters.whole(step) for step in fixed_steps(self.formula)], 0)
         if self.wants_trace:
             self.traced = np.unique(np.geomspace(1, max(horizon - 1, 1), 40).round().astype(int))
-        for part in normal_form(self.formula, frame.supplied):
+        for part in normal_form(self.tested(frame), frame.supplied):
             if isinstance(part, Clause):
-                self.followers.append(_Follower(Measure(part, frame, self.tolerance), self))
+                self.followers.append(self._follower(part))
             else:
                 self._alternatives.append((part.index, self._options(part, frame, horizon)))
 
@@ -152,12 +172,14 @@ class Watch:
             milestones(min(horizon, frame.history.last) // 2) if index.counts_steps else frame.range_of(index)
         )
         return {
-            int(value): [
-                _Follower(Measure(clause, frame, self.tolerance, {index: np.array(value)}), self)
-                for clause in part.clauses
-            ]
+            int(value): [self._follower(clause, {index: np.array(value)}) for clause in part.clauses]
             for value in values
         }
+
+    def _follower(self, clause: Clause, fixed: Axes | None = None) -> _Follower:
+        # The noise of an "eventually" is never measured, since no run can show that it fails.
+        lenient = not self.measured or fixed is not None or follows_from_data(clause, self.frame)
+        return _Follower(Measure(clause, self.frame, self.tolerance, fixed, lenient), self)
 
     def everyone(self) -> Iterator[_Follower]:
         yield from self.followers
@@ -167,7 +189,7 @@ class Watch:
     @property
     def outcome(self) -> Outcome | None:
         """None if nothing was put to the test."""
-        outcome = _worst(self.followers)
+        outcome = self.revised or _worst(self.followers)
         for index, options in self._alternatives:
             tried = [(value, found) for value, followers in options.items() if (found := _worst(followers))]
             if not tried:

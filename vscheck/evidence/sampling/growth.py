@@ -1,20 +1,30 @@
 """Whether the value that a constant needs keeps worsening along a family of settings."""
 
+import contextlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import ClassVar
 
 import numpy as np
+from sympy import Basic, Expr, Integer, Sum, Symbol
 
+from vscheck.claims.context import Context
 from vscheck.claims.experiments import Growth
 from vscheck.claims.results import Chart, GrowthRecord, Series
 from vscheck.claims.typeset import typeset
+from vscheck.claims.verdicts import Verdict
+from vscheck.errors import InputError
 from vscheck.evidence.evaluation.parameters import Unevaluable
 from vscheck.evidence.evaluation.regime import parameters_of
 from vscheck.evidence.sampling.cells import Cell
 from vscheck.evidence.sampling.statistics import slope
+from vscheck.expressions.language import Binder, ForAll, is_observable, substitute, unfold
+from vscheck.prover import entails
 
 LARGEST_BATCH = 5
+FAR = Integer(10**30)
 
 
 @dataclass(frozen=True)
@@ -25,7 +35,7 @@ class Family:
 
     @property
     def rejects(self) -> bool:
-        return self.record.lower_bound > self.record.effect
+        return self.record.lower_bound > self.record.effect and not self.record.exempt
 
 
 def family(growth: Growth, cells: Sequence[Cell], families: int) -> Family:
@@ -65,7 +75,56 @@ def family(growth: Growth, cells: Sequence[Cell], families: int) -> Family:
         series=[Series(label=name, x=[size for size, _ in sized], y=middle, low=low, high=high)],
     )
     record = GrowthRecord(constant=name, along=along, slope=estimate, lower_bound=lower, effect=growth.effect)
+    if lower > growth.effect and _levels_off(
+        [(math.log(size), _worst(cell, sign)) for size, cell in sized if size > 0], growth.effect
+    ):
+        record.exempt = "it levels off at the end of the family"
     return Family(record, chart, decade[-1][1])
+
+
+def _levels_off(points: Sequence[tuple[float, list[float]]], effect: float) -> bool:
+    """Whether the last stretch is shown to be flatter than the effect size, or than half of one before it."""
+    distinct = list(dict(points).items())
+    if len(distinct) < 3:
+        return False
+    (*earlier, (last, least)) = [slope([x, y], [at_x, at_y]) for (x, at_x), (y, at_y) in pairwise(distinct)]
+    most = 2 * last - least
+    return most < max(effect, *(lower / 2 for _, lower in earlier))
+
+
+@dataclass(frozen=True)
+class Bounded:
+    """A request to prove that the hypotheses alone keep a growing constant, or its family, bounded."""
+
+    claim: str
+    experiment: int
+    seconds: ClassVar[float] = 0.2
+
+    def run(self, context: Context) -> bool:
+        claim = context.claims[self.claim]
+        growth = claim.evidence[self.experiment]
+        assert isinstance(growth, Growth)
+        unknowns: dict[Basic, Symbol] = {}
+
+        def scalar(node: Basic) -> Basic:
+            """At one value of each index, with each observable and sum as an unknown."""
+            if isinstance(node, ForAll):
+                return scalar(node.body)
+            if is_observable(node) or isinstance(node, Binder | Sum):
+                unknown = unknowns.setdefault(node, Symbol(f"unknown {len(unknowns)}", real=True))
+                return unknown if isinstance(node, Expr) else unknown > 0
+            return node.func(*map(scalar, node.args)) if node.args else node
+
+        given = [scalar(substitute(unfold(each.formula), claim.values)) for each in claim.given]
+        goals = [
+            substitute(unfold(claim.conclusion), claim.values | {growth.constant: value})
+            for value in (claim.values[growth.constant], FAR, 1 / FAR)
+        ]
+        for goal in (*goals, growth.along <= FAR):
+            with contextlib.suppress(InputError):  # The prover does not take all that can be evaluated.
+                if entails(given, scalar(goal), effort=0.1, assume_defined=True).verdict is Verdict.PROVED:
+                    return True
+        return False
 
 
 def _enough(cell: Cell, sign: int) -> float:

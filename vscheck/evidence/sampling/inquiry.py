@@ -8,22 +8,28 @@ from typing import Any
 
 from vscheck.claims.claim import Claim
 from vscheck.claims.experiments import Growth, Profile, Sample, Search
-from vscheck.claims.results import ClaimResult
+from vscheck.claims.results import AdversaryRecord, ClaimResult
 from vscheck.claims.verdicts import Verdict
+from vscheck.evidence.adversary.climb import Attack, Attacked, Start
 from vscheck.evidence.evaluation.parameters import Unevaluable
 from vscheck.evidence.evaluation.regime import Contradiction, as_text
 from vscheck.evidence.sampling import summary
 from vscheck.evidence.sampling.cells import Cell
 from vscheck.evidence.sampling.controls import controls_of
-from vscheck.evidence.sampling.growth import Family, family
+from vscheck.evidence.sampling.growth import Bounded, Family, family
 from vscheck.evidence.sampling.search import generated, settings_of, strategy_of
 from vscheck.evidence.sampling.statistics import SECOND_LOOK, Rule
-from vscheck.evidence.sampling.trials import describe_error, horizon_of, model_of
+from vscheck.evidence.sampling.tally import Place
+from vscheck.evidence.sampling.trials import Audit, describe_error, horizon_of, model_of
 from vscheck.evidence.sampling.witness import SCREENING_DRAWS, Confirm, Found, Shrink, read_point, witness_of
+from vscheck.expressions.language import Exists
 
 Rounds = Generator[Sequence[Any], Sequence[Any], None]
 OUTSIDE_DRAWS = 2
 CONFIRMATIONS = 3
+ATTACKED_SETTINGS = 4
+CROSS_CHECK = 1 / 40
+"""The share of the adversary's work that a proved claim gets."""
 
 
 class Inquiry:
@@ -44,6 +50,9 @@ class Inquiry:
         self.families: list[Family] = []
         self.searched, self.vacuous = 0, False
         self.doubts: list[str] = []
+        self.mismatch = ""
+        self.rejection: Cell | None = None
+        self.adversary: AdversaryRecord | None = None
         self.rule = Rule(1)
 
     def rounds(self) -> Rounds:
@@ -59,22 +68,39 @@ class Inquiry:
             (self.vacuous,) = yield [Contradiction(self.claim.id)]
         yield from self._draw(self.cells, self._cross_check if self.claim.proof else self._first_look)
         self._require_independence()
+        yield from self._audit()
+        if self.mismatch:
+            return
         if not self._settled_by_proof():
             yield from self._draw(self.cells, self._first_look)
         for index, growth in self.experiments.items():
             if isinstance(growth, Growth) and not self._errors():
                 count = sum(isinstance(each, Growth) for each in self.experiments.values())
-                self.families.append(
-                    family(growth, [cell for cell in self.cells if cell.index == index], count)
-                )
+                grown = family(growth, [cell for cell in self.cells if cell.index == index], count)
+                if grown.rejects and self.is_proved():
+                    grown.record.exempt = "the claim is proved at its stated value"
+                elif grown.rejects and (yield [Bounded(self.claim.id, index)])[0]:
+                    grown.record.exempt = "the hypotheses bound it"
+                self.families.append(grown)
         if not self._rejected():
             yield from self._shrink()
         if self.claim.failure is None:
             yield from self._confirm()
+            yield from self._attack()
         elif not (self._rejected() or self._settled_by_proof() or self._errors()):
             yield from self._draw(
                 list(filter(self._is_open, self.cells)), lambda c: SECOND_LOOK * self._first_look(c)
             )
+        yield from self._confirm_rejection()
+
+    def _audit(self) -> Rounds:
+        """One setting of each model is enough to see where its randomness comes from."""
+        inside = reversed([cell for cell in self.cells if not cell.unmet])
+        firsts = {model_of(self.claim, cell.index): cell for cell in inside}
+        faults = yield [
+            Audit(self.claim.id, cell.index, cell.point, cell.horizon) for cell in firsts.values()
+        ]
+        self.mismatch = next(filter(None, faults), "")
 
     def _require_independence(self) -> None:
         tallies = [cell.tally for cell in self.cells if cell.tally.count]
@@ -202,20 +228,83 @@ class Inquiry:
             if confirmation.refutes:
                 part = f"{place.tightest.part} fails" if place.tightest.part else "It fails"
                 reason = f"{part} on an instance inside the hypotheses, {confirmation.reason}."
-                self._fail(Verdict.REFUTED, reason, cell, witness, confirmation.sides)
+                self._fail(Verdict.REFUTED, reason, cell.index, witness, confirmation.sides, place)
+                self.result.observed = confirmation.observed
                 return
         if failing:
-            unseeded = not failing[0][0].tally.random
-            advice = " If the model is random, it must take its randomness from `rng`." * unseeded
-            self.doubts.append(f"It fails in floating point, but {confirmation.reason}.{advice}")
+            self.doubts.append(f"It fails in floating point, but {confirmation.reason}.")
+
+    def _confirm_rejection(self) -> Rounds:
+        """A rate counts only if a draw behind it fails again, in balls."""
+        rejected = self._rejected()
+        for cell in [cell for cell in rejected if not cell.tally.cut_short][:CONFIRMATIONS]:
+            assert cell.tally.first_violation is not None
+            witness = witness_of(cell.point, self.seed, cell.tally.first_violation)
+            (confirmation,) = yield [Confirm(self.claim.id, cell.index, witness)]
+            if confirmation.refutes:
+                self.rejection = cell
+                return
+            self.doubts.append(f"It fails too often in floating point, but {confirmation.reason}.")
+        if rejected:
+            self.doubts.append(
+                "It fails too often, but a hypothesis on every step cannot be confirmed on part of a run."
+            )
+
+    def _attack(self) -> Rounds:
+        """No one draw can break an estimate or an "eventually", so those are left alone."""
+        claim, inside = self.claim, [cell for cell in self.cells if cell.tally.count and not cell.grown]
+        if self.result.verdict is Verdict.REFUTED or self.doubts or self._errors() or not inside:
+            return
+        if claim.estimate or all(part.formula.has(Exists) for part in claim.parts):
+            return
+        self.adversary = AdversaryRecord(steered=False)
+        if not (starts := self._starts([cell for cell in inside if cell.tally.random])):
+            return
+        share = CROSS_CHECK if self.is_proved() else 1
+        tries, work = self.profile.adversary_tries, share * self.profile.adversary_work
+        found: Attacked = (yield [Attack(claim.id, starts, tries, work)])[0]
+        self.adversary = found.record
+        if found.confirmation is None or found.place is None:
+            return
+        if found.confirmation.refutes:
+            assert found.witness is not None and found.experiment is not None
+            reason = (
+                f"{found.place.tightest.part or 'It'} fails on data that the sampler can return, inside the "
+                f"hypotheses, {found.confirmation.reason}. An adversary chose the random numbers."
+            )
+            sides = found.confirmation.sides
+            self._fail(Verdict.REFUTED, reason, found.experiment, found.witness, sides, found.place)
+            self.result.steering, self.result.observed = found.tape, found.confirmation.observed
+        elif not self.is_proved():
+            self.doubts.append(f"It fails on data that an adversary chose, but {found.confirmation.reason}.")
+
+    def _starts(self, cells: Sequence[Cell]) -> tuple[Start, ...]:
+        """The settings at which it came closest to failing, and the largest and smallest that are listed."""
+
+        def slack(cell: Cell) -> float:
+            return min(
+                (part.tightest.tightest.slack for part in cell.tally.parts if part.tightest), default=1
+            )
+
+        listed = [cell for cell in cells if cell.sampled]
+        tightest = sorted(listed or cells, key=slack)
+        largest = sorted(listed, key=lambda cell: [-float(value) for value in cell.point.values()])
+        chosen = dict.fromkeys([*tightest[:1], *largest[:1], *largest[-1:], *sorted(cells, key=slack)])
+        count = 1 if self.is_proved() else ATTACKED_SETTINGS
+        return tuple(Start(cell.index, cell.point, cell.horizon) for cell in list(chosen)[:count])
 
     def _fail(
-        self, verdict: Verdict, reason: str, cell: Cell, witness: dict[str, str], sides: Sequence[str]
+        self,
+        verdict: Verdict,
+        reason: str,
+        experiment: int,
+        witness: dict[str, str],
+        sides: Sequence[str],
+        place: Place | None = None,
     ) -> None:
         result = self.result
         result.verdict, result.reason = verdict, reason
-        result.witness, result.experiment = witness, cell.index
-        place = cell.tally.first_violation
+        result.witness, result.experiment = witness, experiment
         kind = "Q's argument" if place and place.tightest.inside_tails else "side"
         result.sides = [
             f"{name} {kind} = {value}" for name, value in zip(("left", "right"), sides, strict=False)
@@ -224,25 +313,29 @@ class Inquiry:
     def _conclude(self) -> None:
         result, caught = self.result, self._caught()
         summary.fill(result, self.claim, self.cells, self.rule, caught, self.searched)
+        assert result.trials is not None
+        result.trials.adversary = self.adversary
         result.growth = [each.record for each in self.families]
         result.charts += [each.chart for each in self.families]
         growing = next((each for each in self.families if each.rejects), None)
-        if self.vacuous:
+        mismatches = [
+            f"{c.tally.mismatch} (at {summary.setting(c)})." for c in self.cells if c.tally.mismatch
+        ]
+        if mismatch := next(filter(None, [self.mismatch, *mismatches]), ""):
+            result.verdict, result.reason = Verdict.UNDECIDED, mismatch
+            result.witness, result.experiment, result.sides, result.observed = None, None, [], {}
+        elif self.vacuous:
             result.verdict, result.reason = (
                 Verdict.VACUOUS,
                 "The hypotheses on the parameters have no solution.",
             )
         elif result.verdict is Verdict.REFUTED:
             pass
-        elif rejected := [cell for cell in self._rejected() if not cell.tally.cut_short]:
-            self._reject(rejected[0])
-        elif self._rejected():
-            result.reason = (
-                "It fails too often, but a hypothesis on every step cannot be confirmed on part of a run."
-            )
+        elif self.rejection:
+            self._reject(self.rejection)
         elif growing:
             witness = as_text(growing.last.point)
-            self._fail(Verdict.REJECTED, summary.growing(growing.record), growing.last, witness, [])
+            self._fail(Verdict.REJECTED, summary.growing(growing.record), growing.last.index, witness, [])
         else:
             errors = [f"{cell.tally.error} (at {summary.setting(cell)})" for cell in self._errors()]
             doubts = errors + self.doubts or summary.gaps(
@@ -256,4 +349,4 @@ class Inquiry:
         assert place is not None
         sides = [f"{side:.6g}" for side in (place.tightest.value, place.tightest.bound) if side is not None]
         witness = witness_of(cell.point, self.seed, place)
-        self._fail(Verdict.REJECTED, summary.rejection(cell, self.rule), cell, witness, sides)
+        self._fail(Verdict.REJECTED, summary.rejection(cell, self.rule), cell.index, witness, sides, place)

@@ -29,7 +29,7 @@ from vscheck.evidence.sampling.statistics import Rule
 from vscheck.evidence.sampling.tally import Tally
 from vscheck.evidence.sampling.trials import model_of
 from vscheck.expressions.functions import Q
-from vscheck.expressions.language import Binder
+from vscheck.expressions.language import Binder, Exists
 
 LONGEST_LABEL = 48
 
@@ -82,7 +82,11 @@ def fill(
     )
     each = [ControlRecord(name=c.name, caught=hit) for c, hit in zip(controls_of(claim), caught, strict=True)]
     if any(cell.tally.controls and cell.planted is None for cell in cells):
-        result.controls = Controls(total=len(each), caught=sum(caught), each=each)
+        result.controls = (
+            Controls(total=len(each), caught=sum(caught), each=each)
+            if claim.controls
+            else Controls(total=0, caught=0, can_fail=all(caught))
+        )
     fitted = reduce(
         Tally.add, (cell.tally for cell in counted if not cell.grown and cell.planted is None), Tally()
     )
@@ -187,15 +191,18 @@ def gaps(claim: Claim, cells: Sequence[Cell], rule: Rule, caught: Sequence[bool]
         for k, part in enumerate(claim.parts)
         if _tightest(inside, k) is None
     ]
+    unsure = (
+        "an 'eventually' did not come within the horizon, or rounding hid the answer. A longer run may help."
+        if claim.conclusion.has(Exists)
+        else "a strict inequality was within rounding of equality, or the claim failed by too little to tell "
+        "from the noise in the model's values."
+    )
     for cell in inside:
         tally = cell.tally
         if proved:
             break
         if sure and tally.unsure:
-            found.append(
-                f"At {setting(cell)}, a strict inequality was within rounding of equality, or an "
-                "'eventually' did not come within the horizon. A longer run may help."
-            )
+            found.append(f"At {setting(cell)}, {unsure}")
         if cell.is_open(rule):
             found.append(
                 f"At {setting(cell)} it failed in {tally.violations + tally.unsure} of {tally.count} draws, "
@@ -205,6 +212,9 @@ def gaps(claim: Claim, cells: Sequence[Cell], rule: Rule, caught: Sequence[bool]
             )
     return found + [
         f"The draws did not catch the false control '{control.name}', so they say too little."
+        if claim.controls
+        else "The draws did not catch the conclusion reversed, so they say too little. If its sides are "
+        "always equal, state an equation or name a control."
         for control, hit in zip(controls_of(claim), caught, strict=True)
         if not hit
     ]
@@ -218,6 +228,10 @@ def support(claim: Claim, result: ClaimResult) -> str:
     if trials.upper_bound is not None and claim.proof is None:
         text += f" With 99% confidence the failure rate is at most {trials.upper_bound:.3g}"
         text += f", where {trials.allowed:.3g} is allowed."
+    if trials.adversary and claim.proof is None:
+        text += (
+            " An adversary found none." if trials.adversary.steered else " The sampler could not be steered."
+        )
     if claim.estimate:
         tolerance = f", to a relative tolerance of {claim.tolerance:g}" if claim.tolerance else ""
         text += f" An estimate{tolerance}: {claim.estimate}."

@@ -43,6 +43,8 @@ class Tally(Record):
     horizon: int | None = None
     trace: list[tuple[int, float, float]] = []
     error: str = ""
+    mismatch: str = ""
+    """How the model differs from what the claim takes it to be. No verdict can then rest on its draws."""
     random: bool = False
     """Whether any draw used its generator."""
     cut_short: bool = False
@@ -63,6 +65,7 @@ class Tally(Record):
         self.starts |= {name: max(start, self.starts.get(name, 0)) for name, start in later.starts.items()}
         self.horizon = min((each for each in (self.horizon, later.horizon) if each is not None), default=None)
         self.trace, self.error = self.trace or later.trace, self.error or later.error
+        self.mismatch = self.mismatch or later.mismatch
         self.random, self.cut_short = self.random or later.random, self.cut_short or later.cut_short
         return self
 

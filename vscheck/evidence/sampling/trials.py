@@ -1,14 +1,13 @@
 """Draws instances and evaluates claims on them. Claims that ask for the same draw share it, and its runs."""
 
 import contextlib
-import hashlib
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, ClassVar
+from itertools import chain
+from typing import Any, ClassVar, cast
 
-import numpy as np
 from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.claim import Claim
@@ -17,12 +16,18 @@ from vscheck.claims.experiments import Growth, Profile
 from vscheck.claims.model import Instance, Model, Point
 from vscheck.claims.results import Tightest
 from vscheck.errors import located
+from vscheck.evidence.evaluation.agreement import Agreement, defined_in, observables_of
 from vscheck.evidence.evaluation.clauses import binds_steps, fixed_steps
+from vscheck.evidence.evaluation.close_calls import State
 from vscheck.evidence.evaluation.fit import Fit
-from vscheck.evidence.evaluation.measure import Outcome, State
+from vscheck.evidence.evaluation.measure import Outcome
 from vscheck.evidence.evaluation.parameters import Parameters, Unevaluable, parameters_in
-from vscheck.evidence.evaluation.regime import as_text, on_data, parameters_of
+from vscheck.evidence.evaluation.recheck import follows_from_data
+from vscheck.evidence.evaluation.regime import on_data, parameters_of
 from vscheck.evidence.evaluation.watch import Watch, follow_all, reads_steps
+from vscheck.evidence.randomness.drawing import Drawing, generator, instances_of, setting_key
+from vscheck.evidence.randomness.noise import Noise, Steps
+from vscheck.evidence.randomness.sources import foreign_randomness
 from vscheck.evidence.sampling.controls import controls_of
 from vscheck.evidence.sampling.tally import PartTally, Place, Tally
 
@@ -65,17 +70,20 @@ def named_steps(claim: Claim, parameters: Parameters) -> list[int]:
     return [parameters.whole(step) for formula in _formulas(claim) for step in fixed_steps(formula)]
 
 
-def setting_key(model: Model, point: Point) -> str:
-    return repr((model.name, sorted(as_text(model.drawn_from(point)).items())))
-
-
-def generator(seed: int, key: str, draw: int) -> np.random.Generator:
-    """The randomness of one draw. It depends on nothing else, so neither do results on how work is split."""
-    return np.random.default_rng([seed, int.from_bytes(hashlib.sha256(key.encode()).digest()[:16]), draw])
+@lru_cache(maxsize=1024)
+def step_axes(claim: Claim) -> Steps:
+    """The claim's observables, each with the place of its step among its indices."""
+    return {
+        term.meaning.name: next((k for k, index in enumerate(term.args) if index.counts_steps), None)
+        for term in observables_of(claim)
+    }
 
 
 class Trial:
-    """One claim on one instance. `watches` holds the instance's watches, which claims share."""
+    """One claim on one instance. `watches` holds the instance's watches, which claims share.
+
+    A `sampled` instance can be made again to measure its noise, and is held against the claim's definitions.
+    """
 
     def __init__(
         self,
@@ -85,6 +93,7 @@ class Trial:
         controls: Sequence[Boolean | None] = (),
         fit: Fit | None = None,
         traced: bool = False,
+        sampled: bool = False,
     ) -> None:
         def watch(formula: Boolean, *options: Any) -> Watch:
             key = (
@@ -99,8 +108,31 @@ class Trial:
         self.claim = claim
         self.hypotheses = [(each, watch(each.formula)) for each in on_data(claim)]
         counted = claim.failure is not None
-        self.parts = [watch(part.formula, claim.tolerance, fit, traced, counted) for part in claim.parts]
+        self.parts = [
+            watch(part.formula, claim.tolerance, fit, traced, counted, sampled) for part in claim.parts
+        ]
         self.controls = [None if formula is None else watch(formula, claim.tolerance) for formula in controls]
+        self.agreements: list[Agreement] = []
+        for term in defined_in(claim) if sampled else ():
+            key = (term, traced, tuple(map(parameters.point.get, parameters_in(term))))
+            if key not in watches:
+                watches[key] = Agreement(term, parameters, thorough=traced)
+            self.agreements.append(cast(Agreement, watches[key]))
+
+    @property
+    def mismatch(self) -> str:
+        return next(filter(None, (each.fault for each in self.agreements)), "")
+
+    @property
+    def in_doubt(self) -> list[Watch]:
+        """The violations that noise in the model's values might explain."""
+        return [
+            watch
+            for watch in (*self.agreements, *([] if self.unmet or self.error else self.parts))
+            if (found := watch.outcome)
+            and found.state is State.VIOLATED
+            and not follows_from_data(found.clause, watch.frame)
+        ]
 
     @property
     def unmet(self) -> list[str]:
@@ -120,6 +152,8 @@ class Trial:
 
     def tally(self, draw: int, inside: bool) -> Tally:
         state = self.state
+        if inside and (mismatch := self.mismatch):
+            return Tally(error=mismatch, mismatch=mismatch)
         if inside and self.error is not None:
             return Tally(error=describe_error(self.error))
         if not inside or self.unmet:
@@ -178,19 +212,36 @@ def describe_error(error: BaseException) -> str:
     return str(error) if isinstance(error, Unevaluable) else located(error)
 
 
-def draw_instances(
-    model: Model, seed: int, draw: int, runs: Sequence[tuple[Point, int]]
-) -> Sequence[Instance]:
-    return _instances(model, generator(seed, setting_key(model, runs[0][0]), draw), runs)
+def allow_for_noise(watches: Sequence[Watch], drawing: Drawing, names: Steps) -> None:
+    """Revise each of these violations that the noise in the model's values explains, or may explain."""
+
+    def outcomes(chosen: Sequence[Watch], instance: Instance) -> dict[Watch, Outcome | None]:
+        again = [watch.again() for watch in chosen]
+        follow_all([instance], [again], [drawing.horizon or 0])
+        return {watch: each.outcome for watch, each in zip(chosen, again, strict=True)}
+
+    def fails(outcome: Outcome | None) -> bool:
+        return outcome is not None and outcome.state is State.VIOLATED
+
+    noise = Noise(drawing, names)
+    for watch, outcome in outcomes(watches, noise.at_most).items():
+        watch.revised = outcome if fails(outcome) else None
+    doubtful = [watch for watch in watches if watch.revised is None]
+    repeated = outcomes(doubtful, noise.instance) if doubtful else {}
+    for watch, outcome in outcomes(doubtful, noise.at_least).items() if doubtful else ():
+        if not fails(repeated[watch]):
+            raise Irreproducible(
+                "A violation did not come back when its draw was made again, so the model keeps state or has "
+                "another source of randomness than `rng`"
+            )
+        first = watch.outcome
+        assert first is not None
+        is_explained = outcome is not None and outcome.state <= State.TIE
+        watch.revised = replace(first, state=State.TIE if is_explained else State.UNSURE, slack=0)
 
 
-def _instances(
-    model: Model, rng: np.random.Generator, runs: Sequence[tuple[Point, int]]
-) -> Sequence[Instance]:
-    instances = list(model.instances(rng, *zip(*runs, strict=True)))
-    if len(instances) != len(runs) or not all(isinstance(each, Instance) for each in instances):
-        raise Unevaluable(f"{model.name} must return one instance for each setting, as an Instance")
-    return instances
+class Irreproducible(Unevaluable):
+    pass
 
 
 def _position(rng: Any) -> object:
@@ -227,7 +278,9 @@ class _Probing:
             self.fail(error)
 
     def fail(self, error: BaseException) -> None:
-        self.tally.add(Tally(error=describe_error(error)) if self.probe.inside else Tally(outside=1))
+        cause = describe_error(error)
+        failed = Tally(error=cause, mismatch=cause * isinstance(error, Irreproducible))
+        self.tally.add(failed if self.probe.inside else Tally(outside=1))
 
     def begin(self, draw: int, watches: dict[Any, Watch]) -> Trial:
         controls: list[Boolean | None] = []
@@ -241,9 +294,8 @@ class _Probing:
         if self.fit and self.each_draw:
             self.fit = Fit(self.fit.name)
         self._before = self.fit.value if self.fit else None
-        return Trial(
-            self.claim, self.parameters, watches, controls, self.fit, self.probe.traced and draw == 0
-        )
+        traced = self.probe.traced and draw == 0
+        return Trial(self.claim, self.parameters, watches, controls, self.fit, traced, self.probe.inside)
 
     def end(self, trial: Trial, draw: int) -> None:
         tally = trial.tally(draw, self.probe.inside)
@@ -252,6 +304,33 @@ class _Probing:
         elif self.fit and self.fit.value is not None and (self.each_draw or self.fit.value != self._before):
             tally.needed, tally.larger_is_weaker = [self.fit.value], self.fit.larger_is_weaker
         self.tally.add(tally)
+
+
+def _settle(trials: Mapping[_Probing, Trial], drawing: Drawing) -> None:
+    """Allow for the noise of one run, once for all the claims that it violates."""
+    doubts = {each: watches for each, trial in trials.items() if (watches := trial.in_doubt)}
+    names = {name: axis for each in doubts for name, axis in step_axes(each.claim).items()}
+    try:
+        if doubts:
+            allow_for_noise(list(dict.fromkeys(chain(*doubts.values()))), drawing, names)
+    except (Exception, SystemExit) as error:
+        for each in doubts:
+            each.fail(error)
+
+
+@dataclass(frozen=True)
+class Audit:
+    """A request to check that a model's randomness all comes from `rng`. Its result is the fault, if any."""
+
+    claim: str
+    experiment: int
+    point: Point
+    horizon: int
+    seconds: ClassVar[float] = 0.02
+
+    def run(self, context: Context) -> str:
+        model = model_of(context.claims[self.claim], self.experiment)
+        return foreign_randomness(model, frozenset(self.point.items()), self.horizon > 0)
 
 
 @dataclass(frozen=True)
@@ -273,7 +352,7 @@ class Batch:
             rng = generator(context.seed, key, draw)
             unused = _position(rng)
             try:
-                instances = _instances(model, rng, list(runs.values()))
+                instances = instances_of(model, rng, list(runs.values()))
             except (Exception, SystemExit) as error:
                 for each in active:
                     each.fail(error)
@@ -288,8 +367,15 @@ class Batch:
                 [list(each.values()) for each in watches.values()],
                 [horizon for _, horizon in runs],
             )
+            for run, (point, horizon) in runs.items():
+                sharing = {
+                    each: trial for each, trial in trials.items() if each.run == run and each.probe.inside
+                }
+                has_run = any(each.probe.horizon for each in sharing)
+                _settle(sharing, Drawing(model, point, context.seed, draw, horizon if has_run else None))
             for each, trial in trials.items():
                 with each.reporting():
-                    each.end(trial, draw)
+                    if not each.tally.error:
+                        each.end(trial, draw)
                 each.tally.random = each.tally.random or _position(rng) != unused
         return [each.tally for each in probings]

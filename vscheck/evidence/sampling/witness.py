@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
+import numpy as np
 from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.claim import Claim
 from vscheck.claims.context import Context
 from vscheck.claims.experiments import Search
-from vscheck.claims.model import Point
+from vscheck.claims.model import Instance, Point
 from vscheck.claims.results import Record
 from vscheck.errors import InputError
+from vscheck.evidence.evaluation.agreement import observables_of
 from vscheck.evidence.evaluation.clauses import Clause, binds_steps, normal_form
 from vscheck.evidence.evaluation.history import History
 from vscheck.evidence.evaluation.interpreter import Frame
@@ -19,6 +21,10 @@ from vscheck.evidence.evaluation.measure import Measure
 from vscheck.evidence.evaluation.recheck import recheck
 from vscheck.evidence.evaluation.regime import as_text, on_data, parameters_of, unmet
 from vscheck.evidence.evaluation.watch import reads_steps, without_blocks
+from vscheck.evidence.randomness.drawing import Drawing
+from vscheck.evidence.randomness.noise import Noise
+from vscheck.evidence.randomness.sources import is_numeric
+from vscheck.evidence.randomness.steering import Tape
 from vscheck.evidence.sampling.search import explore, strategy_of
 from vscheck.evidence.sampling.statistics import Rule
 from vscheck.evidence.sampling.tally import Place, Tally
@@ -26,17 +32,18 @@ from vscheck.evidence.sampling.trials import (
     Batch,
     Probe,
     describe_error,
-    draw_instances,
     horizon_of,
     model_of,
     named_steps,
+    step_axes,
 )
 from vscheck.reading.parser import parse_value
 
 WITNESS_ALLOWANCE = 3e7  # Terms that a re-check may sum, which takes about half a minute.
-LATEST_STEP = 10**8
+LATEST_STEP = 10**7
 SHRINK_BUDGET = 300
 SCREENING_DRAWS = 16
+TWINS = 8  # Nudged draws that measure the noise in a witness.
 
 
 class Found(Record):
@@ -109,23 +116,29 @@ class Confirmation(Record):
     refutes: bool
     reason: str = ""
     sides: list[str] = []
+    leaves_doubt: bool = False
+    """Whether the claim may well fail there, but this could not be confirmed."""
+    observed: dict[str, str] = {}
+    """The model's values there, abridged."""
 
 
 @dataclass(frozen=True)
 class Confirm:
-    """A request to make a witness's instance again and evaluate the claim there, in balls.
+    """A request to make a witness's instance again, and to evaluate the claim there in balls.
 
-    A draw behind a statistical verdict is evaluated as they all were: in floats.
+    `tape` holds the random numbers, if the adversary chose them.
     """
 
     claim: str
     experiment: int
     witness: Mapping[str, str]
+    tape: Tape | None = None
     seconds: ClassVar[float] = 0.5
 
     def run(self, context: Context) -> Confirmation:
         try:
-            return self._confirm(context)
+            with np.errstate(all="ignore"):
+                return self._confirm(context)
         except (Exception, SystemExit) as error:
             return Confirmation(refutes=False, reason=describe_error(error))
 
@@ -141,74 +154,106 @@ class Confirm:
         if claim.failure is not None:
             probe = Probe(claim.id, self.experiment, values, horizon, range(draw, draw + 1), thorough=False)
             (tally,) = Batch((probe,)).run(replace(context, seed=seed))
-            reason = "the draw fails again" if tally.violations else tally.error or "the draw does not fail"
-            return Confirmation(refutes=tally.violations > 0, reason=reason)
-        return self._in_balls(claim, self._frame(claim, values, seed, draw, times, horizon), place)
+            if not tally.violations:
+                return Confirmation(refutes=False, reason=tally.error or "the draw does not fail again")
+        drawing = Drawing(model_of(claim, self.experiment), values, seed, draw, None, self.tape)
+        plain, noisy = _frames(claim, drawing, times, horizon)
+        found = _in_balls(claim, plain, noisy, place)
+        if claim.failure is not None and (found.refutes or found.reason == TOO_LONG):
+            return Confirmation(refutes=True, reason="the draw fails again", sides=found.sides)
+        return found
 
-    def _in_balls(self, claim: Claim, frame: Frame, place: Point) -> Confirmation:
-        if frame.instance.is_realisable is not None and not frame.instance.is_realisable():
-            return Confirmation(refutes=False, reason="no real data set is known to have these values")
-        for hypothesis in on_data(claim):
-            if not _certainly_holds(hypothesis.formula, frame):
-                name = hypothesis.name or hypothesis.formula
-                return Confirmation(refutes=False, reason=f"the hypothesis {name} is not certain to hold")
-        for clause in (each for part in claim.parts for each in normal_form(part.formula, frame.supplied)):
-            if not isinstance(clause, Clause) or any(
-                i.counts_steps and i.name not in place for i in clause.indices
-            ):
-                continue
-            seen = Measure(clause, frame, 0).frame
-            at = {index: place[index.name] for index in clause.indices if index.name in place}
-            if any(
-                not index.counts_steps and value not in list(seen.range_of(index))
-                for index, value in at.items()
-            ):
-                return Confirmation(refutes=False, reason="an index is out of its range")
-            result = recheck(
-                clause, seen, {index: int(value) for index, value in at.items()}, WITNESS_ALLOWANCE
-            )
-            if result.holds is False:
-                basis = "the data" if result.from_data else "the values that the model returned"
-                return Confirmation(
-                    refutes=True, reason=f"re-checked in balls from {basis}", sides=list(result.sides)
-                )
-        return Confirmation(refutes=False, reason="ball arithmetic does not show the claim to fail there")
 
-    def _frame(self, claim: Claim, point: Point, seed: int, draw: int, times: list[int], whole: int) -> Frame:
-        """The run as far as the witness. For a hypothesis on every step, all of it up to the step `whole`."""
-        parameters = parameters_of(claim, point)
-        formulas = [each.formula for each in (*claim.parts, *on_data(claim))]
-        clauses = [
-            c
-            for f in filter(reads_steps, formulas)
-            for c in normal_form(f, frozenset())
-            if isinstance(c, Clause)
-        ]
-        steps = times + named_steps(claim, parameters)
-        reach = max((clause.reach for clause in clauses), default=0)
-        throughout = any(binds_steps(each.formula) for each in on_data(claim))
-        horizon = max(max(steps, default=0) + reach, whole * throughout)
-        if horizon > LATEST_STEP:
-            raise InputError(f"step {horizon} is too late to reach")
-        (instance,) = draw_instances(model_of(claim, self.experiment), seed, draw, [(point, horizon)])
+TOO_LONG = "it is too long to re-check in balls"
+
+
+def _in_balls(claim: Claim, plain: Frame, frame: Frame, place: Point) -> Confirmation:
+    """`frame` has the noise in the model's values, and `plain` has not."""
+    if frame.instance.is_realisable is not None and not frame.instance.is_realisable():
+        return Confirmation(refutes=False, reason="no real data set is known to have these values")
+    for hypothesis in on_data(claim):
+        name = hypothesis.name or hypothesis.formula
+        own = [_with_all_steps(hypothesis.formula, each) for each in (plain, frame)]
+        if binds_steps(hypothesis.formula) and (not own[0].history.ended or own[0].history.extremes):
+            reason = f"the hypothesis {name} cannot be confirmed on part of a run"
+            return Confirmation(refutes=False, reason=reason, leaves_doubt=True)
+        if not all(_holds(hypothesis.formula, each) for each in own):
+            return Confirmation(refutes=False, reason=f"the hypothesis {name} is not certain to hold")
+    too_long = False
+    for clause in (each for part in claim.parts for each in normal_form(part.formula, frame.supplied)):
+        if not isinstance(clause, Clause) or any(
+            i.counts_steps and i.name not in place for i in clause.indices
+        ):
+            continue
+        seen = Measure(clause, frame, 0).frame
+        at = {index: place[index.name] for index in clause.indices if index.name in place}
+        if any(
+            not index.counts_steps and value not in list(seen.range_of(index)) for index, value in at.items()
+        ):
+            return Confirmation(refutes=False, reason="an index is out of its range")
+        allowance = WITNESS_ALLOWANCE if claim.failure is None else WITNESS_ALLOWANCE / 100
+        result = recheck(clause, seen, {index: int(value) for index, value in at.items()}, allowance)
+        too_long |= result.too_long
+        if result.holds is False:
+            basis = "the data" if result.from_data else "the values that the model returned"
+            reason, observed = f"re-checked in balls from {basis}", _abridged(claim, plain)
+            return Confirmation(refutes=True, reason=reason, sides=list(result.sides), observed=observed)
+    reason = TOO_LONG if too_long else "ball arithmetic does not show the claim to fail there"
+    return Confirmation(refutes=False, reason=reason, leaves_doubt=too_long)
+
+
+def _frames(claim: Claim, drawing: Drawing, times: list[int], whole: int) -> list[Frame]:
+    """The run as far as the witness, without its noise and with it.
+
+    For a hypothesis on every step, that is all of it up to the step `whole`.
+    """
+    parameters = parameters_of(claim, drawing.point)
+    formulas = [each.formula for each in (*claim.parts, *on_data(claim))]
+    clauses = [
+        c for f in filter(reads_steps, formulas) for c in normal_form(f, frozenset()) if isinstance(c, Clause)
+    ]
+    steps = times + named_steps(claim, parameters)
+    reach = max((clause.reach for clause in clauses), default=0)
+    throughout = any(binds_steps(each.formula) for each in on_data(claim))
+    horizon = max(max(steps, default=0) + reach, whole * throughout)
+    if horizon > LATEST_STEP:
+        raise InputError(f"step {horizon} is too late to reach")
+    noise = Noise(replace(drawing, horizon=horizon if steps or throughout else None), step_axes(claim), TWINS)
+
+    def frame(instance: Instance) -> Frame:
         history = History()
-        history.keep(steps, reach)
-        history.keeps_all = throughout or any(clause.sums_steps for clause in clauses)
-        for block in instance.blocks if steps or throughout else ():
+        history.keeps_all = True
+        for block in instance.blocks:
             history.extend(block)
         history.ended = history.last < horizon
         return Frame(parameters, instance, history)
 
+    return [frame(noise.instance), frame(noise.at_most)]
 
-def _certainly_holds(hypothesis: Boolean, frame: Frame) -> bool:
-    if binds_steps(hypothesis):
-        frame = frame if frame.history.values else without_blocks(hypothesis, frame, 0)
-        if not frame.history.ended or frame.history.extremes:
-            return False
+
+def _with_all_steps(hypothesis: Boolean, frame: Frame) -> Frame:
+    return (
+        frame if frame.history.values or not binds_steps(hypothesis) else without_blocks(hypothesis, frame, 0)
+    )
+
+
+def _holds(hypothesis: Boolean, frame: Frame) -> bool:
+    """A witness may lie on the boundary, as |g| = G does."""
     return all(
-        isinstance(part, Clause) and recheck(part, frame, {}, WITNESS_ALLOWANCE).holds
+        isinstance(part, Clause) and recheck(part, frame, {}, WITNESS_ALLOWANCE, allows_ties=True).holds
         for part in normal_form(hypothesis, frame.supplied)
     )
+
+
+def _abridged(claim: Claim, frame: Frame) -> dict[str, str]:
+    supplied = {**frame.instance.values, **frame.history.values}
+    names = (term.meaning.name for term in observables_of(claim))
+    options: dict[str, Any] = {"threshold": 8, "separator": ", ", "formatter": {"float": "{:.4g}".format}}
+    return {
+        name: " ".join(np.array2string(np.asarray(supplied[name]), **options).split())
+        for name in names
+        if is_numeric(supplied.get(name)) and name not in frame.history.extremes
+    }
 
 
 def _whole(name: str, value: object) -> int:

@@ -1,0 +1,100 @@
+"""Holds each observable that a model supplies against its definition or recurrence."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import sympy
+from sympy import And, Eq, Expr
+from sympy.logic.boolalg import Boolean
+
+from vscheck.claims.claim import Claim
+from vscheck.evidence.evaluation.close_calls import State
+from vscheck.evidence.evaluation.interpreter import Frame
+from vscheck.evidence.evaluation.parameters import Parameters, meanings_in
+from vscheck.evidence.evaluation.watch import Watch
+from vscheck.expressions.language import Limit, for_all, observables_in, substitute, t, unfold
+
+FIRST_STEPS = (0, 1, 2)
+
+
+@lru_cache(maxsize=1024)
+def observables_of(claim: Claim) -> list[Expr]:
+    """Each observable that the claim comes to through any definition, at its own indices."""
+    found: dict[Expr, None] = {}
+    pending = [each.formula for each in (*claim.parts, *claim.given)]
+    for node in pending:
+        for term in (each.func(*each.meaning.indices) for each in observables_in(node)):
+            if term not in found:
+                found[term] = None
+                pending += [
+                    each for each in (term.meaning.definition, *(term.meaning.recurrence or ())) if each
+                ]
+    return list(found)
+
+
+def defined_in(claim: Claim) -> list[Expr]:
+    """Those that a model can get wrong. No run reaches a limit, so a limit's value is taken as it comes."""
+    return [
+        term for term in observables_of(claim) if (found := _equations(term)) and not And(*found).has(Limit)
+    ]
+
+
+@lru_cache(maxsize=1024)
+def _equations(term: Expr) -> list[Boolean]:
+    meaning = term.meaning
+    if meaning.recurrence:
+        steps = (substitute(term, {t: step}) for step in (sympy.S.Zero, t + 1))
+        return [Eq(*sides, evaluate=False) for sides in zip(steps, meaning.recurrence, strict=True)]
+    return [] if meaning.definition is None else [Eq(term, meaning.definition, evaluate=False)]
+
+
+def _everywhere(term: Expr, equations: list[Boolean]) -> Boolean:
+    return And(*(for_all(*(i for i in term.args if i in each.free_symbols), each) for each in equations))
+
+
+class Agreement(Watch):
+    """It finds nothing if the model leaves the observable out, or leaves out what defines it.
+
+    To follow a recurrence for every example costs as much as the run, so that is done only if it is
+    `thorough`, and for the first steps.
+    """
+
+    def __init__(self, term: Expr, parameters: Parameters, thorough: bool) -> None:
+        super().__init__(_everywhere(term, _equations(term)), parameters, measured=True)
+        self.term, self.thorough = term, thorough
+
+    def tested(self, frame: Frame) -> Boolean:
+        supplied = frame.supplied.difference(frame.history.extremes)
+        if self.term.meaning.name not in supplied:
+            return sympy.true
+        return _tested(self.term, supplied, self.thorough)
+
+    @property
+    def fault(self) -> str:
+        outcome = self.outcome
+        if outcome is None or outcome.state is not State.VIOLATED:
+            return ""
+        kind = "recurrence" if self.term.meaning.recurrence else "definition"
+        where = "".join(f", {index} = {value}" for index, value in outcome.at.items())
+        return (
+            f"The model's '{self.term.meaning.name}' disagrees with its {kind}: it returned "
+            f"{outcome.value:.10g} where the {kind} gives {outcome.bound:.10g}{where}. "
+            "Mend one of them, or leave it out of what the model returns"
+        )
+
+
+@lru_cache(maxsize=1024)
+def _tested(term: Expr, supplied: frozenset[str], thorough: bool) -> Boolean:
+    equations = [Eq(each.lhs, unfold(each.rhs, supplied), evaluate=False) for each in _equations(term)]
+    missing = [each for each in meanings_in(And(*equations), supplied) if each.name not in supplied]
+    if not all(each.recurrence for each in missing):
+        return sympy.true
+    if any(len(each.indices) > 1 for each in missing):
+        equations = list(_at_first(equations)) if thorough else []
+    return _everywhere(term, equations)
+
+
+def _at_first(equations: list[Boolean]) -> Iterator[Boolean]:
+    for each in equations:
+        if t in each.free_symbols:
+            yield from (substitute(each, {t: sympy.Integer(step)}) for step in FIRST_STEPS)

@@ -1,0 +1,142 @@
+"""Judges each place of a clause with the error of its two sides in hand.
+
+The error has two sources. The model's floats are rounded, and nothing can win those digits back, so a gap
+within that error is a tie. Our own evaluation may overflow, underflow or cancel, and there balls decide.
+"""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from flint import arb
+
+from vscheck.evidence.evaluation.arithmetic import BALLS, BOUNDED, ROUNDING, TINY
+from vscheck.evidence.evaluation.clauses import Clause
+from vscheck.evidence.evaluation.interpreter import Axes, Frame, compiled
+from vscheck.evidence.evaluation.parameters import BITS, PRECISIONS, Unevaluable
+from vscheck.evidence.evaluation.sums import TooCostly
+from vscheck.expressions.evaluate import TooCoarse, precision
+
+OVERFLOWS_SQUARED = 1e150  # A model's infinity may be a number this small, such as a norm.
+ALLOWANCE = 2e6  # Terms that balls may sum at the first precision.
+ACCURATE = 1e3 * ROUNDING  # Sides that are known this well are equal to within rounding, if they overlap.
+
+
+class State(IntEnum):
+    HOLDS = 0
+    TIE = 1
+    """The two sides are equal to within rounding, which the relation allows."""
+    UNSURE = 2
+    """It failed, in a way that shows nothing: a tie in a strict relation, or an "eventually" not yet seen."""
+    VIOLATED = 3
+
+
+@dataclass
+class Places:
+    """Arrays with an entry for each place. The slack is infinite where the guard is false, and 0 at a tie."""
+
+    left: Any
+    right: Any
+    slack: Any
+    states: Any
+    least_slack: float = np.inf
+    """Among the places that hold by more than rounding, as is `least_gap`."""
+    least_gap: float = np.inf
+
+
+def judged(
+    clause: Clause, frame: Frame, axes: Axes, shape: tuple[int, ...], tolerance: float, floor: float
+) -> Places:
+    """`floor` is an error that any place may have, beyond its own."""
+    try:
+        places, lost = _in_floats(clause, replace(frame, arithmetic=BOUNDED), axes, shape, tolerance, floor)
+    except TooCoarse:  # Floats cannot decide one of its conditions.
+        places = Places(np.zeros(shape), np.zeros(shape), np.zeros(shape), np.full(shape, State.UNSURE))
+        lost = np.ones(shape, dtype=bool)
+    for bits in PRECISIONS:
+        if not lost.any():
+            break
+        in_balls = replace(frame, arithmetic=BALLS, iterates={}, allowance=ALLOWANCE * (BITS / bits) ** 2)
+        try:
+            with precision(bits):
+                lost[lost] = _in_balls(clause, in_balls, axes, lost, places, tolerance)
+        except TooCoarse:
+            continue
+        except TooCostly:
+            raise Unevaluable(
+                "floats overflow or cancel in a side, which is too long to evaluate in balls; "
+                "have the model return it as an observable"
+            ) from None
+    return places
+
+
+def _in_floats(
+    clause: Clause, frame: Frame, axes: Axes, shape: tuple[int, ...], tolerance: float, floor: float
+) -> tuple[Places, Any]:
+    """The places, and those among them at which our own evaluation has lost the answer."""
+    guard, left, right = (
+        np.broadcast_to(compiled(part)(frame, axes), shape)
+        for part in (clause.guard, clause.left, clause.right)
+    )
+    size = np.maximum(np.abs(left.real), np.abs(right.real))
+    gap, error = clause.gap(left.real, right.real) + tolerance * size, left.imag + right.imag + floor
+    holds, fails = guard & (gap > error), guard & (gap < -error)
+    close = guard & ~holds & ~fails
+    lost = close & ~np.isfinite(gap)
+    if (frame.out_of_range or clause.is_delicate) and (vague := close & ~(error <= ACCURATE * size)).any():
+        exact = replace(frame, leeway=0)
+        own = sum(compiled(side)(exact, axes).imag for side in (clause.left, clause.right))
+        lost = lost | (vague & ~(100 * own < error))
+    doubtful = close & (clause.is_strict | (gap < 0) | (size < TINY) & (error > 0) & bool(frame.out_of_range))
+    states = np.where(fails, State.VIOLATED, np.where(doubtful, _tie(clause), State.HOLDS))
+    slack = np.where(guard, np.where(doubtful | (gap == 0), 0, gap / size), np.inf)
+    least = (float(np.min(each, where=holds, initial=np.inf)) for each in (slack, gap))
+    states[lost] = State.UNSURE
+    return Places(np.array(left.real), np.array(right.real), slack, states, *least), np.array(lost)
+
+
+def _tie(clause: Clause) -> State:
+    return State.UNSURE if clause.is_strict else State.TIE
+
+
+def _in_balls(clause: Clause, frame: Frame, axes: Axes, lost: Any, places: Places, tolerance: float) -> Any:
+    """Fill in the lost places. Returns which of them more precision may yet decide."""
+    axes = {index: np.broadcast_to(values, lost.shape)[lost] for index, values in axes.items()}
+    count = (int(np.count_nonzero(lost)),)
+    guard, left, right, exact_left, exact_right = (
+        np.broadcast_to(compiled(part)(each, axes), count)
+        for each, parts in (
+            (frame, (clause.guard, clause.left, clause.right)),
+            (replace(frame, leeway=0), (clause.left, clause.right)),
+        )
+        for part in parts
+    )
+    found = [
+        _place(clause, one, other, exact, tolerance) if counts else (State.HOLDS, np.inf, False)
+        for counts, one, other, exact in zip(guard, left, right, exact_left - exact_right, strict=True)
+    ]
+    places.states[lost], places.slack[lost], is_open = zip(*found, strict=True)
+    places.left[lost], places.right[lost] = ([float(each) for each in side] for side in (left, right))
+    return is_open
+
+
+def _place(
+    clause: Clause, left: arb, right: arb, exact_gap: arb, tolerance: float
+) -> tuple[State, float, bool]:
+    """The state and slack, and whether the precision is what leaves it open."""
+    size, gap = abs(left).max(abs(right)), clause.gap(left, right)
+    if not gap.is_finite():
+        if (gap > 0 or gap < 0) and any(abs(side) < OVERFLOWS_SQUARED for side in (left, right)):
+            return (State.HOLDS, 1.0, False) if gap > 0 else (State.VIOLATED, -1.0, False)
+        return (State.UNSURE, 0.0, False) if exact_gap.is_finite() else (State.UNSURE, np.nan, True)
+    if tolerance:
+        gap += tolerance * size
+    if gap > 0 or gap < 0:
+        return State.HOLDS if gap > 0 else State.VIOLATED, float(gap.mid() / size.upper()), False
+    if gap.is_zero():
+        return State.VIOLATED if clause.is_strict else State.HOLDS, 0.0, False
+    if gap.rad() <= ACCURATE * size.lower() or 100 * exact_gap.rad() < gap.rad():
+        return _tie(clause), 0.0, False
+    # Two sides that stay around zero at every precision are taken to be zero.
+    return _tie(clause) if left.contains(0) and right.contains(0) else State.UNSURE, 0.0, True
