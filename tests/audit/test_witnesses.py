@@ -148,12 +148,13 @@ def test_remark_1_fails_after_its_base_case_and_with_a_smaller_step(C):
     assert largest_ratio(p, p.eta / 50, 100 * int(p.t)) > c3
 
 
-def test_random_draws_do_not_show_the_constant_in_35():
+def test_the_adversary_shows_the_constant_in_35_where_random_draws_do_not():
     drawn = lemma_8_errata.constant.variant(
         "drawn", evidence=[Sample(runs(corners, (ce, vs), brisk), draws=10, steps=50)]
     )
     [result] = check(drawn, profile="quick", jobs=1).claims
-    assert (result.verdict, result.trials.violations) == ("supported", 0)
+    assert (result.verdict, result.trials.violations) == ("refuted", 0)
+    assert result.steering
     assert result.trials.count >= 90
 
 

@@ -32,6 +32,7 @@ def observables_of(claim: Claim) -> list[Expr]:
     return list(found)
 
 
+@lru_cache(maxsize=1024)
 def defined_in(claim: Claim) -> list[Expr]:
     """Those that a model can get wrong. No run reaches a limit, so a limit's value is taken as it comes."""
     return [

@@ -17,7 +17,7 @@ from vscheck.claims.typeset import typeset
 from vscheck.claims.verdicts import Verdict
 from vscheck.errors import InputError
 from vscheck.evidence.evaluation.parameters import Unevaluable
-from vscheck.evidence.evaluation.regime import parameters_of
+from vscheck.evidence.evaluation.regime import on_data, parameters_of
 from vscheck.evidence.sampling.cells import Cell
 from vscheck.evidence.sampling.statistics import slope
 from vscheck.expressions.language import Binder, ForAll, is_observable, substitute, unfold
@@ -120,7 +120,7 @@ class Bounded:
             substitute(unfold(claim.conclusion), claim.values | {growth.constant: value})
             for value in (claim.values[growth.constant], FAR, 1 / FAR)
         ]
-        for goal in (*goals, growth.along <= FAR):
+        for goal in (*(goals if on_data(claim) else ()), growth.along <= FAR):
             with contextlib.suppress(InputError):  # The prover does not take all that can be evaluated.
                 if entails(given, scalar(goal), effort=0.1, assume_defined=True).verdict is Verdict.PROVED:
                     return True

@@ -123,12 +123,12 @@ class Trial:
     def mismatch(self) -> str:
         return next(filter(None, (each.fault for each in self.agreements)), "")
 
-    @property
-    def in_doubt(self) -> list[Watch]:
+    def in_doubt(self, conclusion_counts: bool) -> list[Watch]:
         """The violations that noise in the model's values might explain."""
+        parts = self.parts if conclusion_counts and not (self.unmet or self.error) else []
         return [
             watch
-            for watch in (*self.agreements, *([] if self.unmet or self.error else self.parts))
+            for watch in (*self.agreements, *parts)
             if (found := watch.outcome)
             and found.state is State.VIOLATED
             and not follows_from_data(found.clause, watch.frame)
@@ -308,7 +308,12 @@ class _Probing:
 
 def _settle(trials: Mapping[_Probing, Trial], drawing: Drawing) -> None:
     """Allow for the noise of one run, once for all the claims that it violates."""
-    doubts = {each: watches for each, trial in trials.items() if (watches := trial.in_doubt)}
+    doubts = {
+        each: watches
+        for each, trial in trials.items()
+        # Along a family, no verdict rests on how often a likely claim fails.
+        if (watches := trial.in_doubt(not each.each_draw or each.claim.failure is None))
+    }
     names = {name: axis for each in doubts for name, axis in step_axes(each.claim).items()}
     try:
         if doubts:
