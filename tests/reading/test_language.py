@@ -171,6 +171,7 @@ MODEL = Model(draw, grid(n=[3, 30]), iterate=halve)
             at_every_step(Sum(x(k), (k, 0, t)) <= 1.9 * x(0)),
             "refuted",
         ),
+        ("not u(0) > 1", ~(u(0) > 1), "supported"),
         ("x(n) <= u(0)/8", x(n) <= u(0) / 8, "supported"),
     ],
 )

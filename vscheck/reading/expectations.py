@@ -6,10 +6,11 @@ is `m**2` and `variance(m)` is 0 before a claim sees them. It asks `is_random`, 
 
 import inspect
 import traceback
+from itertools import takewhile
 from types import FrameType
 
 from sympy import Basic, Expr, preorder_traversal
-from sympy.stats.rv import is_random
+from sympy.stats.rv import is_random, random_symbols
 
 from vscheck.errors import InputError
 from vscheck.expressions.language import observables_in
@@ -18,6 +19,8 @@ _ADVICE = (
     "claims cannot state expectations, variances or probabilities; have the sampler return the quantity, "
     "or use fails_with_probability"
 )
+_OPERATORS = ("sympy.stats.rv", "sympy.stats.rv_interface", "sympy.stats.symbolic_probability")
+_ON_THE_WAY = (__name__, "functools", "sympy.")
 _sympy_answer = is_random.dispatch(Expr)
 
 
@@ -30,15 +33,15 @@ def _is_random(term: Expr) -> bool:
 
 
 def _is_asked_for_a_claim() -> bool:
-    """Whether a module that uses vscheck has itself passed the term to `Expectation`, `E` or `variance`.
+    """Whether a module that uses vscheck has called `E`, `variance` or the like with nothing random.
 
     SymPy asks the same of a distribution's parameters and of constant factors, and must get its answer.
     """
-    frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
-    callers = (frame for frame in frames if _module(frame) not in (__name__, "functools"))
-    next(callers)
-    caller = next(callers, None)
-    if caller is None or _module(caller).startswith("sympy."):
+    frames = [frame for frame, _ in traceback.walk_stack(inspect.currentframe())]
+    inside = list(takewhile(lambda frame: _module(frame).startswith(_ON_THE_WAY), frames))
+    called, caller = inside[-1], frames[len(inside)]
+    arguments = [each for each in called.f_locals.values() if isinstance(each, Basic)]
+    if _module(called) not in _OPERATORS or any(map(random_symbols, arguments)):
         return False
     homes = (
         getattr(each, key, "") for each in caller.f_globals.values() for key in ("__module__", "__name__")

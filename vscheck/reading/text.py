@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sympy import Basic, Expr, Max, Symbol
+from sympy import Basic, Expr, Max, Not, Symbol
 
 from vscheck.errors import InputError
 from vscheck.expressions.language import Index, observable, observables_in, t
@@ -52,7 +52,8 @@ class Vocabulary:
         term = self._resolved(written)
         # A setting may give any parameter a whole value, which is checked when the index is evaluated.
         sort_of(term, dict.fromkeys(term.names, Sort.WHOLE), dict.fromkeys(term.functions, SEQUENCE))
-        return to_sympy(self._applied(term))
+        # SymPy's logic fails on a `Not` that it has not turned into the opposite comparison.
+        return to_sympy(self._applied(term)).replace(Not, lambda formula: Not(formula))
 
     # Names.
 
