@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from vscheck.checker.certificate import Certificate, rejecting_malformed, require
+from vscheck.checker.certificate import Certificate, InvalidCertificate, rejecting_malformed, require
 from vscheck.checker.hints import require_known
 from vscheck.checker.problem import Premise, Problem
 from vscheck.checker.rules import Obligation, check_premises
@@ -37,8 +37,12 @@ class Entailment:
 
         *given, wanted = formulas = [from_sympy(formula) for formula in (*hypotheses, goal)]
         everything = join("and", formulas)
-        if not all(f.is_formula for f in formulas) or any(part.op == "lesssim" for part in everything.walk()):
-            raise InputError("a step takes comparisons joined by And, Or, Not, Implies and Equivalent")
+        try:
+            require_known(everything)
+        except InvalidCertificate as error:
+            raise InputError(
+                f"a step takes comparisons joined by And, Or, Not and the like: {error}"
+            ) from None
         symbols: dict[str, Any] = {}
         for symbol in everything.names:
             given += assumptions(symbol)
@@ -54,6 +58,8 @@ class Entailment:
 
     def premises(self) -> Iterator[Premise]:
         """The problems that must have no solution."""
+        for formula in (self.goal, *self.hypotheses):
+            require_known(formula)
         context = Problem((), self.integers).plus(*(where(h, defined=False) for h in self.hypotheses))
         for link in self.goal.parts("and"):
             for problem, condition in () if self.assume_defined else open_conditions(context, link):
@@ -71,7 +77,5 @@ def check_entailment(entailment: Entailment, certificate: Certificate) -> tuple[
     ()
     """
     with rejecting_malformed():
-        for formula in (entailment.goal, *entailment.hypotheses):
-            require_known(formula)
         require(certificate.rule == "entailed", "it is not the certificate of an entailment")
         return tuple(dict.fromkeys(check_premises(list(entailment.premises()), certificate.by)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from flint import fmpq
@@ -9,29 +10,24 @@ from flint import fmpq
 from vscheck.checker.certificate import require
 from vscheck.expressions.evaluate import rational
 from vscheck.expressions.logic import where
+from vscheck.expressions.sorts import Sort, sort_of
 from vscheck.expressions.terms import Term
 
-# The operators that evaluation, ranges and algebra all know, and their arguments: t is a term, f is a
-# formula, and + repeats the letter before it.
-_OPERATORS = (
-    dict.fromkeys(("num", "var", "pi", "true", "false"), "")
-    | dict.fromkeys(("neg", "exp", "log", "abs", "Q", "floor", "ceiling"), "t")
-    | dict.fromkeys(("div", "pow", "lt", "le", "gt", "ge", "eq", "ne"), "tt")
-    | dict.fromkeys(("add", "mul", "min", "max"), "t+")
-    | {"and": "f+", "or": "f+", "not": "f", "implies": "ff", "iff": "ff", "if": "ftt"}
-)
+# The operators for which evaluation, ranges and algebra all have rules.
+_KNOWN = {
+    *("num", "var", "pi", "add", "neg", "mul", "div", "pow", "exp", "log", "Q"),
+    *("abs", "min", "max", "floor", "ceiling", "if"),
+    *("lt", "le", "gt", "ge", "eq", "ne", "true", "false", "and", "or", "not", "implies", "iff"),
+}
 
 
+@lru_cache(maxsize=1 << 12)
 def require_known(tree: Term, is_formula: bool = True) -> None:
     """Refuse a tree with an operator that is unknown here, or that has the wrong arguments."""
     for part in tree.walk():
-        require(part.op in _OPERATORS, f"the checker has no rules for `{part.op}`")
-        wanted = _OPERATORS[part.op]
-        if wanted.endswith("+"):
-            wanted = wanted[0] * max(len(part.args), 1)
-        found = "".join("f" if argument.is_formula else "t" for argument in part.args)
-        require(found == wanted, f"`{part.op}` has the wrong arguments")
-    require(tree.is_formula == is_formula, "a formula and a term are mixed up")
+        require(part.op in _KNOWN, f"the checker has no rules for `{part.op}`")
+        require(not part.args or part.value is None, f"`{part.op}` has both a value and arguments")
+    require((sort_of(tree) is Sort.TRUTH) == is_formula, "a formula and a term are mixed up")
 
 
 def as_term(hint: Term) -> Term:

@@ -20,7 +20,7 @@ from vscheck.checker.orders import Orders, has_orders
 from vscheck.checker.witnesses import outcome_at
 from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import Verdict
-from vscheck.errors import InputError
+from vscheck.errors import InputError, InternalError
 from vscheck.expressions.terms import Term
 from vscheck.prover.attempts import Budget
 from vscheck.prover.constants import bracket
@@ -28,6 +28,7 @@ from vscheck.prover.obligations import recheck, second_opinion
 from vscheck.prover.orders import propose_with_orders, prove_unbounded
 from vscheck.prover.plain import Proposal, propose_plain
 from vscheck.prover.readings import under_each_reading
+from vscheck.prover.reasons import spell
 from vscheck.prover.results import Bracket, Decision
 from vscheck.prover.strategy import prove
 from vscheck.reading.parser import parse_term
@@ -59,10 +60,13 @@ def decide(statement: Statement, *, confirm: bool = False, effort: float = 1) ->
     if statement.doubts:
         return under_each_reading(statement, lambda reading: decide(reading, confirm=confirm, effort=effort))
     budget = Budget(UNITS * effort)
-    if has_orders(statement):
-        decision = _checked(statement, propose_with_orders(Orders(statement), budget))
-    else:
-        decision = _checked(statement, propose_plain(statement, budget))
+    try:
+        if has_orders(statement):
+            decision = _checked(statement, propose_with_orders(Orders(statement), budget))
+        else:
+            decision = _checked(statement, propose_plain(statement, budget))
+    except InvalidCertificate as error:
+        decision = Decision(Verdict.UNDECIDED, f"{_REJECTED}: {error}.")
     return replace(decision, confirmation=second_opinion(decision.obligations)) if confirm else decision
 
 
@@ -70,12 +74,11 @@ def _checked(statement: Statement, proposal: Proposal) -> Decision:
     """The checker's verdict, on the certificate as it will be stored."""
     if proposal.certificate is None:
         return Decision(Verdict.UNDECIDED, proposal.reason)
-    try:
-        with rejecting_malformed():
-            stored = proposal.certificate.to_json()
-        ruling = check_statement(statement, Certificate.from_json(stored))
-    except InvalidCertificate as error:
-        return Decision(Verdict.UNDECIDED, f"{_REJECTED}: {error}.")
+    with rejecting_malformed():
+        stored = proposal.certificate.to_json()
+    ruling = check_statement(statement, Certificate.from_json(stored))
+    if proposal.example is not None and outcome_at(statement, proposal.example) is not None:
+        raise InternalError(f"a proved claim fails at {spell(proposal.example)}")
     return Decision(
         ruling.verdict,
         proposal.reason,
@@ -97,10 +100,13 @@ def propose(entailment: Entailment, effort: float = 1) -> Certificate | None:
     1
     """
     budget, steps = Budget(STEP_UNITS * effort), []
-    for _, problem in entailment.premises():
-        if (step := prove(problem, budget)) is None:
-            return None
-        steps.append(step)
+    try:
+        for _, problem in entailment.premises():
+            if (step := prove(problem, budget)) is None:
+                return None
+            steps.append(step)
+    except InvalidCertificate:
+        return None
     return Certificate("entailed", by=tuple(steps))
 
 
@@ -171,4 +177,7 @@ def _is_unbounded(orders: Orders, link: Term, family: dict[str, Term]) -> bool:
     if proposal is None or proposal.certificate is None:
         return False
     growth = orders.along(link, family, *proposal.certificate.hints[2:])
-    return _checked(growth, Proposal(proposal.certificate.by[0], "")).verdict is Verdict.PROVED
+    try:
+        return check_statement(growth, proposal.certificate.by[0]).verdict is Verdict.PROVED
+    except InvalidCertificate:
+        return False

@@ -9,7 +9,7 @@ from vscheck.checker.witnesses import outcome_at
 from vscheck.claims.statement import Statement
 from vscheck.expressions.terms import ONE, Term
 from vscheck.prover.attempts import Budget, Resolution, Solution
-from vscheck.prover.reasons import spell, why_proved, why_refuted, why_undefined
+from vscheck.prover.reasons import why_proved, why_refuted, why_undefined
 from vscheck.prover.search.crossing import crossing, place_of, with_equations
 from vscheck.prover.search.solutions import SolutionSearch
 from vscheck.prover.strategy import solve
@@ -26,6 +26,7 @@ class Proposal:
     reason: str
     sides: dict[str, str] | None = None
     false_at: Solution | None = None
+    example: Solution | None = None  # With a proof, a point at which it can be tested.
     defined: Certificate | str = ""  # That every term is defined, or why that is in doubt.
 
     @property
@@ -95,10 +96,8 @@ def _for_claim(statement: Statement, defined: Certificate | str, budget: Budget)
         )
     if doubts := [step for step in steps if isinstance(step, str)]:
         return Proposal(None, doubts[0])
-    if outcome_at(statement, point) is not None:  # A cheap test of the checker's own rules.
-        return Proposal(None, f"A proof was proposed, yet the claim fails at {spell(point)}. That is a bug.")
     proof = Certificate("proved", by=tuple(step for step in steps if isinstance(step, Certificate)))
-    return Proposal(proof, why_proved(statement, proof))
+    return Proposal(proof, why_proved(statement, proof), example=point)
 
 
 def refutation(failure: Proposal, defined: Certificate | str) -> Proposal:
