@@ -60,19 +60,21 @@ def row(label, modules):
 
 def main(packages):
     trusted, groups = closure(packages), defaultdict(list)
+    evaluation = [module for module in closure(["vscheck.checker.rules"]) if ".expressions." in module]
     for module in trusted:
         parts = module.split(".")
-        groups["/".join(parts[1 : 3 if parts[1:3] == ["checker", "kernel"] else 2])].append(module)
+        folder = "/".join(parts[1 : 3 if parts[1:3] == ["checker", "kernel"] else 2])
+        groups[folder + ", as far as the rules use it" * (module in evaluation)].append(module)
     print("| part | files | lines | code lines |\n|---|---|---|---|")
     for label, modules in sorted(groups.items()):
         row(label, modules)
-    row("all that is trusted", trusted)
-    row("the whole package", list(SOURCES))
-    print(
-        "\nOutside the packages named:",
-        *sorted(set(trusted) - {m for m in trusted if m.startswith(tuple(packages))}),
+    row(
+        "the packages named, and evaluation",
+        [m for m in trusted if m.startswith(packages) or m in evaluation],
     )
+    row("all that they import", trusted)
+    row("the whole of vscheck", list(SOURCES))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["vscheck.checker"])
+    main(tuple(sys.argv[1:] or ["vscheck.checker"]))

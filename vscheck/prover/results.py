@@ -27,9 +27,7 @@ class Decision:
     family: dict[str, str] | None = None  # Terms in a whole number t, along which a `<~` fails as t grows.
     obligations: tuple[Obligation, ...] = ()
     confirmation: Literal["confirmed", "timeout"] | None = None
-    certificate: dict[str, Any] | None = (
-        None  # What the checker verified, as `Certificate.to_json` writes it.
-    )
+    certificate: dict[str, Any] | None = None  # What the checker verified, as JSON.
 
     def __bool__(self) -> bool:
         return self.verdict is Verdict.PROVED
