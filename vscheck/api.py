@@ -1,5 +1,6 @@
 """The public names, which `vscheck` re-exports."""
 
+from vscheck import facts
 from vscheck.checker.kernel import Fact, Proof
 from vscheck.claims.claim import Claim, Constant, Control, Exhibit, Named, Paper, instead, replace
 from vscheck.claims.experiments import Growth, Profile, Sample, Search
@@ -74,6 +75,7 @@ __all__ = [
     "eventually",
     "exact",
     "examples",
+    "facts",
     "for_all",
     "for_pairs",
     "grid",

@@ -115,7 +115,7 @@ def test_a_claim_falls_with_a_lemma_that_it_uses_by_way_of_another(claims_file):
         second = Claim("second", holds=y <= 3, proof=lambda p: p.have(y <= 3, p.use(first)))
         third = Claim("third", holds=y <= 4, proof=lambda p: p.have(y <= 4, p.use(second)))
     """)
-    assert verdicts(file, "third") == {"third": "proved"}
+    assert verdicts(file, "third") == {"third": "undecided"}
     assert verdicts(file, "first", "third") == {"first": "refuted", "third": "undecided"}
 
 

@@ -31,7 +31,8 @@ class Overview:
     def __init__(self, report: Report) -> None:
         self.report = report
         self.claims = {claim.id: claim for claim in report.claims}
-        self.uses = {claim.id: _direct_uses(claim) for claim in report.claims}
+        self.checked = self.claims | {claim.id: claim for claim in report.rests_on}
+        self.uses = {id: _direct_uses(claim) for id, claim in self.checked.items()}
         self.used_by: dict[str, list[str]] = {}
         for user, used in self.uses.items():
             for name in used:

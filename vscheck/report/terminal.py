@@ -105,6 +105,8 @@ def show_report(report: Report, out: Path | None = None, file: TextIO | None = N
     else:
         _show_many(screen, overview)
         screen.line()
+    if report.rests_on:
+        _show_grounds(screen, report.rests_on)
     for paper in report.papers:
         screen.sentence(f"{paper.name}: {paper.title}" + (f" ({paper.citation})" if paper.citation else ""))
     if report.libraries:
@@ -118,6 +120,17 @@ def show_report(report: Report, out: Path | None = None, file: TextIO | None = N
     screen.sentence(f"{wording.count(len(report.claims), 'claim')}: {tally}. {overview.expectation}".strip())
     if out is not None:
         screen.line(f"Report: {out / 'report.html'}")
+
+
+def _show_grounds(screen: _Screen, results: Sequence[ClaimResult]) -> None:
+    screen.line("Also checked, since proofs rest on them:", "bold")
+    screen.roll([result for result in results if result.passed and not result.citation])
+    for result in results:
+        if not result.passed:
+            screen.claim(result, only=("why", "witness", "sides"))
+        elif result.citation:
+            screen.claim(result, only=("law", "assumed", "as cited"))
+    screen.line()
 
 
 def _show_many(screen: _Screen, overview: Overview) -> None:
@@ -176,6 +189,8 @@ def _details(result: ClaimResult) -> Iterator[Detail]:
     yield "uses", [", ".join(result.depends_on)]
     yield "cites", [", ".join(result.cites)]
     yield "cited from", [result.cited]
+    yield "law", [result.law]
+    yield "assumed", result.assumed
     if erratum := result.erratum:
         yield "erratum", [f"{wording.KINDS[erratum.kind][0].capitalize()}. {erratum.why}"]
         yield "repair", [erratum.repair]
@@ -194,6 +209,8 @@ def _details(result: ClaimResult) -> Iterator[Detail]:
             where = f", at {wording.assignments(place)}" if place and place != result.witness else ""
             heading = "worst" if trials.violations else "tightest"
             yield heading, [wording.closest_call(trials.tightest) + where]
+    if result.citation:
+        yield "as cited", wording.citation_summary(result.citation)
     yield "growth", map(wording.growth_summary, result.growth)
     if controls := result.controls:
         missed = "".join(f" Missed: {each.name}." for each in controls.each if not each.caught)

@@ -7,6 +7,7 @@ from decimal import Context, Decimal, Inexact
 
 from vscheck.claims.results import (
     AdversaryRecord,
+    Citation,
     ClaimResult,
     Controls,
     GrowthRecord,
@@ -214,3 +215,25 @@ def growth_summary(growth: GrowthRecord) -> str:
         + f" This rejects nothing, since {growth.exempt}."
         * bool(growth.exempt and growth.lower_bound > growth.effect)
     )
+
+
+def citation_summary(citation: Citation) -> list[str]:
+    """How far a cited claim was tested, and where proofs use it."""
+    users = f", {citation.settings_of_users} of them its users'" if citation.settings_of_users else ""
+    lines = [f"{count(citation.draws, 'further draw')} at {count(citation.settings, 'setting')}{users}."]
+    if citation.out_of_reach:
+        lines[0] += f" {count(citation.out_of_reach, 'more setting was', 'more settings were')} out of reach."
+    if citation.ranges:
+        spans = (f"{name} from {low:.3g} to {high:.3g}" for name, (low, high) in citation.ranges.items())
+        lines.append(f"It was tried with {listed(spans)}.")
+    lines += [
+        f"Swept to {each.level} = {each.value:.3g}, where the bound is {each.bound:.1g}, "
+        f"on {each.draws:,} draws."
+        for each in citation.sweeps
+    ]
+    if citation.used_at:
+        lines.append(f"Proofs use it at {'; '.join(citation.used_at)}.")
+    if citation.discrepancies:
+        sizes = ", then ".join(f"{each:.2g}" for each in citation.discrepancies)
+        lines.append(f"Its discrepancy is {sizes}{' as it is refined' * (len(citation.discrepancies) > 1)}.")
+    return lines + [f"No proof can rest on it, since it {citation.obstacle}."] * bool(citation.obstacle)

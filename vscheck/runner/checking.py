@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,17 +11,20 @@ from vscheck.claims.claim import Claim
 from vscheck.claims.context import Context
 from vscheck.claims.experiments import PROFILES
 from vscheck.claims.model import exact, exact_text
-from vscheck.claims.results import Report
+from vscheck.claims.results import ClaimResult, Report
+from vscheck.claims.verdicts import Verdict
 from vscheck.errors import InputError
+from vscheck.evidence.citations import Use
 from vscheck.prover import Obligation
 from vscheck.reading.names import require_one_spelling, spelled_as
 from vscheck.reading.parser import parse_value
 from vscheck.runner import verdicts
 from vscheck.runner.describe import command, describe
+from vscheck.runner.grounds import Proved, id_of
 from vscheck.runner.job import Job, context_of, versions
 from vscheck.runner.joining import joined
 from vscheck.runner.library import Library, select
-from vscheck.runner.tasks import Decide, Draw, Prove, Proved, Recheck, Task, batches, statement_of
+from vscheck.runner.tasks import Decide, Draw, Prove, Recheck, Task, batches, statement_of
 from vscheck.runner.workers import Progress, Workers
 
 if TYPE_CHECKING:
@@ -104,14 +107,16 @@ class _Run:
     ) -> None:
         self.context, self.workers, self.elsewhere = context, workers, elsewhere
         self.claims = {id: context.claims[id] for id in ids}
-        self.results = {id: describe(claim, library.origin) for id, claim in self.claims.items()}
-        self.paper = library.paper
+        self.paper, self.origin = library.paper, library.origin
+        self.results = {id: self._blank(id) for id in ids}
+        """By key: the chosen claims and, once the proofs are checked, those that they rest on."""
+        self.fallen: set[str] = set()
+        """The claims whose proof checks, but rests on something that does not pass."""
         self.whole = len(ids) == len(context.claims)
         self.proofs: dict[str, Proved] = {}
 
     def report(self, confirm: bool, strict: bool) -> Report:
         context, results = self.context, self.results
-        scalars = [Decide(id) for id, claim in self.claims.items() if claim.statement is not None]
         exhibits = list(self._exhibits())
         provable = tuple(id for id, claim in self.claims.items() if claim.proof)
         proving = [Prove(provable)] if provable else []
@@ -124,20 +129,25 @@ class _Run:
                 f"unknown constant {unknown[0]!r}; these claims have {', '.join(known) or 'none'}"
             )
 
-        first: list[Task] = [*proving, *scalars, *exhibits]
+        first: list[Task] = [*proving, *self._decisions(self.claims), *exhibits]
         self.workers.begin(first)  # Planning the draws takes this process a few seconds.
-        inquiries = self._inquiries()
-        asked = _advance(inquiries, {})
-        answers, done = self._serve(asked, first)
+        inquiries = self._inquiries(self.claims)
+        answers, done = self._serve(_advance(inquiries, {}), first)
         outcomes = dict(zip(first, done, strict=True))
         self._take_proofs(proving, done)
-        while asked := _advance(inquiries, answers):
-            answers, _ = self._serve(asked, [])
 
-        for task in scalars:
-            verdicts.from_decision(results[task.claim], statement_of(self.claims[task.claim]), outcomes[task])
-        for id in provable:
-            verdicts.from_proof(results[id], self.proofs[id].record, sampled=id in inquiries)
+        grounds = dict.fromkeys(key for proof in self.proofs.values() for key in proof.grounds.values())
+        others = [key for key in grounds if key not in self.claims]
+        results |= {key: self._blank(key) for key in others}
+        later, decisions = self._inquiries(others), self._decisions(others)
+        answers, done = self._serve(_advance(inquiries, answers) | _advance(later, {}), decisions)
+        outcomes |= dict(zip(decisions, done, strict=True))
+        self._finish(inquiries | later, answers)
+
+        for task, outcome in outcomes.items():
+            if isinstance(task, Decide) and (statement := statement_of(context.claims[task.claim])):
+                verdicts.from_decision(results[task.claim], statement, outcome)
+        self._judge_proofs()
         if confirm:
             self._confirm()
         charts = []
@@ -149,19 +159,26 @@ class _Run:
                 raise InputError(f"an exhibit of the paper could not be drawn: {drawn.error}")
             else:
                 charts += drawn.charts
-        verdicts.settle(results, {id: self._lemmas(id) for id in provable}, strict)
+        for result in results.values():
+            result.ok = Verdict(result.verdict).meets(None if strict else result.expect)
 
         pins = {name: exact_text(value) for name, value in context.pins.items()}
         options = ["--profile", context.profile.name, "--seed", str(context.seed)]
-        for id, result in results.items():
+        for id in self.claims:
             own = [name for name in pins if name not in self._pins_outside(self.settable([id]))]
-            result.command = command(
-                result, options + [word for name in own for word in ("--set", f"{name}={pins[name]}")]
+            results[id].command = command(
+                results[id], options + [word for name in own for word in ("--set", f"{name}={pins[name]}")]
             )
+        for key in others:
+            user = next(id for id in provable if key in self.proofs[id].grounds.values())
+            results[key].command = results[user].command
+            if results[key].id in self.claims:  # `--set` has changed the one that was chosen.
+                results[key].id += " (as stated)"
         report = Report(
             seed=context.seed,
             profile=context.profile.name,
-            claims=list(results.values()),
+            claims=[results[id] for id in self.claims],
+            rests_on=[results[key] for key in others],
             pins=pins,
             strict=strict,
             charts=charts,
@@ -173,7 +190,7 @@ class _Run:
         )
         if paper := self.paper:
             report.title, report.citation, report.readings = paper.title, paper.citation, list(paper.readings)
-            report.main_results = [id for id in paper.main_results if id in results]
+            report.main_results = [id for id in paper.main_results if id in self.claims]
         return report
 
     def _exhibits(self) -> Iterator[Draw]:
@@ -183,19 +200,11 @@ class _Run:
                 Draw(id, k) for k, each in enumerate(exhibits) if self.context.profile.name in each.profiles
             )
 
-    def _lemmas(self, id: str) -> list[str]:
-        """What a claim's proof uses, directly or not, nearest first."""
-        found = [id]
-        for each in found:
-            uses = self.proofs[each].record.uses if each in self.proofs else ()
-            found += [used for used in uses if used not in found]
-        return found[1:]
-
     def settable(self, ids: Sequence[str]) -> set[str]:
         """The constants of these claims and of the lemmas that their proofs use."""
         names = {name for id in ids for name in self.claims[id].settable}
-        lemmas = {lemma for id in ids for lemma in self._lemmas(id) if lemma in self.proofs}
-        return names.union(*(self.proofs[lemma].settable for lemma in lemmas))
+        grounds = {other for id in ids if id in self.proofs for other in self.proofs[id].grounds}
+        return names.union(*(self.proofs[lemma].settable for lemma in grounds & set(self.proofs)))
 
     def _unknown_pins(self) -> list[str]:
         return self._pins_outside(self.elsewhere | self.settable(list(self.claims)))
@@ -211,23 +220,62 @@ class _Run:
         if proving and done:
             self.proofs = done[0]
 
-    def _inquiries(self) -> dict[str, "Rounds"]:
-        sampled = [claim for claim in self.claims.values() if claim.model]
+    def _blank(self, key: str) -> ClaimResult:
+        result = describe(self.context.claims[key], self.origin)
+        result.id = id_of(key)
+        return result
+
+    def _decisions(self, keys: Iterable[str]) -> list[Task]:
+        return [Decide(key) for key in keys if statement_of(self.context.claims[key]) is not None]
+
+    def _inquiries(self, keys: Iterable[str]) -> dict[str, "Rounds"]:
+        sampled = [key for key in keys if self.context.claims[key].model]
         if not sampled:
             return {}
-        from vscheck.evidence.sampling.inquiry import (
-            Inquiry,  # It brings in NumPy, which scalar claims do not need.
-        )
+        # They bring in NumPy, which scalar claims do not need.
+        from vscheck.evidence.citations.scrutiny import Scrutiny
+        from vscheck.evidence.sampling.inquiry import Inquiry
 
-        def begin(claim: Claim) -> "Rounds":
+        def begin(key: str) -> "Rounds":
+            claim, id = self.context.claims[key], id_of(key)
+            common = claim, self.results[key], self.context.profile, self.context.seed
+
             def is_proved() -> bool:
-                return claim.id in self.proofs and self.proofs[claim.id].record.complete
+                return id in self.proofs and self.proofs[id].record.complete and key not in self.fallen
 
-            return Inquiry(
-                claim, self.results[claim.id], self.context.profile, self.context.seed, is_proved
-            ).rounds()
+            def uses() -> list[Use]:
+                users = (proof for proof in self.proofs.values() if proof.grounds.get(id) == key)
+                return [use for proof in users for use in proof.uses if use.cited == id]
 
-        return {claim.id: begin(claim) for claim in sampled}
+            if claim.cited and not claim.proof:
+                return Scrutiny(*common, uses).rounds()
+            return Inquiry(*common, is_proved).rounds()
+
+        return {key: begin(key) for key in sampled}
+
+    def _finish(self, inquiries: Mapping[str, "Rounds"], answers: Mapping[str, list[Any]]) -> None:
+        while answers:
+            answers, _ = self._serve(_advance(inquiries, answers), [])
+
+    def _judge_proofs(self) -> None:
+        results = self.results
+        proofs = {key: self.proofs[id_of(key)] for key in results if self.context.claims[key].proof}
+        for key, proof in proofs.items():
+            verdicts.from_proof(
+                results[key], proof.record, sampled=self.context.claims[key].model is not None
+            )
+        checked = [key for key in proofs if results[key].verdict is Verdict.PROVED]
+        before = {key: result.model_copy() for key, result in results.items()}
+        for key, proof in proofs.items():
+            verdicts.settle(results[key], proof, before)
+        # A cross-check has few draws. A claim that has lost its proof gets the full number, and may fail.
+        self.fallen = {key for key in checked if key in self.claims and not results[key].passed}
+        settled = {key: results[key] for key in self.fallen}
+        results |= {key: self._blank(key) for key in self.fallen}
+        again = self._inquiries(sorted(self.fallen))
+        self._finish(again, self._serve(_advance(again, {}), [])[0])
+        for key, result in settled.items():
+            results[key] = verdicts.without_proof(result, results[key]) if key in again else result
 
     def _serve(
         self, asked: Mapping[str, Sequence[Any]], others: Sequence[Task]

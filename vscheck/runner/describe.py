@@ -22,7 +22,7 @@ def describe(claim: Claim, origin: str | None) -> ClaimResult:
         ok=False,
         reason=""
         if claim.model or claim.proof or claim.statement
-        else "It is cited, and has no model to test it.",
+        else "It is cited, the prover cannot read it, and it has no model to test it. Give it a model.",
         title=claim.title,
         source=claim.source,
         note=claim.note,

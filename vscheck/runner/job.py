@@ -17,6 +17,7 @@ from vscheck.claims.experiments import Profile
 from vscheck.claims.model import Point
 from vscheck.errors import InputError
 from vscheck.paper import FOLDER
+from vscheck.runner.grounds import Claims
 from vscheck.runner.library import Library, Source
 from vscheck.runner.tasks import Task
 
@@ -41,7 +42,7 @@ def versions() -> dict[str, str]:
 
 
 def context_of(libraries: Sequence[Library], pins: Point, profile: Profile, seed: int) -> Context:
-    claims = {id: claim.pinned(pins) for library in libraries for id, claim in library.claims.items()}
+    claims = Claims({id: claim for library in libraries for id, claim in library.claims.items()}, pins)
     exhibits = [exhibit for library in libraries if library.paper for exhibit in library.paper.exhibits]
     return Context(claims, exhibits, pins, profile, seed)
 

@@ -41,10 +41,12 @@ def unqualified(result: ClaimResult) -> ClaimResult:
 
 def joined(selections: Sequence[Selection], reports: Mapping[str, Report]) -> Report:
     """One report from those of the libraries, which are given by name."""
-    results = qualified(selections, {name: report.claims for name, report in reports.items()})
+    results = qualified(selections, {name: each.claims + each.rests_on for name, each in reports.items()})
+    grounds = [result for name, own in results.items() for result in own[len(reports[name].claims) :]]
+    results = {name: own[: len(reports[name].claims)] for name, own in results.items()}
     papers = [each.name for each in selections if each.library.paper and each.name in reports]
     whole = reports[(papers or list(reports))[0]].model_copy()
-    whole.claims = [result for own in results.values() for result in own]
+    whole.claims, whole.rests_on = [result for own in results.values() for result in own], grounds
     whole.title = ", ".join(dict.fromkeys(filter(None, (reports[name].title for name in papers or reports))))
     whole.main_results, whole.charts, headings = [], [], []
     for name in papers:

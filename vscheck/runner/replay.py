@@ -116,9 +116,10 @@ def _sampled(result: ClaimResult, context: Context) -> tuple[Outcome, str]:
         result.verdict is Verdict.REJECTED
         and result.witness
         and "draw" not in result.witness
-        and result.growth
+        and (result.growth or result.law)
     ):
-        return "skipped", "a trend along a family has no single witness; run its command again"
+        kind = "the misfit of a law" if result.law else "a trend along a family"
+        return "skipped", f"{kind} has no single witness; run its command again"
     claim = context.claims.get(result.id)
     if claim is None or result.experiment not in range(len(claim.evidence)):
         return "failed", "its file no longer has this claim or its experiment"

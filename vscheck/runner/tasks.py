@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from vscheck.claims.claim import Claim
 from vscheck.claims.context import Context
-from vscheck.claims.results import Chart, ProofRecord, Record
+from vscheck.claims.results import Chart, Record
 from vscheck.claims.statement import Statement
-from vscheck.errors import located
+from vscheck.errors import InputError, located
+from vscheck.expressions.language import Index, observables_in, substitute, unfold
 from vscheck.prover import Decision, Obligation, decide
 from vscheck.prover.obligations import is_confirmed
+from vscheck.runner.grounds import Claims, Proved
 
 if TYPE_CHECKING:
     from vscheck.evidence.sampling.trials import Probe
@@ -25,10 +27,20 @@ class Task(Protocol):
     def run(self, context: Context) -> Any: ...
 
 
-def statement_of(claim: Claim) -> Statement:
-    """A scalar claim with its constants at their values."""
-    assert claim.statement is not None
-    return claim.statement.pinned({symbol.name: value for symbol, value in claim.values.items()})
+def statement_of(claim: Claim) -> Statement | None:
+    """A scalar claim with its constants at their values. So is a cited one that has no model and no data."""
+    if claim.statement is not None:
+        return claim.statement.pinned({symbol.name: value for symbol, value in claim.values.items()})
+    if claim.model or claim.proof or claim.failure is not None:
+        return None
+    written = (claim.conclusion, *(each.formula for each in claim.given))
+    goal, *given = formulas = [substitute(unfold(each), claim.values) for each in written]
+    if any(each.has(Index) or observables_in(each) for each in formulas):
+        return None
+    try:
+        return Statement.of(goal, given)
+    except InputError:
+        return None
 
 
 @dataclass(frozen=True)
@@ -37,12 +49,9 @@ class Decide:
     seconds: ClassVar[float] = 0.06
 
     def run(self, context: Context) -> Decision:
-        return decide(statement_of(context.claims[self.claim]), effort=context.profile.effort)
-
-
-class Proved(Record):
-    record: ProofRecord
-    settable: list[str]
+        statement = statement_of(context.claims[self.claim])
+        assert statement is not None
+        return decide(statement, effort=context.profile.effort)
 
 
 @dataclass(frozen=True)
@@ -53,13 +62,8 @@ class Prove:
     seconds: ClassVar[float] = 2.5
 
     def run(self, context: Context) -> dict[str, Proved]:
-        from vscheck.runner.proving import check_proofs
-
-        checked = check_proofs([context.claims[id] for id in self.claims], context.pins)
-        return {
-            id: Proved(record=each.record, settable=sorted(each.claim.settable))
-            for id, each in checked.items()
-        }
+        assert isinstance(context.claims, Claims)
+        return context.claims.prove(self.claims, context.seed)
 
 
 @dataclass(frozen=True)

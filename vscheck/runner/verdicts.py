@@ -1,11 +1,12 @@
 """Combines a claim's proof, its samples and the fate of what it rests on into one verdict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 from vscheck.claims.results import ClaimResult, ProofRecord
 from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import Verdict
 from vscheck.prover import Decision
+from vscheck.runner.grounds import Proved
 from vscheck.runner.tasks import Drawn
 
 
@@ -34,10 +35,9 @@ def from_proof(result: ClaimResult, record: ProofRecord, sampled: bool) -> None:
         _undecided(result, f"The proof checks, but its cross-check does not. {result.reason}")
     else:
         cross_check = f" Cross-check: {result.reason[0].lower()}{result.reason[1:]}" if sampled else ""
-        result.verdict, result.reason = (
-            Verdict.PROVED,
-            f"Proved in {len(record.steps)} named steps.{cross_check}",
-        )
+        steps = len(record.steps)
+        proved = f"Proved in {steps} named step{'s' * (steps > 1)}." if steps else "Proved."
+        result.verdict, result.reason = Verdict.PROVED, proved + cross_check
 
 
 def with_exhibit(result: ClaimResult, drawn: Drawn) -> None:
@@ -46,25 +46,46 @@ def with_exhibit(result: ClaimResult, drawn: Drawn) -> None:
         _undecided(result, f"An exhibit could not be drawn: {drawn.error}")
 
 
-def settle(results: Mapping[str, ClaimResult], lemmas: Mapping[str, Sequence[str]], strict: bool) -> None:
-    """Nothing stays proved that rests on a claim which is not, or on a cited fact that failed.
+def settle(result: ClaimResult, proof: Proved, results: Mapping[str, ClaimResult]) -> None:
+    """A claim stays proved only if each lemma that it rests on is proved, and each citation passes.
 
-    `lemmas` gives all that each proof uses, also by way of lemmas that are not among the results.
+    `results` holds those by key. A proof's grounds include those of its lemmas, so one pass is enough.
     """
+    grounds = {id: results[key] for id, key in proof.grounds.items()}
+    result.assumed = [
+        f"{each} ({id})" for id, other in grounds.items() if other.law for each in other.assumed
+    ]
+    if result.verdict is Verdict.PROVED and (fault := next(_faults(result.id, proof, grounds), None)):
+        _undecided(result, fault)
 
-    def weak_support(result: ClaimResult) -> list[ClaimResult]:
-        used = [results[id] for id in lemmas.get(result.id, ()) if id in results]
-        cited = [results[id] for id in result.cites if id in results]
-        return [each for each in used if each.verdict is not Verdict.PROVED] + [
-            each for each in cited if Verdict(each.verdict).status == "FAIL"
-        ]
 
-    while falling := [r for r in results.values() if r.verdict is Verdict.PROVED and weak_support(r)]:
-        for result in falling:
-            weak = weak_support(result)[0]
-            _undecided(result, f"Its proof rests on {weak.id}, which is {weak.verdict}.")
-    for result in results.values():
-        result.ok = Verdict(result.verdict).meets(None if strict else result.expect)
+def _faults(id: str, proof: Proved, grounds: Mapping[str, ClaimResult]) -> Iterator[str]:
+    """Cited facts come first, since a lemma that falls with one is not the cause."""
+    for cited in proof.record.cites:
+        if cited not in grounds:
+            yield f"A definition that its proof unfolds cites {cited}, and no claim has that id."
+    if id in grounds:
+        yield f"Its proof is circular: it unfolds a definition that cites {id}."
+    for name, other in sorted(grounds.items(), key=lambda each: each[0] not in proof.record.cites):
+        if not other.passed:
+            yield f"Its proof rests on {name}, which is {other.verdict}. {other.reason}"
+        elif citation := other.citation:
+            if citation.obstacle:
+                yield f"Its proof rests on {name}, which {citation.obstacle}."
+            for level in (each for use in proof.uses if use.cited == name for each in use.levels):
+                if level in citation.data_levels:
+                    yield f"Its proof sets {level} in {name}, but the model's data depends on {level}."
+
+
+def without_proof(fallen: ClaimResult, sampled: ClaimResult) -> ClaimResult:
+    """The result of a claim whose proof rests on something that does not pass, after all its draws."""
+    sampled.proof, sampled.depends_on, sampled.cites = fallen.proof, fallen.depends_on, fallen.cites
+    sampled.assumed = fallen.assumed
+    if Verdict(sampled.verdict).status == "FAIL":
+        sampled.reason += f" {fallen.reason}"
+    else:
+        _undecided(sampled, fallen.reason)
+    return sampled
 
 
 def _undecided(result: ClaimResult, reason: str) -> None:

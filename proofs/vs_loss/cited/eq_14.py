@@ -2,7 +2,7 @@
 
 from sympy import Eq, Integer
 
-from vscheck import Claim, Sample, exact, for_all, instead
+from vscheck import Claim, Sample, exact, for_all, instead, reals
 
 from ..model.mixture import FLOW, followed, mixture
 from ..model.notation import (
@@ -19,18 +19,20 @@ from ..model.notation import (
 )
 from ..model.regime import C1
 from ..model.settings import HALF, cautious, small_corners, with_run
-from .lemma_6 import every_loss, well_behaved
+from .lemma_6 import beyond_the_edge, every_loss, well_behaved
 
 # At d = 2n some examples lie off the margin, so the SVM is more than an interpolation.
 crowded = {
     name: exact(value)
     for name, value in {"n": 24, "n_minus": 4, "d": 48, "R_plus": 6, "R_minus": 2, "delta": HALF}.items()
 }
-settings = [
+inside = [
     with_run(point, tuning, cautious) | {"c1": C1}
     for point in (crowded, *small_corners(Integer(10))[:2])
     for tuning in every_loss
 ]
+(log_time,) = reals("log_time")
+settings = [each | {"log_time": 10**8} for each in (*inside, *beyond_the_edge)]
 
 eq_14 = Claim(
     "eq-14",
@@ -44,6 +46,7 @@ eq_14 = Claim(
     },
     estimate=FLOW,
     tolerance=1e-4,
+    refined_by=log_time,
     model=mixture,
     evidence=[Sample(settings, draws=3, model=followed)],
     controls=[

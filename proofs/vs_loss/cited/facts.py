@@ -3,7 +3,18 @@
 import numpy as np
 from sympy import Abs, exp, sqrt
 
-from vscheck import Claim, Model, Observed, Sample, grid, observable, passing_to_the_limit, reals, replace
+from vscheck import (
+    Claim,
+    Model,
+    Observed,
+    Sample,
+    facts,
+    grid,
+    observable,
+    passing_to_the_limit,
+    reals,
+    replace,
+)
 
 from ..model.mixture import mixture
 from ..model.notation import R_plus, b, d, gram, group, i, j, level, mean_product, projection
@@ -25,24 +36,27 @@ def gaussian_vector(rng: np.random.Generator, d: int) -> Observed:
     return {"gaussian_norm": np.linalg.norm(rng.standard_normal(d))}
 
 
-fact_1 = Claim(
+VERSHYNIN = "Vershynin, High-Dimensional Probability (2018), as the paper cites it"
+
+fact_1 = facts.gaussian(
     "fact-1",
+    gaussian,
+    variance=sigma**2,
     title="The Gaussian tail",
-    source="Fact 1",
-    cited="Vershynin, High-Dimensional Probability (2018), as the paper cites it",
-    given=[sigma > 0, level > 0],
-    fails_with_probability=2 * exp(-(level**2) / (2 * sigma**2)),
-    holds=Abs(gaussian) < level,
-    model=Model(one_gaussian, [{"sigma": 1, "level": 2}, {"sigma": 10, "level": 25}]),
+    source="Fact 1, with its threshold written as σ√(2·level)",
+    cited=VERSHYNIN,
+    given=sigma > 0,
+    model=Model(one_gaussian, grid(sigma=[1, 10], level=2)),
     evidence=[Sample(draws=400)],
-    controls=[replace(level, level / 4)],
+    controls=[replace(level, level / 16)],
 )
 
+# The paper's own form of the bound, which no proof uses.
 fact_2 = Claim(
     "fact-2",
     title="The norm of a Gaussian vector",
     source="Fact 2, with c = 1",
-    cited="Vershynin, High-Dimensional Probability (2018), as the paper cites it",
+    cited=VERSHYNIN,
     given=[d >= 1, level > 0],
     fails_with_probability=2 * exp(-(level**2) / 2),
     holds=Abs(gaussian_norm - sqrt(d)) <= level,
@@ -63,27 +77,29 @@ some_examples = [
     )
 ]
 
-projection_tail = Claim(
+projection_tail = facts.gaussian(
     "fact-1.projections",
+    projection(i, b),
+    mean=mean_product(group(i), b),
+    variance=R_plus,
     title="The noise's projection on a mean is Gaussian",
     source="Fact 1, for ⟨qᵢ, ν_b⟩, whose variance is R₊",
-    cited=fact_1.cited,
+    cited=VERSHYNIN,
     given=on_the_mixture,
-    fails_with_probability=2 * exp(-level),
-    holds=Abs(projection(i, b) - mean_product(group(i), b)) <= sqrt(2 * level) * sqrt(R_plus),
     model=mixture,
     evidence=some_examples,
     controls=[replace(level, level / 16)],
 )
 
-pair_tail = Claim(
+pair_tail = facts.gaussian(
     "fact-1.pairs",
+    gram(i, j),
+    mean=projection(j, group(i)),
+    variance=gram(j, j),
     title="The noise's product with another example is Gaussian, given that example",
     source="Fact 1, for ⟨qᵢ, zⱼ⟩, whose variance given zⱼ is ‖zⱼ‖²",
-    cited=fact_1.cited,
+    cited=VERSHYNIN,
     given=[on_the_mixture, i < j],
-    fails_with_probability=2 * exp(-level),
-    holds=Abs(gram(i, j) - projection(j, group(i))) <= sqrt(2 * level) * sqrt(gram(j, j)),
     model=mixture,
     evidence=some_examples,
     controls=[replace(level, level / 16)],
@@ -91,14 +107,13 @@ pair_tail = Claim(
 
 noise_energy = gram(i, i) - 2 * projection(i, group(i)) + R_plus  # ‖qᵢ‖²
 
-norm_tail = Claim(
+norm_tail = facts.chi_square(
     "fact-2.norms",
+    noise_energy,
+    degrees=d,
     title="The noise's squared norm is chi-square",
     source="Fact 2, in Laurent and Massart's form, for ‖qᵢ‖²",
-    cited="Laurent and Massart, Annals of Statistics 28 (2000), Lemma 1",
     given=on_the_mixture,
-    fails_with_probability=2 * exp(-level),
-    holds=Abs(noise_energy - d) <= 2 * sqrt(d) * sqrt(level) + 2 * level,
     model=mixture,
     evidence=some_examples,
     controls=[replace(level, level / 16)],

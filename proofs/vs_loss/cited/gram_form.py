@@ -68,10 +68,16 @@ def vectors(
     }
 
 
-def plain_descent(data: Observed, eta: float) -> Iterator[Observed]:
+def plain_descent(data: Observed, eta: float, logistic: int, params: Observed) -> Iterator[Observed]:
+    majority = np.asarray(data["group"]) == 1
+    scale, weight, shift = (
+        np.where(majority, float(params[f"{name}_plus"]), float(params[f"{name}_minus"]))
+        for name in ("Delta", "omega", "iota")
+    )
     z, w, coefficients = data["z"], data["w"], np.zeros(len(data["z"]))
     while True:
-        gradients = np.exp(-z @ w)
+        odds = np.exp(shift - scale * (z @ w))
+        gradients = scale * weight * (odds / (1 + odds) if logistic else odds)
         yield {
             "alpha": coefficients,
             "margin": z @ w,

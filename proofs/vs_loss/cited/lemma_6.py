@@ -7,7 +7,7 @@ from vscheck import Claim, Named, Point, Sample, at_every_step, eventually, repl
 from ..model.mixture import mixture
 from ..model.notation import Delta_minus, Delta_plus, eta, gradient_norm, level, loss, norm, t0
 from ..model.regime import C1, norms_above, separable, small_step, two_groups, valid_loss, zero_start
-from ..model.settings import UNSCALED, WINDOW, Setting, named_loss, rounded_down, runs, small_corners
+from ..model.settings import UNSCALED, WINDOW, Setting, named_loss, rounded_down, runs, small_corners, tiny
 
 # With (19a) and the small step, this keeps η below the inverse smoothness wherever the loss is at most ℒ(0).
 moderate_scales = Named("Δ ≤ 2", (Delta_plus <= 2) & (Delta_minus <= 2))
@@ -20,10 +20,22 @@ every_loss = (
 )
 
 
+# Outside the hypotheses, where descent does not behave: so many examples in the plane that no line separates
+# them, and a step so large that it overshoots. A statement that left out either hypothesis would fail here.
+_plane = tiny(n=40, n_minus=10, d=2, R_plus="0.1", R_minus=0, c1=20, eta="0.00001")
+beyond_the_edge = [
+    _plane,
+    _plane | {"n": Integer(12), "n_minus": Integer(3), "d": Integer(12), "eta": Integer(1)},
+]
+
+
 def with_levels(constants: Point) -> list[Setting]:
     """A short run can pass only a low level: about ten steps' worth of one example's gradient."""
     settings = runs(small_corners, every_loss)({"C0": Integer(10)})
-    return [each | {"c1": C1, "level": rounded_down(10 * each["eta"] * sqrt(each["d"]))} for each in settings]
+    inside = [
+        each | {"c1": C1, "level": rounded_down(10 * each["eta"] * sqrt(each["d"]))} for each in settings
+    ]
+    return inside + [each | {"level": Integer(10)} for each in beyond_the_edge]
 
 
 lemma_6 = Claim(

@@ -2,9 +2,11 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 
 import numpy as np
+from scipy.special import expit
 
 from vscheck import Extremes, Instance, Model, Observed, Point
 from vscheck.numerics.descent import Block, Descent, Start, descend
@@ -16,8 +18,10 @@ from vscheck.numerics.svm import NotSeparable, Separator, max_margin
 from .data import GROUPS, Dataset, draw, group_labels, group_means
 
 DATA = frozenset({"group", "gram", "projection", "start_margin", "start_correlation"})
-FLOW_HORIZON = 1e9
-FLOW = f"the limit is gradient flow followed in log time to log t = {FLOW_HORIZON:g}"
+FLOW = "the limit is found by following descent, and then gradient flow in log time"
+LOG_TIME = 1e9
+"""How far the flow is followed, unless a setting gives `log_time`."""
+FIRST_STEPS = 30
 number = lru_cache(maxsize=4096)(float)  # SymPy takes longer to evaluate log(3/7) than a small draw does.
 
 
@@ -126,11 +130,34 @@ class Mixture(Model):
 
 
 class Followed(Mixture):
-    """The same mixture, with the limit found by following gradient flow in log time and not from the SVM."""
+    """The same mixture, with the limit found by following descent and not from the SVM.
+
+    No run of descent gets near its limit. But as the loss falls so does its curvature, and the steps come
+    ever closer to gradient flow, which can be followed in log time.
+    """
 
     def limit(self, data: Dataset, point: Point, separator: Callable[[], Separator]) -> Array:
-        coefficients: Array = approach(data.gram, loss_of(point, data), FLOW_HORIZON)[1][-1]
+        loss, matrix, alpha = loss_of(point, data), data.gram.dense(), start_of(point, data)
+        losses = []
+        with np.errstate(all="ignore"):
+            for _ in range(FIRST_STEPS):
+                values, gradients = loss_and_gradient(loss, matrix @ alpha)
+                losses.append(values.sum())
+                alpha = alpha + number(point["eta"]) * gradients
+        if not losses[-1] <= losses[0]:
+            raise ArithmeticError("the steps of descent raise the loss, so the flow does not stand for them")
+        onward = replace(loss, shift=loss.shift - loss.scale * (matrix @ alpha))
+        horizon = number(point.get("log_time", LOG_TIME))
+        coefficients: Array = alpha + approach(data.gram, onward, horizon)[1][-1]
         return coefficients
+
+
+def loss_and_gradient(loss: Loss, margins: Array) -> tuple[Array, Array]:
+    """Each example's ℓ and ℓ′."""
+    exponent = loss.shift - loss.scale * margins
+    if loss.logistic:
+        return loss.weight * np.logaddexp(0, exponent), loss.scale * loss.weight * expit(exponent)
+    return loss.weight * np.exp(exponent), loss.scale * loss.weight * np.exp(exponent)
 
 
 def _pick(passes: Iterator[list[Observed]], place: int) -> Iterator[Observed]:

@@ -1,0 +1,177 @@
+"""Visits a cited claim's settings, and shares a counted amount of work among them."""
+
+import contextlib
+import itertools
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sympy import Expr
+
+from vscheck.claims.context import Context
+from vscheck.claims.model import Point
+from vscheck.claims.results import Record
+from vscheck.evidence.citations import work
+from vscheck.evidence.citations.settings import distinct, listed, names_of, with_levels
+from vscheck.evidence.citations.visit import BOUNDS, Site, Visit
+from vscheck.evidence.evaluation.arithmetic import ROUNDING
+from vscheck.evidence.evaluation.parameters import Unevaluable, require_values
+from vscheck.evidence.sampling.trials import describe_error, horizon_of, model_of
+from vscheck.facts import Law
+
+REFINEMENTS, SHRINKS = (10, 100), 1.5
+"""Each refinement must divide an estimate's discrepancy by at least this."""
+NEAR, SECOND_LOOKS = 0.1, 3
+PRICE = 4
+"""The work of evaluating one number."""
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The work for the first listed setting, for the others, for the far ones, and for each using claim."""
+
+    first: float
+    others: float
+    far: float
+    used: float
+    fewest: int
+    most: int
+
+
+SURE = Budget(first=2e6, others=4e6, far=1.5e7, used=4e6, fewest=1, most=200)
+LIKELY = Budget(first=9e7, others=3e7, far=3e7, used=1e7, fewest=20, most=30_000)
+LAW = Budget(first=5e7, others=2e7, far=1.5e7, used=1e7, fewest=20, most=20_000)
+LAW_DRAWS = 500
+"""However costly its model is, a law gets this many draws at its first setting."""
+
+
+class Screened(Record):
+    listed: list[Visit] = []
+    far: list[Visit] = []
+    used: list[Visit] = []
+    data_levels: list[str] = []
+    """Levels that a proof sets, and on which the data depends."""
+    error: str = ""
+
+
+@contextlib.contextmanager
+def reporting(record: Screened | Visit) -> Iterator[None]:
+    """A model may do anything at a setting that its author never meant it for."""
+    try:
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            yield
+    except (Exception, SystemExit) as error:
+        record.error = describe_error(error)
+
+
+class Tour:
+    """A cited claim on the model of one experiment. `sites` are its listed settings inside the hypotheses."""
+
+    def __init__(self, context: Context, id: str, experiment: int) -> None:
+        self.claim = claim = context.claims[id]
+        self.horizon, self.profile = horizon_of(claim, experiment, context.profile), context.profile
+        self.budget = LAW if isinstance(claim, Law) else SURE if claim.failure is None else LIKELY
+        self.sites: list[Site] = []
+        self.visited: list[Site] = []
+        errors: list[BaseException] = []
+        for point in listed(claim, model_of(claim, experiment), context.seed):
+            try:
+                site = Site(
+                    claim, experiment, with_levels(claim, point, self.horizon), self.horizon, context.seed
+                )
+                self.sites += (
+                    [site] if site.places and site.point not in (s.point for s in self.sites) else []
+                )
+            except (Exception, SystemExit) as error:
+                errors.append(error)
+        if not self.sites:
+            raise errors[0] if errors else Unevaluable("no listed setting meets its hypotheses")
+        self.first = self.sites[0]
+        self.overhead = work.overhead(self.first.source)
+        self.levels = self.first.free_levels()
+
+    def cost(self, site: Site, most: float = math.inf) -> float:
+        """The work of one draw, which is made on trial."""
+        if not site.cost:
+            site.source.supplied = self.first.source.supplied
+            rungs = (
+                1 if self.claim.failure is None else len(BOUNDS) / (8 if isinstance(self.claim, Law) else 4)
+            )
+            evaluation = PRICE * (site.source.size() + rungs * len(site.places) * (1 + len(self.levels)))
+            site.cost = self.overhead + work.bulk(site.source, most) + evaluation
+        return site.cost
+
+    def draws(self, share: float, cost: float) -> int:
+        """Rounded to one digit, so that small differences in the count of calls change nothing."""
+        wanted = share * self.profile.effort / cost / (3 if self.profile.name == "quick" else 1)
+        return int(
+            float(f"{min(max(wanted, self.budget.fewest), self.budget.most * self.profile.effort):.1g}")
+        )
+
+    def examine(self, site: Site, draws: int, far: bool = False) -> Visit:
+        site.examine(draws, self.levels)
+        self.visited.append(site)
+        visit = site.visit
+        # Far from its settings, a model is held only to the claim's own tolerance.
+        if visit.discrepancies and visit.discrepancies[0] > (self.claim.tolerance if far else ROUNDING):
+            self._refine(site)
+        return visit
+
+    def _refine(self, site: Site) -> None:
+        """Whether an estimate's discrepancy shrinks. If it seems not to on a few draws, more decide."""
+        visit, symbol = site.visit, self.claim.refined_by
+        if symbol is None:
+            visit.inexact = "is more than rounding, and it names no parameter as `refined_by`"
+            return
+        require_values([symbol], site.point)
+        finer = [site.at(**{symbol.name: site.point[symbol.name] * factor}) for factor in REFINEMENTS]
+        for draws in (visit.draws, max(visit.draws, self.profile.draws)):
+            coarse = visit.discrepancies[0] if draws == visit.draws else site.discrepancy(draws)
+            visit.discrepancies = [coarse, *(each.discrepancy(draws) for each in finer)]
+            if all(b <= max(a / SHRINKS, ROUNDING) for a, b in itertools.pairwise(visit.discrepancies)):
+                return
+        visit.inexact = f"does not shrink steadily as {symbol} grows"
+
+    def look_again(self) -> None:
+        """The few settings that come nearest to failing too often get as many draws as the first."""
+        near = [site for site in self.visited if site.visit.excess < NEAR and not isinstance(self.claim, Law)]
+        for site in sorted(near, key=lambda site: site.visit.excess)[:SECOND_LOOKS]:
+            with reporting(site.visit):
+                draws = self.draws(self.budget.first, self.cost(site))
+                if draws > site.visit.draws and not any(each.visit.suspect for each in self.visited):
+                    site.examine(draws, self.levels)
+
+    def listed(self) -> list[Visit]:
+        for site in self.sites:
+            with reporting(site.visit):
+                share = self.budget.first if site is self.first else self.budget.others / len(self.sites)
+                draws = self.draws(share, self.cost(site))
+                if isinstance(self.claim, Law) and site is self.first:
+                    draws = max(draws, LAW_DRAWS)
+                self.examine(site, draws)
+        return [site.visit for site in self.sites]
+
+    def used(self, users: Sequence[Sequence[Point]]) -> list[Visit]:
+        """Each user's settings, from both ends of its list, until its share of the work is spent."""
+        wanted = {*self.first.point, *names_of(self.claim), *self.first.source.model.takes}
+        wanted -= {symbol.name for symbol in self.claim.constants}
+        seen: dict[frozenset[tuple[str, Expr]], tuple[Visit, float]] = {}
+        for points in users:
+            own = distinct([{name: v for name, v in point.items() if name in wanted} for point in points])
+            left = self.budget.used * self.profile.effort
+            for place in sorted(range(len(own)), key=lambda k: min(k, len(own) - 1 - k)):
+                if (key := frozenset(own[place].items())) not in seen:
+                    seen[key] = self._use(self.first.at(**own[place]), self.budget.used / len(own))
+                if (left := left - seen[key][1]) < 0:
+                    break
+        return [visit for visit, spent in seen.values() if spent]
+
+    def _use(self, site: Site, share: float) -> tuple[Visit, float]:
+        with reporting(site.visit):
+            if not site.places:
+                return site.visit, 0
+            cost = self.cost(site, 10 * self.budget.used * self.profile.effort / self.budget.fewest)
+            return self.examine(site, self.draws(share, cost), far=True), cost * site.visit.draws
+        return site.visit, self.overhead

@@ -1,0 +1,98 @@
+"""Counts the work of one draw, so that the number of draws depends on no clock.
+
+The unit is one number made or read, which takes about ten nanoseconds.
+"""
+
+import contextlib
+import inspect
+import sys
+import tracemalloc
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from vscheck.claims.model import Model
+from vscheck.evidence.citations.stack import Source
+from vscheck.evidence.evaluation.parameters import Unevaluable
+
+LINE, OWN_LINE = 7, 100
+"""A line of any Python, and one of the model's own, which mostly calls NumPy."""
+MEGABYTE = 2**20
+TOO_MUCH = "a draw would take too long"
+
+
+class TooMuchWork(Unevaluable):
+    def __init__(self) -> None:
+        super().__init__(TOO_MUCH)
+
+
+def _generator() -> np.random.Generator:
+    """One that counts the numbers that it makes."""
+    return np.random.Generator(np.random.Philox(0))
+
+
+def overhead(source: Source) -> int:
+    """The work of the Python in a draw, which is taken to be the same at all settings."""
+    lines = 0
+
+    def count(*_: Any) -> Any:
+        nonlocal lines
+        lines += 1
+        return count
+
+    source.draw(_generator())  # The first draw also pays for imports and caches.
+    with _traced(count):
+        source.draw(_generator())
+    return LINE * lines
+
+
+def bulk(source: Source, most: float) -> int:
+    """The work of a draw's arrays, random numbers and loops. A loop that goes on too long is broken off."""
+    files, lines, rng = _files(source.model), 0, _generator()
+
+    def count(frame: FrameType, *_: Any) -> Any:
+        nonlocal lines
+        if frame.f_code.co_filename not in files:
+            return None
+        lines += 1
+        if OWN_LINE * lines > most:
+            raise TooMuchWork
+        return count
+
+    if source.size() > most:
+        raise TooMuchWork
+    with _traced(count):
+        scratch = _scratch(lambda: source.draw(rng))
+    random = 4 * int(rng.bit_generator.state["state"]["counter"][0])
+    return OWN_LINE * lines + source.size() + random + scratch
+
+
+def _scratch(run: Callable[[], object]) -> int:
+    """The numbers that a call holds at once and then frees, in whole megabytes: less is Python's own."""
+    with contextlib.ExitStack() as stack:
+        if not tracemalloc.is_tracing():
+            tracemalloc.start()
+            stack.callback(tracemalloc.stop)
+        tracemalloc.reset_peak()
+        run()
+        kept, peak = tracemalloc.get_traced_memory()
+    return (peak - kept) // MEGABYTE * MEGABYTE // 8
+
+
+def _files(model: Model) -> set[str]:
+    """Where the model's own code is."""
+    functions = (getattr(each, "func", each) for each in (model.draw, model.iterate, model.instances))
+    files = {code.co_filename for each in functions if (code := getattr(each, "__code__", None))}
+    return files - {inspect.getfile(Model)}
+
+
+@contextlib.contextmanager
+def _traced(hook: Callable[..., Any]) -> Iterator[None]:
+    before = sys.gettrace()
+    sys.settrace(hook)
+    try:
+        yield
+    finally:
+        sys.settrace(before)

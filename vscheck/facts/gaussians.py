@@ -1,0 +1,104 @@
+"""Tail bounds for Gaussians, for sums of their squares, and for matrices of them."""
+
+from typing import Any
+
+from sympy import exp, sqrt
+
+from vscheck.claims.model import exact
+from vscheck.errors import InputError
+from vscheck.expressions.language import Index
+from vscheck.facts import fit
+from vscheck.facts.law import Law, Side, examples_of, fixed, level, shown, tail
+
+
+def gaussian(
+    id: str, term: Any, *, mean: Any = 0, variance: Any = 1, side: Side = "both", **options: Any
+) -> Law:
+    """A normal term is within √(2·level·variance) of its mean.
+
+    If it is normal given some other data, then `mean` and `variance` may depend on that data.
+
+    >>> from vscheck import Model, facts, observable
+    >>> facts.gaussian("tail", observable("G"), variance=2, side="upper", model=Model()).conclusion
+    G() <= 2*sqrt(level)
+    """
+    term, mean, variance = map(exact, (term, mean, variance))
+    return Law(
+        id,
+        law=f"{shown(term)} is normal, with mean {shown(mean)} and variance {shown(variance)}",
+        terms={"term": term, "mean": mean, "variance": variance},
+        tests=fit.normal,
+        needs=[variance >= 0],
+        **tail(term - mean, side, sqrt(2 * level) * sqrt(variance)),
+        standard="The Gaussian tail bound",
+        **options,
+    )
+
+
+def chi_square(id: str, term: Any, *, degrees: Any, side: Side = "both", **options: Any) -> Law:
+    """A chi-square exceeds its degrees of freedom k by at most 2√(k·level) + 2·level.
+
+    It falls short of them by at most 2√(k·level).
+
+    >>> from vscheck import Model, facts, observable
+    >>> facts.chi_square("tail", observable("X"), degrees=9, side="lower", model=Model()).conclusion
+    X() - 9 >= -6*sqrt(level)
+    """
+    term, [degrees] = exact(term), fixed(id, degrees=degrees)
+    spread = 2 * sqrt(degrees) * sqrt(level)
+    return Law(
+        id,
+        law=f"{shown(term)} is chi-square, with {shown(degrees)} degrees of freedom",
+        terms={"term": term, "degrees": degrees},
+        tests=fit.chi_square,
+        needs=[degrees > 0],
+        **tail(term - degrees, side, spread + 2 * level, spread),
+        standard="Laurent and Massart, Annals of Statistics 28 (2000), Lemma 1",
+        **options,
+    )
+
+
+def singular_values(
+    id: str,
+    entry: Any,
+    *,
+    rows: Index,
+    columns: Index,
+    largest: Any = None,
+    smallest: Any = None,
+    **options: Any,
+) -> Law:
+    """An m × n matrix of standard normals has its singular values within √n + √(2·level) of √m.
+
+    `largest` and `smallest` are the observables that hold the extreme singular values. Give either, or both.
+
+    >>> from vscheck import Model, examples, facts, observable
+    >>> (i,), (j,) = examples("i", 9), examples("j", 4)
+    >>> A, top = observable("A", i, j), observable("top")
+    >>> facts.singular_values("norm", A(i, j), rows=i, columns=j, largest=top, model=Model()).conclusion
+    top() <= sqrt(2)*sqrt(level) + 5
+    """
+    entry = examples_of(id, entry, rows, columns)
+    given = {"largest": largest, "smallest": smallest}
+    extremes = {name: exact(each) for name, each in given.items() if each is not None}
+    if not extremes or rows == columns or any({rows, columns} & e.free_symbols for e in extremes.values()):
+        raise InputError(f"{id}: give two indices, and `largest` or `smallest`, which are free of them")
+    centre, reach = sqrt(rows.size), sqrt(columns.size) + sqrt(2 * level)
+    described = "".join(
+        f", and {shown(each)} is its {name} singular value" for name, each in extremes.items()
+    )
+    return Law(
+        id,
+        law=f"{shown(entry)} is a matrix of independent standard normals{described}",
+        terms={"entry": entry, **extremes},
+        over=[rows, columns],
+        tests=fit.gaussian_matrix,
+        assumed=[f"the entries {shown(entry)} are independent"],
+        holds=[
+            each <= centre + reach if name == "largest" else each >= centre - reach
+            for name, each in extremes.items()
+        ],
+        fails_with_probability=len(extremes) * exp(-level),
+        standard="Gordon's bounds with Gaussian concentration, after Davidson and Szarek (2001)",
+        **options,
+    )
