@@ -17,7 +17,8 @@ from vscheck.evidence.citations.stack import Array, Source, Stack
 from vscheck.evidence.evaluation.arithmetic import ROUNDING
 from vscheck.evidence.evaluation.parameters import Unevaluable
 from vscheck.evidence.evaluation.regime import as_text, on_data, parameters_of, unmet
-from vscheck.evidence.sampling.trials import generator, model_of, named_steps
+from vscheck.evidence.randomness.drawing import generator
+from vscheck.evidence.sampling.trials import model_of, named_steps
 from vscheck.expressions.language import Level, substitute
 from vscheck.facts import Law
 
