@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 import pytest
 import sympy
-from sympy import Sum
+from sympy import Product, Sum
 
 from vscheck import (
     Claim,
@@ -172,6 +172,15 @@ MODEL = Model(draw, grid(n=[3, 30]), iterate=halve)
             "refuted",
         ),
         ("not u(0) > 1", ~(u(0) > 1), "supported"),
+        ("prod(u(i), i, 0, n - 1) <= u(0)", Product(u(k), (k, 0, n - 1)) <= u(0), "supported"),
+        ("prod(1 + 1/k, k, 1, n) < n + 0.999", Product(1 + 1 / k, (k, 1, n)) < n + 0.999, "refuted"),
+        ("prod(1 + 1/k, k, 1, n) < n + 1.001", Product(1 + 1 / k, (k, 1, n)) < n + 1.001, "supported"),
+        (
+            "for_all(t, prod(1 + x(s), s, 1, t) <= 2)",
+            at_every_step(Product(1 + x(k), (k, 1, t)) <= 2),
+            "refuted",
+        ),
+        ("for_all(t, prod(x(s), s, 1, t) <= 1)", at_every_step(Product(x(k), (k, 1, t)) <= 1), "supported"),
         ("x(n) <= u(0)/8", x(n) <= u(0) / 8, "supported"),
     ],
 )

@@ -194,12 +194,15 @@ class _Printer:
         sign = Box(scripted(token("mo", "Σ"), index).text + " ", f"<munder><mo>∑</mo>{index.whole}</munder>")
         return row([sign._replace(tall=True), self.operand(node.body)], Binding.OPERATOR)
 
-    def show_Sum(self, node: Expr) -> Box:
+    def show_Sum(self, node: Expr, letter: str = "Σ", mark: str = "∑") -> Box:
         body, variable, first, last = summed(node)
         start, end = row([self.show(variable), tight("="), self.show(first)]), self.show(last)
-        text = f"Σ_{{{start.text}}}^{{{end.text}}} "
-        sign = Box(text, f"<munderover><mo>∑</mo>{start.whole}{end.whole}</munderover>")
+        text = f"{letter}_{{{start.text}}}^{{{end.text}}} "
+        sign = Box(text, f"<munderover><mo>{mark}</mo>{start.whole}{end.whole}</munderover>")
         return row([sign._replace(tall=True), self.operand(body)], Binding.OPERATOR)
+
+    def show_Product(self, node: Expr) -> Box:
+        return self.show_Sum(node, "Π", "∏")
 
     def show_Limit(self, node: Binder) -> Box:
         towards = row([self.show(node.index), tight("→"), _CONSTANTS[S.Infinity]])

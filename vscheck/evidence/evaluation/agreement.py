@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 from vscheck.claims.claim import Claim
 from vscheck.evidence.evaluation.close_calls import State
 from vscheck.evidence.evaluation.interpreter import Frame
-from vscheck.evidence.evaluation.parameters import Parameters, meanings_in
+from vscheck.evidence.evaluation.parameters import Parameters, inputs_of
 from vscheck.evidence.evaluation.watch import Watch
 from vscheck.expressions.language import Limit, for_all, observables_in, substitute, t, unfold
 
@@ -87,7 +87,7 @@ class Agreement(Watch):
 @lru_cache(maxsize=1024)
 def _tested(term: Expr, supplied: frozenset[str], thorough: bool) -> Boolean:
     equations = [Eq(each.lhs, unfold(each.rhs, supplied), evaluate=False) for each in _equations(term)]
-    missing = [each for each in meanings_in(And(*equations), supplied) if each.name not in supplied]
+    missing = [each for each in inputs_of(And(*equations), supplied) if each.name not in supplied]
     if not all(each.recurrence for each in missing):
         return sympy.true
     if any(len(each.indices) > 1 for each in missing):

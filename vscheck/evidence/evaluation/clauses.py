@@ -13,6 +13,7 @@ from vscheck.evidence.evaluation.interpreter import Frame, is_delicate, is_fixed
 from vscheck.evidence.evaluation.parameters import Unevaluable
 from vscheck.expressions.functions import Q
 from vscheck.expressions.language import (
+    RANGED,
     Binder,
     Exists,
     ForAll,
@@ -42,7 +43,7 @@ def steps_read(node: Basic) -> Iterator[tuple[Meaning, Expr]]:
     """Each observable of a run, with the step at which it is read. Under a sum, with the first and last."""
     if not _has_steps(node):
         return
-    if isinstance(node, sympy.Sum):
+    if isinstance(node, RANGED):
         body, variable, *ends = summed(node)
         for meaning, step in steps_read(body):
             yield from ((meaning, substitute(step, {variable: end})) for end in ends)
@@ -106,7 +107,7 @@ class Clause:
 
     @cached_property
     def sums_steps(self) -> bool:
-        sums = sympy.Tuple(self.guard, self.left, self.right).atoms(sympy.Sum)
+        sums = sympy.Tuple(self.guard, self.left, self.right).atoms(*RANGED)
         return any(map(_has_steps, sums))
 
     def last(self, time: Index, frame: Frame) -> int:

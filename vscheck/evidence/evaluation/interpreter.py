@@ -29,6 +29,7 @@ from vscheck.evidence.evaluation.parameters import Missing, Parameters, Unevalua
 from vscheck.expressions.evaluate import TooCoarse
 from vscheck.expressions.functions import Q
 from vscheck.expressions.language import (
+    RANGED,
     Index,
     Meaning,
     Total,
@@ -202,7 +203,7 @@ def _sorted_choices(index: Index) -> tuple[Any, Any]:
 @cache
 def is_fixed(node: Basic) -> bool:
     """Whether the parameters alone determine it."""
-    return not node.has(AppliedUndef, Index, sympy.Sum)
+    return not node.has(AppliedUndef, Index, *RANGED)
 
 
 @cache
@@ -235,10 +236,12 @@ def compiled(node: Basic) -> Compiled:
         return _observable(node)
     if isinstance(node, Total):
         return sums.over_index(node.index, compiled(node.body))
-    if isinstance(node, sympy.Sum):
+    if isinstance(node, RANGED):
         body, variable, *ends = summed(node)
         index = Index(sympy.Dummy().name, "example")
-        return sums.between(index, compiled(substitute(body, {variable: index})), *map(compiled_index, ends))
+        first, last = map(compiled_index, ends)
+        operation = sympy.Add if isinstance(node, sympy.Sum) else sympy.Mul
+        return sums.between(index, compiled(substitute(body, {variable: index})), first, last, operation)
     if isinstance(node, sympy.Piecewise):
         return _piecewise([(compiled(value), compiled(condition)) for value, condition in node.args])
     if isinstance(node, sympy.Pow) and node.exp == -1:

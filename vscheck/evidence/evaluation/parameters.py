@@ -17,7 +17,7 @@ from vscheck.expressions.evaluate import precision
 from vscheck.expressions.language import (
     Index,
     Meaning,
-    observables_in,
+    meanings_in,
     unfold,
 )
 from vscheck.prover.balls import ball, truth
@@ -118,20 +118,18 @@ def names_in(node: Basic) -> frozenset[str]:
 
 
 @cache
-def meanings_in(node: Basic, supplied: frozenset[str] = frozenset()) -> frozenset[Meaning]:
-    """The observables that an expression comes down to, through definitions and recurrences."""
-    found, pending = set[Meaning](), [node]
-    while pending:
-        for meaning in {term.meaning for term in observables_in(unfold(pending.pop(), supplied))} - found:
-            found.add(meaning)
-            pending += () if meaning.name in supplied else meaning.recurrence or ()
-    return frozenset(found)
+def inputs_of(node: Basic, supplied: frozenset[str] = frozenset()) -> frozenset[Meaning]:
+    """The observables that an expression comes down to: those supplied, the data, and recurrences."""
+    found = meanings_in(
+        node, opens=lambda each: each.name not in supplied and (each.is_computed or each.recurrence)
+    )
+    return frozenset(each for each in found if each.name in supplied or not each.is_computed)
 
 
 @cache
 def parameters_in(node: Basic) -> list[str]:
     """The names of all that an expression's value may depend on, the ranges of its indices included."""
-    recurrences = (each for meaning in meanings_in(node) for each in meaning.recurrence or ())
+    recurrences = (each for meaning in inputs_of(node) for each in meaning.recurrence or ())
     parts = [node, *map(unfold, (node, *recurrences))]
     parts += [index.size for part in parts for index in part.atoms(Index)]
     return sorted(frozenset().union(*map(names_in, parts)))

@@ -10,7 +10,7 @@ from vscheck.evidence.evaluation.arithmetic import BALLS
 from vscheck.evidence.evaluation.clauses import Clause
 from vscheck.evidence.evaluation.history import History
 from vscheck.evidence.evaluation.interpreter import Frame, compiled
-from vscheck.evidence.evaluation.parameters import BITS, PRECISIONS, meanings_in
+from vscheck.evidence.evaluation.parameters import BITS, PRECISIONS, inputs_of
 from vscheck.evidence.evaluation.sums import TooCostly
 from vscheck.expressions.evaluate import TooCoarse, precision
 from vscheck.expressions.language import Index, unfold
@@ -31,7 +31,7 @@ class Rechecked:
 
 def follows_from_data(clause: Clause, frame: Frame) -> bool:
     data = frame.instance.data.intersection(frame.instance.values)
-    meanings = meanings_in(Tuple(clause.guard, clause.left, clause.right), data)
+    meanings = inputs_of(Tuple(clause.guard, clause.left, clause.right), data)
     return all(meaning.name in data or meaning.recurrence for meaning in meanings)
 
 

@@ -16,7 +16,7 @@ from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import Verdict
 from vscheck.errors import InputError
 from vscheck.evidence.evaluation.parameters import Parameters, require_values
-from vscheck.expressions.language import Binder, ForAll, at, substitute, unfold
+from vscheck.expressions.language import RANGED, Binder, ForAll, at, substitute, unfold
 from vscheck.prover import decide
 from vscheck.prover.balls import truth
 
@@ -25,7 +25,7 @@ from vscheck.prover.balls import truth
 def on_parameters(formula: Boolean) -> Boolean | None:
     """The formula in terms of the parameters alone, or None if it is about the data."""
     plain = unfold(_without_choices(unfold(formula)))
-    return None if plain.has(Binder, sympy.Sum, sympy.core.function.AppliedUndef) else plain
+    return None if plain.has(Binder, *RANGED, sympy.core.function.AppliedUndef) else plain
 
 
 def _without_choices(node: Basic) -> Basic:

@@ -1,11 +1,13 @@
-"""Adds up a term over a range, a piece at a time."""
+"""Adds up or multiplies a term over a range, a piece at a time."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sympy import Add
 
 from vscheck.expressions.language import Index
 
@@ -31,21 +33,33 @@ def over_index(index: Index, body: Compiled) -> Compiled:
     return evaluate
 
 
-def between(index: Index, body: Compiled, first: Compiled, last: Compiled) -> Compiled:
-    """The sum from `first` to `last`, which may depend on other indices. It is 0 if there are no terms."""
+def between(index: Index, body: Compiled, first: Compiled, last: Compiled, operation: Any) -> Compiled:
+    """The sum (Add) or product (Mul) from `first` to `last`, which may depend on other indices.
+
+    With no terms it is 0 or 1.
+    """
 
     def evaluate(frame: Frame, axes: Axes) -> Any:
         low, high = first(frame, axes), last(frame, axes)
-        result = zero = frame.arithmetic.lift(0, 0)
+        combine = frame.arithmetic.functions[operation]
+        result = neutral = frame.arithmetic.lift(int(operation.identity), 0)
         for piece in _pieces(np.arange(np.min(low), np.max(high) + 1), axes):
-            terms = np.where(piece >= low, _terms(body, frame, {**axes, index: piece}, piece), zero)
+            terms = np.where(piece >= low, _terms(body, frame, {**axes, index: piece}, piece), neutral)
             # Running sums serve every upper limit at once, so a sum up to t does not cost t at each step.
+            running = np.cumsum(terms, axis=0) if operation is Add else _running(combine, terms)
             counts = np.clip(high - piece[:1] + 1, 0, len(piece))
-            sums = np.take_along_axis(np.cumsum(terms, axis=0), counts - 1, axis=0)
-            result = result + np.where(counts > 0, sums, zero)[0]
+            found = np.take_along_axis(running, counts - 1, axis=0)
+            result = combine(result, np.where(counts > 0, found, neutral)[0])
         return result
 
     return evaluate
+
+
+def _running(combine: Callable[[Any, Any], Any], terms: Any) -> Any:
+    """Each term combined with all before it, in strides that double."""
+    for stride in (2**k for k in range((len(terms) - 1).bit_length())):
+        terms = np.concatenate([terms[:stride], combine(terms[stride:], terms[:-stride])])
+    return terms
 
 
 def _pieces(values: Any, axes: Axes) -> list[Any]:

@@ -25,7 +25,7 @@ from vscheck.evidence.evaluation.fit import Fit
 from vscheck.evidence.evaluation.history import History, milestones
 from vscheck.evidence.evaluation.interpreter import Axes, Frame
 from vscheck.evidence.evaluation.measure import Measure, Outcome, worse
-from vscheck.evidence.evaluation.parameters import Parameters, meanings_in
+from vscheck.evidence.evaluation.parameters import Parameters, inputs_of
 from vscheck.evidence.evaluation.recheck import follows_from_data, recheck, without_examples
 from vscheck.expressions.language import Index, observables_in, unfold
 
@@ -48,7 +48,7 @@ def without_blocks(formula: Boolean, frame: Frame, horizon: int) -> Frame:
     """The frame for a run that yields nothing. It has the steps of the trajectories that were drawn whole,
     or, with none of those, goes on to the horizon.
     """
-    lengths = map(frame.recorded_steps, meanings_in(formula, frame.supplied))
+    lengths = map(frame.recorded_steps, inputs_of(formula, frame.supplied))
     steps = max((length for length in lengths if length is not None), default=None)
     history = History(last=horizon if steps is None else steps - 1)
     history.ended = steps is not None

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
-from sympy import Basic, Expr, Integer, Sum, Symbol
+from sympy import Basic, Expr, Integer, Symbol
 
 from vscheck.claims.context import Context
 from vscheck.claims.experiments import Growth
@@ -20,7 +20,7 @@ from vscheck.evidence.evaluation.parameters import Unevaluable
 from vscheck.evidence.evaluation.regime import on_data, parameters_of
 from vscheck.evidence.sampling.cells import Cell
 from vscheck.evidence.sampling.statistics import slope
-from vscheck.expressions.language import Binder, ForAll, is_observable, substitute, unfold
+from vscheck.expressions.language import RANGED, Binder, ForAll, is_observable, substitute, unfold
 from vscheck.prover import entails
 
 LARGEST_BATCH = 5
@@ -110,7 +110,7 @@ class Bounded:
             """At one value of each index, with each observable and sum as an unknown."""
             if isinstance(node, ForAll):
                 return scalar(node.body)
-            if is_observable(node) or isinstance(node, Binder | Sum):
+            if is_observable(node) or isinstance(node, (Binder, *RANGED)):
                 unknown = unknowns.setdefault(node, Symbol(f"unknown {len(unknowns)}", real=True))
                 return unknown if isinstance(node, Expr) else unknown > 0
             return node.func(*map(scalar, node.args)) if node.args else node
