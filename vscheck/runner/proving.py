@@ -82,7 +82,7 @@ def _key(question: Question) -> str:
 
 @cache
 def _spelt(term: Term) -> str:
-    return f"{term.op}({','.join(map(_spelt, term.args)) if term.args else term.value})"
+    return f"{term.op}:{term.value}({','.join(map(_spelt, term.args))})"
 
 
 def _checked(attempt: Attempt) -> Checked:

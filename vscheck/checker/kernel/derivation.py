@@ -359,7 +359,7 @@ class Derivation:
     def _nearby(self, formulas: Sequence[Boolean]) -> Iterator[Boolean]:
         """What is known outright of the unknowns in some formulas."""
         atoms = dict.fromkeys(atom for formula in formulas for atom in atoms_of(formula))
-        yield from (atom.contains(atom) for atom in atoms if isinstance(atom, Index))
+        yield from (_range_of(atom) for atom in atoms if isinstance(atom, Index))
         yield from self._simple_on(set(atoms))
         for known, by in self._known.items():
             if (pattern := _pattern(known)) is None:
@@ -392,6 +392,11 @@ _PLAIN = [Symbol("x", **kind).assumptions0 for kind in ({}, {"real": True}, {"in
 @cache
 def _filled(node: Basic, values: tuple[tuple[Symbol, Expr], ...]) -> Basic:
     return put(node.xreplace({each: exact(each) for each in node.atoms(sympy.Float)}), dict(values))
+
+
+@cache
+def _range_of(index: Index) -> Boolean:
+    return index.contains(index)
 
 
 @cache

@@ -74,6 +74,7 @@ def opened(formula: Boolean) -> Boolean:
     return open_up(formula, frozenset(formula.free_symbols))
 
 
+@cache
 def in_range(index: Index, term: Expr) -> Boolean:
     """The condition for a term to be a value of the index."""
     if index.role != "choice" and not term.is_integer:
