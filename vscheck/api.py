@@ -12,8 +12,8 @@ from vscheck.errors import InputError
 from vscheck.evidence.evaluation.interpreter import evaluate
 from vscheck.evidence.sampling.statistics import mean_interval, share_interval
 from vscheck.expressions.functions import Lesssim, Q
-from vscheck.expressions.language import (
-    at,
+from vscheck.expressions.language import at, t
+from vscheck.expressions.notation import (
     at_every_step,
     eventually,
     examples,
@@ -27,7 +27,6 @@ from vscheck.expressions.language import (
     observable,
     one_of,
     reals,
-    t,
     total,
 )
 from vscheck.numerics.gram import sample_gram

@@ -15,7 +15,7 @@ from vscheck.checker.problem import Problem
 from vscheck.checker.rules import LEAVES, STEPS
 from vscheck.claims.statement import Statement
 from vscheck.expressions.terms import ONE, ZERO, Term, apply, number, variable
-from vscheck.prover import decide, entails, orders, plain, propose, solve_constant, strategy
+from vscheck.prover import decide, entails, inequalities, orders, propose, solve_constant, strategy
 from vscheck.prover.attempts import Reduction
 from vscheck.prover.methods.cases import CaseSplit
 from vscheck.prover.search.solutions import SolutionSearch
@@ -202,27 +202,27 @@ def crossing_at(low, high):
 @pytest.mark.parametrize(
     ("owner", "name", "lie"),
     [
-        (plain, "solve", lambda *_: NOTHING),
-        (plain, "solve", lambda problem, _: dict.fromkeys(problem.names, number(2))),
-        (plain, "_solve_or_locate", lambda *_: (None, crossing_at(1, 3))),
-        (plain, "_solve_or_locate", lambda problem, _: (dict.fromkeys(problem.names, ONE), None)),
-        (plain, "outcome_at", lambda *_: False),
-        (plain, "outcome_at", lambda *_: ONE),
-        (plain, "domain_problems", lambda *_: []),
-        (plain, "link_problems", lambda *_: []),
+        (inequalities, "solve", lambda *_: NOTHING),
+        (inequalities, "solve", lambda problem, _: dict.fromkeys(problem.names, number(2))),
+        (inequalities, "_solve_or_locate", lambda *_: (None, crossing_at(1, 3))),
+        (inequalities, "_solve_or_locate", lambda problem, _: (dict.fromkeys(problem.names, ONE), None)),
+        (inequalities, "outcome_at", lambda *_: False),
+        (inequalities, "outcome_at", lambda *_: ONE),
+        (inequalities, "domain_problems", lambda *_: []),
+        (inequalities, "link_problems", lambda *_: []),
         (orders, "families", lambda *_: [{"x": variable("t"), "n": variable("t")}]),
         (orders, "_largest", lambda *_: variable("x") + 9),
-        (orders, "_by_family", lambda *_: plain.Proposal(solved()[21][2], "")),
+        (orders, "_by_family", lambda *_: inequalities.Proposal(solved()[21][2], "")),
     ],
 )
 def test_a_search_that_lies_costs_at_most_a_verdict(owner, name, lie, monkeypatch):
     cases = [solved()[place] for place in (0, 1, 12, 13, 15, 17, 18, 19, 20, 21, 23, 25)]
-    monkeypatch.setattr(plain, "why_refuted", lambda *_: ("", None))
+    monkeypatch.setattr(inequalities, "why_refuted", lambda *_: ("", None))
     monkeypatch.setattr(owner, name, lie)
     for each, verdict, _ in cases:
         assert decide(each, effort=0.03).verdict in (verdict, "undecided"), each
 
 
 def test_a_best_constant_is_not_moved_by_a_method_that_lies(monkeypatch):
-    monkeypatch.setattr(plain, "solve", lambda *_: NOTHING)
+    monkeypatch.setattr(inequalities, "solve", lambda *_: NOTHING)
     assert solve_constant(Statement.of("x*(1 - x) <= c"), "c").proved is None

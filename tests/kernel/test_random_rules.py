@@ -105,9 +105,9 @@ class World:
         arguments = [self.value(each, at) for each in node.args]
         if node.func in OPERATIONS:
             return OPERATIONS[node.func](*arguments)
-        if node.meaning.definition is not None:
+        if node.observable.definition is not None:
             return self.value(
-                node.meaning.definition, dict(zip(node.meaning.indices, arguments, strict=True))
+                node.observable.definition, dict(zip(node.observable.indices, arguments, strict=True))
             )
         return self.data[node.func, (min(arguments[0], LAST),) if node.func == y else tuple(arguments)]
 

@@ -199,7 +199,7 @@ def test_floats_wherever_they_enter():
     assert check(claim).claims[0].verdict == "proved"
     assert check(claim.variant("b", constants={c: 0}), pins={"c": 1 / 3}).claims[0].verdict == "proved"
     m = observable("m", equals=observable("z") * (1 / 3))
-    assert m.meaning.definition.args[0] == Rational(1, 3)
+    assert m.observable.definition.args[0] == Rational(1, 3)
     with pytest.raises(InputError, match="rounded from some other number"):
         prove(x < 1 + 2**0.5)
     with pytest.raises(InputError, match="rounded from some other number"):

@@ -16,7 +16,8 @@ from sympy import Abs, Eq, Min, Piecewise, Rational, Symbol, exp, log, sqrt
 from vscheck.claims.statement import Statement
 from vscheck.claims.typeset import typeset
 from vscheck.expressions.functions import Lesssim, Q
-from vscheck.expressions.language import (
+from vscheck.expressions.language import t
+from vscheck.expressions.notation import (
     at_every_step,
     eventually,
     examples,
@@ -28,7 +29,6 @@ from vscheck.expressions.language import (
     observable,
     one_of,
     reals,
-    t,
     total,
 )
 

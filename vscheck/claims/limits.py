@@ -9,7 +9,8 @@ from sympy import Abs
 from vscheck.claims.claim import Claim, instead
 from vscheck.claims.experiments import Sample
 from vscheck.claims.model import Model, Observed, grid
-from vscheck.expressions.language import at_every_step, eventually, limit, milestone, observable, reals, t
+from vscheck.expressions.language import t
+from vscheck.expressions.notation import at_every_step, eventually, limit, milestone, observable, reals
 
 bound, room = reals("bound room")
 term = observable("term", t, shown="x_{t}")

@@ -208,7 +208,9 @@ class Model:
 
     def _call(self, function: Callable[..., Any], first: object, rng: Generator, point: Point) -> Any:
         """Arguments go by name. A first one of any other name gets `first`."""
-        params = {name: float(plain(v)) if name in self._floats else plain(v) for name, v in point.items()}
+        params = {
+            name: float(as_number(v)) if name in self._floats else as_number(v) for name, v in point.items()
+        }
         offered = {"rng": rng, "params": params} | params
         leading, named = list[object](), dict[str, object]()
         for place, (name, wanted) in enumerate(inspect.signature(function).parameters.items()):
@@ -227,6 +229,6 @@ class Model:
 
 
 @lru_cache(maxsize=4096)
-def plain(value: sympy.Expr) -> int | float:
+def as_number(value: sympy.Expr) -> int | float:
     """An exact value as NumPy can take it: past 2^53 an integer becomes a float, since int64 wraps."""
     return int(value) if value.is_Integer and abs(value) <= 2**53 else float(value)

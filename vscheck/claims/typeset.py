@@ -98,17 +98,17 @@ class _Printer:
         return row([head, fenced(row(map((self.script if flat else self).show, arguments), between=COMMA))])
 
     def observable(self, node: Expr) -> Box:
-        meaning = node.meaning
-        if meaning.shown is None:
-            return self.call(meaning.name, node.args) if node.args else identifier(meaning.name)
+        observable = node.observable
+        if observable.shown is None:
+            return self.call(observable.name, node.args) if node.args else identifier(observable.name)
         inline, in_scripts, unshown = {}, {}, []
-        for index, value in zip(meaning.indices, node.args, strict=True):
+        for index, value in zip(observable.indices, node.args, strict=True):
             inline[index.name], in_scripts[index.name] = self.show(value), self.script.show(value)
             if set(index.choices) == {1, -1} and value in (1, -1):
                 in_scripts[index.name] = tight("+") if value == 1 else _MINUS
-            if not re.search(rf"(?<![^\W_]){re.escape(index.name)}(?![^\W_])", meaning.shown):
+            if not re.search(rf"(?<![^\W_]){re.escape(index.name)}(?![^\W_])", observable.shown):
                 unshown.append(inline[index.name])
-        box = notation(meaning.shown, inline, in_scripts)
+        box = notation(observable.shown, inline, in_scripts)
         return row([at_least(Binding.POWER, box), fenced(row(unshown, between=COMMA))]) if unshown else box
 
     # Terms.

@@ -8,50 +8,21 @@ from functools import cache
 from typing import Any, Literal
 
 import sympy
-from sympy import Basic, Eq, Expr, Implies, Ne, Or, Symbol
+from sympy import Basic, Eq, Expr, Or, Symbol
 from sympy.core.function import AppliedUndef
 from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.logic.boolalg import Boolean
 
 from vscheck.errors import InputError
-from vscheck.expressions.floats import without_floats
 
 Role = Literal["example", "choice", "step", "milestone"]
 RANGED = (sympy.Sum, sympy.Product)
-
-
-def reals(names: str) -> tuple[Symbol, ...]:
-    """Real parameters or constants, as in `d, delta = reals("d delta")`.
-
-    >>> reals("d delta")
-    (d, delta)
-    """
-    return tuple(sympy.symbols(names, real=True, seq=True))
-
-
-def integers(names: str) -> tuple[Symbol, ...]:
-    """Integer parameters, as in `n, k = integers("n k")`.
-
-    >>> (n,) = integers("n")
-    >>> (n + 1).is_integer
-    True
-    """
-    return tuple(sympy.symbols(names, integer=True, seq=True))
 
 
 class Level(Symbol):  # type: ignore[misc]
     """A real variable on which the data does not depend."""
 
     __slots__ = ()
-
-
-def levels(names: str) -> tuple[Symbol, ...]:
-    """Variables, such as a tail bound's threshold, that a proof may set as it likes when it cites a fact.
-
-    >>> levels("u v")
-    (u, v)
-    """
-    return tuple(Level(name, real=True) for name in names.split())
 
 
 class Index(Symbol):  # type: ignore[misc]
@@ -87,38 +58,10 @@ class Index(Symbol):  # type: ignore[misc]
         return Index(name, self.role, self.size, self.choices)
 
 
-def examples(names: str, count: Expr | int) -> tuple[Index, ...]:
-    """Indices over 0 … count − 1.
-
-    >>> i, j = examples("i j", 5)
-    >>> i.contains(j + 1)
-    (j + 1 >= 0) & (j + 1 < 5)
-    """
-    return tuple(Index(name, "example", size=count) for name in names.replace(",", " ").split())
-
-
-def one_of(name: str, *choices: int) -> Index:
-    """An index over a few labels, such as the groups +1 and −1.
-
-    >>> one_of("b", 1, -1).choices
-    (1, -1)
-    """
-    return Index(name, "choice", choices=choices)
-
-
-def milestone(name: str) -> Index:
-    """A second time in a claim. Proofs cover all its values; runs try a sparse set.
-
-    >>> s, x = milestone("s"), observable("x", t)
-    >>> for_all(s, t, x(t) <= x(s), where=s <= t)
-    ForAll(s, ForAll(t, Implies(s <= t, x(t) <= x(s))))
-    """
-    return Index(name, "milestone")
-
-
 t = Index("t", "step")
 """The step of a run: 0, 1, 2, …
 
+>>> from vscheck import observable
 >>> observable("x", t)(t + 1)
 x(t + 1)
 """
@@ -178,77 +121,9 @@ def as_formula(formula: object) -> Boolean:
     return formula
 
 
-def for_all(*indices_and_body: Index | Boolean, where: Boolean = sympy.true) -> Boolean:
-    """`for_all(i, b, body, where=condition)`: the body holds wherever the condition does.
-
-    >>> (i,) = examples("i", 5)
-    >>> x = observable("x", i)
-    >>> for_all(i, x(i) <= x(i + 1), where=i < 4)
-    ForAll(i, Implies(i < 4, x(i) <= x(i + 1)))
-    """
-    *indices, body = indices_and_body
-    formula = Implies(as_formula(where), as_formula(body))
-    for index in reversed(indices):
-        if not isinstance(index, Index):
-            raise InputError(
-                f"for_all ranges over indices, and {index} is not one: see examples() and one_of()"
-            )
-        formula = ForAll(index, formula)
-    return formula
-
-
-def for_pairs(i: Index, j: Index, body: Boolean) -> Boolean:
-    """The body holds for all distinct i and j.
-
-    >>> i, j = examples("i j", 5)
-    >>> for_pairs(i, j, observable("G", i, j)(i, j) < 1)
-    ForAll(i, ForAll(j, Implies(Ne(i, j), G(i, j) < 1)))
-    """
-    return for_all(i, j, body, where=Ne(i, j))
-
-
-def at_every_step(body: Boolean, since: Expr | int = 0) -> Boolean:
-    """The body holds for all t ≥ since.
-
-    >>> at_every_step(observable("loss", t)(t) <= 1 / t, since=1)
-    ForAll(t, Implies(t >= 1, loss(t) <= 1/t))
-    """
-    return for_all(t, body, where=sympy.true if since == 0 else t >= since)
-
-
-def eventually(start: Index, body: Boolean) -> Boolean:
-    """There is a step `start` (a milestone, which the body may mention) after which the body always holds.
-
-    >>> eventually(milestone("s"), observable("loss", t)(t) < 1)
-    Exists(s, ForAll(t, Implies(t > s, loss(t) < 1)))
-    """
-    return Exists(start, for_all(t, body, where=t > start))
-
-
-def total(index: Index, body: Expr) -> Expr:
-    """The sum of the body over an index of examples.
-
-    >>> (i,) = examples("i", 5)
-    >>> total(i, observable("x", i)(i) ** 2)
-    Total(i, x(i)**2)
-    """
-    if not isinstance(index, Index) or index.counts_steps:
-        raise InputError(f"total takes an index from examples(); write Sum(term, ({index}, first, last))")
-    return Total(index, sympy.sympify(body, strict=True))
-
-
-def limit(body: Expr) -> Expr:
-    """The limit of the body as t → ∞, for use in an observable's definition.
-
-    >>> observable("margin", equals=limit(observable("m", t)(t)))
-    margin()
-    """
-    return Limit(t, body)
-
-
 @dataclass(eq=False)
-class Meaning:
-    """What an observable stands for. With neither definition nor recurrence, it is part of the data."""
+class Observable:
+    """A named quantity of a model. With neither definition nor recurrence, it is part of the data."""
 
     name: str
     indices: tuple[Index, ...]
@@ -265,58 +140,13 @@ class Meaning:
         return self.definition is not None and not self.definition.has(Limit)
 
 
-def observable(
-    name: str, *indices: Index, equals: Expr | None = None, shown: str | None = None, cited: str = ""
-) -> Any:
-    """A named quantity of the data or the run: a function of the indices, or a plain term without any.
-
-    `equals` defines it from other observables. `shown` is its notation, as in "ℓ′_{i,t}".
-    If the definition is really a cited result, `cited` is that claim's id. A proof that unfolds it cites it.
-
-    >>> (i,) = examples("i", 5)
-    >>> x = observable("x", i)
-    >>> x(0) <= observable("mean", equals=total(i, x(i)) / 5)
-    x(0) <= mean()
-    """
-    if not isinstance(name, str) or not all(isinstance(index, Index) for index in indices):
-        raise InputError(f"the indices of {name} must come from examples() or one_of(), or be vscheck's t")
-    definition = None if equals is None else without_floats(sympy.sympify(equals, strict=True))
-    if definition is not None:
-        loose = {symbol for symbol in definition.free_symbols if isinstance(symbol, Index)} - set(indices)
-        if loose:
-            raise InputError(
-                f"the definition of {name} uses the index {loose.pop()}, which {name} does not take"
-            )
-    meaning = Meaning(name, indices, shown, definition, cited=cited)
-    function = sympy.Function(name, real=True, nargs=len(indices), meaning=meaning)
-    return function if indices else function()
-
-
-def iterates(function: Any, initially: Expr | int, then: Expr) -> None:
-    """Define an observable whose last index is t by its value at 0, and that at t + 1 from those at t.
-
-    >>> x = observable("x", t)
-    >>> iterates(x, initially=1, then=x(t) / 2)
-    >>> from vscheck import evaluate
-    >>> evaluate(x(3), {})
-    0.125
-    """
-    meaning: Meaning = function.meaning
-    if meaning.indices[-1:] != (t,) or meaning.definition is not None or meaning.recurrence is not None:
-        raise InputError(f"{meaning.name} must have t as its last index, and no other definition")
-    if meaning.in_use:
-        raise InputError(f"define {meaning.name} before any claim mentions it")
-    first, following = (without_floats(sympy.sympify(each, strict=True)) for each in (initially, then))
-    meaning.recurrence = (first, following)
-
-
 def put_in_use(node: Basic) -> None:
-    for meaning in meanings_in(node):
-        meaning.in_use = True
+    for observable in observables_behind(node):
+        observable.in_use = True
 
 
 def is_observable(node: Basic) -> bool:
-    return isinstance(node, AppliedUndef) and hasattr(node, "meaning")
+    return isinstance(node, AppliedUndef) and hasattr(node, "observable")
 
 
 @cache
@@ -355,25 +185,25 @@ def summed(node: sympy.Sum | sympy.Product) -> tuple[Expr, Symbol, Expr, Expr]:
     return node.func(node.function, *inner) if inner else node.function, variable, first, last
 
 
-def formulas_of(meaning: Meaning) -> tuple[Expr, ...]:
+def formulas_of(observable: Observable) -> tuple[Expr, ...]:
     """An observable's definition, or its first value and its next."""
-    return meaning.recurrence or (() if meaning.definition is None else (meaning.definition,))
+    return observable.recurrence or (() if observable.definition is None else (observable.definition,))
 
 
-def meanings_in(*nodes: Basic, opens: Callable[[Meaning], object] = bool) -> dict[Meaning, None]:
+def observables_behind(*nodes: Basic, opens: Callable[[Observable], object] = bool) -> dict[Observable, None]:
     """The observables in some expressions and, in turn, in the formulas of each that `opens`."""
-    found: dict[Meaning, None] = {}
+    found: dict[Observable, None] = {}
     pending = list(nodes)
     while pending:
         for term in observables_in(pending.pop()):
-            if term.meaning not in found:
-                found[term.meaning] = None
-                pending += formulas_of(term.meaning) if opens(term.meaning) else ()
+            if term.observable not in found:
+                found[term.observable] = None
+                pending += formulas_of(term.observable) if opens(term.observable) else ()
     return found
 
 
 def put(node: Basic, values: Mapping[Symbol, Expr]) -> Basic:
-    """`substitute`, for values that may be any terms. It refuses where SymPy would change the meaning."""
+    """`substitute`, for values that may be any terms. It refuses where SymPy would change the sense."""
     return _put(node, tuple(values.items())) if values else node
 
 
@@ -404,7 +234,7 @@ def _loses_values(power: sympy.Tuple) -> bool:
 
 
 def defined_as(term: Expr) -> Expr:
-    return put(term.meaning.definition, dict(zip(term.meaning.indices, term.args, strict=True)))
+    return put(term.observable.definition, dict(zip(term.observable.indices, term.args, strict=True)))
 
 
 def _sums_cases(node: Basic) -> bool:
@@ -421,36 +251,39 @@ def is_step(term: Expr) -> bool:
 
 
 @cache
-def unfolded(node: Basic, meanings: frozenset[Meaning]) -> Basic:
+def unfolded(node: Basic, observables: frozenset[Observable]) -> Basic:
     """Replace these observables by their definitions, and by their recurrences at 0 and at a step plus 1."""
-    if not any(term.meaning in meanings for term in observables_in(node)):
+    if not any(term.observable in observables for term in observables_in(node)):
         return node
-    parts = [unfolded(argument, meanings) for argument in node.args]
+    parts = [unfolded(argument, observables) for argument in node.args]
     if isinstance(node, ExprCondPair) and _sums_cases(parts[1]):
         raise InputError(
             f"cannot unfold {node.cond}: a case's condition cannot sum terms that have cases of their own"
         )
     node = node.func(*parts)
-    if not is_observable(node) or node.meaning not in meanings:
+    if not is_observable(node) or node.observable not in observables:
         return node
-    if node.meaning.recurrence is None:
-        return unfolded(defined_as(node), meanings)
-    (first, following), (*others, step) = node.meaning.recurrence, node.args
+    if node.observable.recurrence is None:
+        return unfolded(defined_as(node), observables)
+    (first, following), (*others, step) = node.observable.recurrence, node.args
     if step != 0 and not is_step(step - 1):
         return node
-    values = dict(zip(node.meaning.indices, (*others, step - 1), strict=True))
-    return unfolded(put(first if step == 0 else following, values), meanings)
+    values = dict(zip(node.observable.indices, (*others, step - 1), strict=True))
+    return unfolded(put(first if step == 0 else following, values), observables)
 
 
 @cache
 def unfold(node: Basic, keep: frozenset[str] = frozenset()) -> Basic:
     """Replace observables by their definitions, down to the data, recurrences, limits and those in `keep`."""
-    return unfolded(node, frozenset(m for m in meanings_in(node) if m.is_computed and m.name not in keep))
+    return unfolded(
+        node, frozenset(m for m in observables_behind(node) if m.is_computed and m.name not in keep)
+    )
 
 
 def at(node: Basic, point: Mapping[str, Expr]) -> Basic:
     """The expression with its definitions unfolded and the named parameters set to exact values.
 
+    >>> from vscheck import observable, reals
     >>> (d,) = reals("d")
     >>> at(observable("rate", equals=1 / d) + 1, {"d": sympy.Integer(4)})
     5/4

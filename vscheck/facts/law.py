@@ -10,7 +10,8 @@ from vscheck.claims.claim import Claim
 from vscheck.claims.model import exact
 from vscheck.claims.typeset import typeset
 from vscheck.errors import InputError
-from vscheck.expressions.language import Index, levels, observables_in, unfold
+from vscheck.expressions.language import Index, observables_in, unfold
+from vscheck.expressions.notation import levels
 
 (level,) = levels("level")
 Side = Literal["both", "upper", "lower"]

@@ -6,7 +6,8 @@ from sympy import Expr, S, sqrt
 
 from vscheck.claims.model import exact
 from vscheck.errors import InputError
-from vscheck.expressions.language import Index, total
+from vscheck.expressions.language import Index
+from vscheck.expressions.notation import total
 from vscheck.facts import fit
 from vscheck.facts.law import Law, Side, examples_of, fixed, level, shown, tail
 

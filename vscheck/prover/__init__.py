@@ -24,9 +24,9 @@ from vscheck.errors import InputError, InternalError
 from vscheck.expressions.terms import Term
 from vscheck.prover.attempts import Budget
 from vscheck.prover.constants import bracket
+from vscheck.prover.inequalities import Proposal, propose_inequality
 from vscheck.prover.obligations import recheck, second_opinion
 from vscheck.prover.orders import propose_with_orders, prove_unbounded
-from vscheck.prover.plain import Proposal, propose_plain
 from vscheck.prover.readings import under_each_reading
 from vscheck.prover.reasons import spell
 from vscheck.prover.results import Bracket, Decision
@@ -64,7 +64,7 @@ def decide(statement: Statement, *, confirm: bool = False, effort: float = 1) ->
         if has_orders(statement):
             decision = _checked(statement, propose_with_orders(Orders(statement), budget))
         else:
-            decision = _checked(statement, propose_plain(statement, budget))
+            decision = _checked(statement, propose_inequality(statement, budget))
     except InvalidCertificate as error:
         decision = Decision(Verdict.UNDECIDED, f"{_REJECTED}: {error}.")
     return replace(decision, confirmation=second_opinion(decision.obligations)) if confirm else decision

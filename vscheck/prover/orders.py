@@ -8,7 +8,7 @@ from vscheck.checker.verdicts import region
 from vscheck.expressions.logic import compare
 from vscheck.expressions.terms import ONE, Term, apply, join, number
 from vscheck.prover.attempts import Budget
-from vscheck.prover.plain import Proposal, propose_plain, refutation
+from vscheck.prover.inequalities import Proposal, propose_inequality, refutation
 from vscheck.prover.reasons import is_numeral, sides, spell
 from vscheck.prover.search.families import families, lower_bounds, tidied
 from vscheck.prover.search.sampling import Recipe
@@ -20,7 +20,7 @@ _SIZES = [1, 2, 3, 5, 10, 20, 50, 100, *(10**k for k in (3, 4, 5, 6, 8, 10, 15, 
 
 def propose_with_orders(orders: Orders, budget: Budget) -> Proposal:
     """A proposal for the statement. That for its other links comes first, since it may settle the matter."""
-    rest = propose_plain(orders.rest, budget)
+    rest = propose_inequality(orders.rest, budget)
     if (rest.certificate and not rest.is_proof) or not orders.links:
         return rest
     proposals, constants = [], []
@@ -38,7 +38,9 @@ def propose_with_orders(orders: Orders, budget: Budget) -> Proposal:
     for link, constant, proposal in zip(orders.links, constants, proposals, strict=True):
         assert proposal.certificate is not None
         signs, bound = proposal.certificate.by
-        again = propose_plain(orders.with_constant(link, largest), budget) if constant != largest else None
+        again = (
+            propose_inequality(orders.with_constant(link, largest), budget) if constant != largest else None
+        )
         steps += [signs, again.certificate if again else bound]
     if None in steps:
         return Proposal(None, f"Each `<~` has a constant, but {largest} was not shown to serve them all.")
@@ -67,7 +69,7 @@ def _for_link(orders: Orders, link: Term, budget: Budget) -> tuple[Proposal, Ter
     """A proof with its constant; or a refutation that has yet to show the terms defined; or a doubt."""
     if refuted := _by_family(orders, link, budget.share(0.4), 120):
         return refuted, None
-    at_point = propose_plain(orders.with_any_constant(link), budget.share(0.2, _AT_A_POINT))
+    at_point = propose_inequality(orders.with_any_constant(link), budget.share(0.2, _AT_A_POINT))
     if at_point.false_at is not None:
         point = dict.fromkeys(orders.rest.names, ONE) | at_point.false_at
         reason = (
@@ -76,9 +78,9 @@ def _for_link(orders: Orders, link: Term, budget: Budget) -> tuple[Proposal, Ter
         )
         hints = orders.links.index(link), tuple(point.values())
         return Proposal(Certificate("no_constant", hints), reason, sides(link, point)), None
-    signs = propose_plain(orders.signs(link), budget.share(0.3))
+    signs = propose_inequality(orders.signs(link), budget.share(0.3))
     for constant in _constants(orders, link, budget) if signs.is_proof else ():
-        bound = propose_plain(orders.with_constant(link, constant), budget.share(0.5))
+        bound = propose_inequality(orders.with_constant(link, constant), budget.share(0.5))
         if signs.certificate and bound.certificate and bound.is_proof:
             meaning = f", where {orders.k} ≥ 1 is the constant of the hypotheses" * bool(constant.names)
             both = Certificate("constant", (constant,), (signs.certificate, bound.certificate))
@@ -131,7 +133,7 @@ def prove_unbounded(orders: Orders, link: Term, family: Recipe, budget: Budget) 
     left, right = (side.substitute(family) for side in link.args)
     for rate, size, start in lower_bounds(left / right, orders.rates, t):
         try:
-            growth = propose_plain(orders.along(link, family, rate, size, start), budget.share(0.5))
+            growth = propose_inequality(orders.along(link, family, rate, size, start), budget.share(0.5))
         except InvalidCertificate:  # An integer is not whole, or the hypotheses' constant varies.
             return None
         if growth.certificate and growth.is_proof:

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from sympy import Basic, Expr, Max, Not, Symbol
 
 from vscheck.errors import InputError
-from vscheck.expressions.language import Index, observable, observables_in, t
+from vscheck.expressions.language import Index, observables_in, t
+from vscheck.expressions.notation import observable
 from vscheck.expressions.sorts import SEQUENCE, Sort, is_random, sort_of
 from vscheck.expressions.symbolic import range_of, to_sympy
 from vscheck.expressions.terms import BINDERS, ZERO, Term, apply, call, join, variable
@@ -70,13 +71,13 @@ class Vocabulary:
         for node in self._written:
             if isinstance(node, Basic):
                 known |= {symbol.name: symbol for symbol in node.free_symbols}
-                known |= {term.meaning.name: term for term in observables_in(node)}
-        return {name_key(name): meaning for name, meaning in known.items()}
+                known |= {term.observable.name: term for term in observables_in(node)}
+        return {name_key(name): term for name, term in known.items()}
 
     @cached_property
     def _indices(self) -> dict[str, Index]:
         nodes = [node for node in self._written if isinstance(node, Basic)]
-        own = [index for node in nodes for term in observables_in(node) for index in term.meaning.indices]
+        own = [index for node in nodes for term in observables_in(node) for index in term.observable.indices]
         used = sorted((index for node in nodes for index in node.atoms(Index)), key=str)
         return {name_key(index.name): index for index in (t, *own, *used)}
 
@@ -151,7 +152,7 @@ class Vocabulary:
     def _applied(self, term: Term) -> Term:
         """The term with each call made to its observable."""
         for (name, count, axis), place in _places(term, {}):
-            own = self._observable(name, count).meaning.indices[axis]
+            own = self._observable(name, count).observable.indices[axis]
             if wrong := [index for index in place.indices if index.counts_steps != own.counts_steps]:
                 advice = "call the index t" if own.counts_steps else f"bound it, as in {wrong[0]} < n => …"
                 kind = "a step" if own.counts_steps else "no step"
@@ -209,7 +210,7 @@ def _axis(name: str, axis: int, places: list[_Place], count: int) -> Index:
     extremes = [each for place in places for each in place.extremes]
     for loose in (each for extreme in extremes for each in extreme.names if not each.is_Symbol):
         raise InputError(
-            f"{name} is no known function, and {loose.meaning.name} is not an index or a parameter: "
+            f"{name} is no known function, and {loose.observable.name} is not an index or a parameter: "
             f"bind it with for_all or sum, or write a product as {name}*(…)"
         )
     # A step suits a sequence of any length, whether it is drawn whole or yielded.

@@ -43,11 +43,11 @@ def describe(claim: Claim, origin: str | None) -> ClaimResult:
 
 def _definitions(claim: Claim) -> list[Formula]:
     """Of the observables that the conclusion names."""
-    terms = {term.meaning: term for part in claim.parts for term in observables_in(part.formula)}
+    terms = {term.observable: term for part in claim.parts for term in observables_in(part.formula)}
     return [
-        typeset(Eq(term.func(*meaning.indices), meaning.definition, evaluate=False), meaning.name)
-        for meaning, term in terms.items()
-        if meaning.definition is not None
+        typeset(Eq(term.func(*observable.indices), observable.definition, evaluate=False), observable.name)
+        for observable, term in terms.items()
+        if observable.definition is not None
     ]
 
 

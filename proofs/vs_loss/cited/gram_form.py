@@ -89,7 +89,7 @@ def plain_descent(data: Observed, eta: float, logistic: int, params: Observed) -
 
 
 definitions = [
-    Eq(each(*each.meaning.indices), each.meaning.definition)
+    Eq(each(*each.observable.indices), each.observable.definition)
     for each in (margin, correlation, norm, gradient_norm)
 ]
 

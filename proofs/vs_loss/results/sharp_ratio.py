@@ -42,7 +42,7 @@ invariance = [
     Named("no overshoot", eta * low * K * cap <= 1),
 ]
 
-scaled_gradient = scaled.meaning.definition
+scaled_gradient = scaled.observable.definition
 bounded_ratio = for_all(t, i, j, scaled_gradient / scaled_gradient.subs(i, j) <= K)
 
 

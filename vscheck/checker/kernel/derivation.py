@@ -30,11 +30,11 @@ from vscheck.claims.claim import Claim, Named
 from vscheck.claims.model import exact
 from vscheck.expressions.language import (
     Index,
-    Meaning,
+    Observable,
     as_formula,
     formulas_of,
     is_observable,
-    meanings_in,
+    observables_behind,
     observables_in,
     put,
     unfolded,
@@ -115,10 +115,10 @@ class Derivation:
         self._claim, self._values, self._needs = claim, claim.values, Dependencies()
         self._grounds: set[Ground] = set()
         self._issued: set[Fact] = set()
-        self._met: set[Basic | Meaning] = set()
-        self._defined: dict[Meaning, set[Ground]] = {}
+        self._met: set[Basic | Observable] = set()
+        self._defined: dict[Observable, set[Ground]] = {}
         self._inhabited: dict[Index, set[Ground]] = {}
-        self._first_seen: dict[Meaning, tuple[Expr, ...]] = {}
+        self._first_seen: dict[Observable, tuple[Expr, ...]] = {}
         self._settled: dict[Boolean, set[Ground]] = {sympy.true: set()}
         self._known: dict[Boolean, frozenset[Ground]] = {}
         self._hypotheses: dict[Boolean, Named] = {}
@@ -213,16 +213,16 @@ class Derivation:
         if node in self._met:
             return node
         nodes = [node]
-        meanings = [meaning for meaning in meanings_in(node) if meaning not in self._met]
-        for meaning in meanings:
-            self._first_seen.setdefault(meaning, formulas_of(meaning))
-            if meaning.recurrence:
-                require_well_founded(meaning)
-            nodes += [*meaning.indices, *formulas_of(meaning)]
-            self._needs.parameters.update(*(each.free_symbols for each in formulas_of(meaning)))
+        observables = [observable for observable in observables_behind(node) if observable not in self._met]
+        for observable in observables:
+            self._first_seen.setdefault(observable, formulas_of(observable))
+            if observable.recurrence:
+                require_well_founded(observable)
+            nodes += [*observable.indices, *formulas_of(observable)]
+            self._needs.parameters.update(*(each.free_symbols for each in formulas_of(observable)))
         for symbol in sorted(set().union(*(each.atoms(Symbol) for each in nodes)) - self._met, key=str):
             self._admit_symbol(symbol)
-        self._met |= {node, *meanings}
+        self._met |= {node, *observables}
         return node
 
     def _admit_symbol(self, symbol: Symbol) -> None:
@@ -243,21 +243,21 @@ class Derivation:
             self._needs.parameters |= size.free_symbols
         self._met.add(symbol)
 
-    def _reasons(self, reasons: Iterable[Any]) -> tuple[list[Fact], list[Meaning]]:
+    def _reasons(self, reasons: Iterable[Any]) -> tuple[list[Fact], list[Observable]]:
         """Sort a step's reasons into facts, and observables to unfold."""
-        facts, meanings = [], []
+        facts, observables = [], []
         for reason in _flat(reasons):
             if isinstance(reason, Fact):
                 if reason not in self._issued:
                     raise ProofError(f"{reason.formula} was not established in this proof")
                 facts.append(reason)
-            elif isinstance(meaning := getattr(reason, "meaning", None), Meaning):
-                if not formulas_of(meaning):
-                    raise ProofError(f"{meaning.name} is data, and has no definition to unfold")
-                meanings.append(meaning)
+            elif isinstance(observable := getattr(reason, "observable", None), Observable):
+                if not formulas_of(observable):
+                    raise ProofError(f"{observable.name} is data, and has no definition to unfold")
+                observables.append(observable)
             else:
                 facts.append(self.given(reason))
-        return facts, meanings
+        return facts, observables
 
     def _derive(
         self, goal: Boolean, reasons: Iterable[Any], name: str = "", at: Terms = _NO_TERMS
@@ -266,24 +266,24 @@ class Derivation:
 
         Returns the suppositions that this rests on.
         """
-        facts, meanings = self._reasons(reasons)
+        facts, observables = self._reasons(reasons)
         stated = {part for fact in facts for part in conjuncts(fact.formula)}
         for part in conjuncts(goal):
             read = self._read(part, at)
             is_stated = stated >= set(conjuncts(opened(read)))
             self._require_value(part, facts, at, shown=conditions(read) if is_stated else ())
         goal = self._read(goal, at)
-        for meaning in meanings:
-            self._rely_on(meaning)
-        if not self._follows(goal, facts, frozenset(meanings)):
+        for observable in observables:
+            self._rely_on(observable)
+        if not self._follows(goal, facts, frozenset(observables)):
             raise ProofError(f"could not show {name or goal}")
         return frozenset().union(*(fact.suppositions for fact in facts))
 
-    def _rely_on(self, meaning: Meaning) -> None:
+    def _rely_on(self, observable: Observable) -> None:
         """A step uses an observable's definition, which may be a cited result."""
-        self._require_defined(meaning)
-        if meaning.cited:
-            self._cite(meaning.cited)
+        self._require_defined(observable)
+        if observable.cited:
+            self._cite(observable.cited)
 
     def _require_value(
         self, node: Basic, facts: Sequence[Fact] = (), at: Terms = _NO_TERMS, shown: Sequence[Boolean] = ()
@@ -292,8 +292,8 @@ class Derivation:
 
         The conditions are read off before `at` and the constants go in, as SymPy makes 0 of c/x at c = 0.
         """
-        for meaning in dict.fromkeys(term.meaning for term in observables_in(node)):
-            self._require_defined(meaning)
+        for observable in dict.fromkeys(term.observable for term in observables_in(node)):
+            self._require_defined(observable)
         for condition in (self._read(each, at) for each in conditions(node)):
             if condition in shown or self._is_settled(condition):
                 continue
@@ -305,21 +305,21 @@ class Derivation:
         if not self._is_settled(in_range(index, term)):
             raise ProofError(f"{term} is not known to be in the range of {index}")
 
-    def _require_defined(self, meaning: Meaning) -> None:
+    def _require_defined(self, observable: Observable) -> None:
         """An observable must have a value at all of its indices. A recurrence may assume so of the past."""
-        if meaning not in self._defined:
+        if observable not in self._defined:
             before = dict(self._defined)
             try:
-                with self._apart() as self._defined[meaning]:
-                    for formula in formulas_of(meaning):
+                with self._apart() as self._defined[observable]:
+                    for formula in formulas_of(observable):
                         self._admit(formula)
                         self._require_value(formula)
             except BaseException as error:
                 self._defined = before
                 if isinstance(error, ProofError):
-                    raise ProofError(f"in {meaning.name}, {error}") from None
+                    raise ProofError(f"in {observable.name}, {error}") from None
                 raise
-        self._grounds |= self._defined[meaning]
+        self._grounds |= self._defined[observable]
 
     def _is_settled(self, condition: Boolean) -> bool:
         """Whether a side condition follows from what is known outright."""
@@ -332,7 +332,7 @@ class Derivation:
         return True
 
     def _follows(
-        self, goal: Boolean, facts: Sequence[Fact], unfold: frozenset[Meaning] = frozenset()
+        self, goal: Boolean, facts: Sequence[Fact], unfold: frozenset[Observable] = frozenset()
     ) -> bool:
         target = opened(goal)
         supposed = free_indices(*(each for fact in facts for each in fact.suppositions))

@@ -25,7 +25,7 @@ from vscheck.checker.kernel.syntax import (
 )
 from vscheck.claims.claim import Claim, Named
 from vscheck.claims.model import Model
-from vscheck.expressions.language import Index, formulas_of, meanings_in, put
+from vscheck.expressions.language import Index, formulas_of, observables_behind, put
 
 Values = Mapping[Symbol, Any]
 
@@ -53,7 +53,7 @@ class Facts(dict[str, Fact]):
 
 def is_deterministic(*nodes: Basic) -> bool:
     """Whether the parameters alone settle the nodes' values."""
-    hidden = [formulas_of(meaning) for meaning in meanings_in(*nodes)]
+    hidden = [formulas_of(observable) for observable in observables_behind(*nodes)]
     return all(hidden) and not any(node.has(Witness) for node in sum(hidden, nodes))
 
 
@@ -237,9 +237,9 @@ class Proof(Rules):
             self._require_value_given(
                 hypothesis.formula, [each for each in claim.given if each != hypothesis]
             )
-        for meaning, formulas in self._first_seen.items():
-            if formulas_of(meaning) != formulas:
-                raise ProofError(f"{meaning.name} was in use, and was given a recurrence during the proof")
+        for observable, formulas in self._first_seen.items():
+            if formulas_of(observable) != formulas:
+                raise ProofError(f"{observable.name} was in use, and was given a recurrence during the proof")
         cites = tuple(sorted(self._needs.cites_directly | self._needs.inherited))
         if claim.model is not None:
             on_data = [self._formula(each) for each in hypotheses if not is_deterministic(each)]
@@ -270,9 +270,11 @@ class Proof(Rules):
                 raise ProofError(f"the constant {symbol} cannot be {value}")
         statement = [*(part.formula for part in claim.parts), *hypotheses, failure, *values, *self._values]
         require_distinct_names(*statement)
-        self._first_seen |= {meaning: formulas_of(meaning) for meaning in meanings_in(*statement)}
+        self._first_seen |= {
+            observable: formulas_of(observable) for observable in observables_behind(*statement)
+        }
         numbers = sympy.Tuple(*(constant.value for constant in claim.constants.values()), failure)
-        if conditions(numbers) or meanings_in(numbers):
+        if conditions(numbers) or observables_behind(numbers):
             self._require_value_given(numbers, claim.given)
 
     def _require_value_given(self, node: Basic, hypotheses: Sequence[Named]) -> None:

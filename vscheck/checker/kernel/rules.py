@@ -20,13 +20,12 @@ from vscheck.expressions.language import (
     Limit,
     Total,
     defined_as,
-    eventually,
     is_observable,
-    observable,
     put,
     substitute,
     t,
 )
+from vscheck.expressions.notation import eventually, observable
 
 LIMIT_FACT = "fact-limit"
 """The id under which the rules `limit` and `eventually` cite the definition of a limit."""
@@ -261,11 +260,11 @@ class Rules(Derivation):
     def _at_step(self, relation: Boolean, allowed: tuple[str, ...]) -> Boolean:
         """An inequality on a limit, with the limit's body in its place."""
         is_limit = isinstance(relation, sympy.Rel) and is_observable(relation.lhs)
-        if not (is_limit and isinstance(relation.lhs.meaning.definition, Limit)):
+        if not (is_limit and isinstance(relation.lhs.observable.definition, Limit)):
             raise ProofError(f"the left side of {relation} is not a limit")
         if relation.rel_op not in allowed or t in relation.free_symbols:
             raise ProofError(f"this rule takes {' or '.join(allowed)}, with a bound that is free of t")
-        self._rely_on(relation.lhs.meaning)
+        self._rely_on(relation.lhs.observable)
         self._cite(LIMIT_FACT)
         limit = defined_as(relation.lhs)
         return relation.func(self._term(substitute(limit.body, {limit.index: t})), relation.rhs)

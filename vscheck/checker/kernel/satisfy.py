@@ -16,14 +16,14 @@ from vscheck.claims.verdicts import Verdict
 from vscheck.expressions.language import (
     Binder,
     Index,
-    Meaning,
+    Observable,
     Total,
-    for_all,
     is_observable,
-    meanings_in,
+    observables_behind,
     substitute,
     t,
 )
+from vscheck.expressions.notation import for_all
 from vscheck.expressions.symbolic import to_sympy
 from vscheck.reading.parser import parse_term
 
@@ -35,7 +35,11 @@ def require_unrefuted(arithmetic: Arithmetic, cited: Claim) -> None:
     formulas = [
         substitute(each, cited.values) for each in (cited.conclusion, *(h.formula for h in cited.given))
     ]
-    if cited.failure is not None or meanings_in(*formulas) or any(each.has(Index) for each in formulas):
+    if (
+        cited.failure is not None
+        or observables_behind(*formulas)
+        or any(each.has(Index) for each in formulas)
+    ):
         return
     ruling = arithmetic.ruling(Statement.of(formulas[0], formulas[1:]), effort=0.1)
     if ruling is not None and ruling.verdict in (Verdict.REFUTED, Verdict.UNDEFINED):
@@ -59,25 +63,25 @@ def require_satisfiable(
 
     An observable that the example leaves out is taken to be the same at all indices.
     """
-    chosen = {getattr(key, "meaning", key): value for key, value in example.items()}
+    chosen = {getattr(key, "observable", key): value for key, value in example.items()}
     numbers = {key: value for key, value in chosen.items() if isinstance(key, Symbol)} | dict(constants)
     if any(isinstance(symbol, Index) or free_indices(value) for symbol, value in numbers.items()):
         raise ProofError("an example cannot fix an index, or let a parameter vary with one")
     if any(symbol.is_integer and not value.is_integer for symbol, value in numbers.items()):
         raise ProofError("the example or a constant gives an integer a value that is not one")
-    unknowns: dict[Meaning, Symbol] = {}
+    unknowns: dict[Observable, Symbol] = {}
 
     def read(node: Basic) -> Basic:
         if node in numbers:
             return read(numbers[node])
         if is_observable(node):
-            meaning = node.meaning
-            formula = chosen.get(meaning) if meaning.definition is None else meaning.definition
+            observable = node.observable
+            formula = chosen.get(observable) if observable.definition is None else observable.definition
             if formula is None:
-                return unknowns.setdefault(meaning, sympy.Dummy(meaning.name, real=True))
-            if free_indices(formula) - set(meaning.indices):
-                raise ProofError(f"the example of {meaning.name} uses an index that it does not take")
-            return read(substitute(formula, dict(zip(meaning.indices, node.args, strict=True))))
+                return unknowns.setdefault(observable, sympy.Dummy(observable.name, real=True))
+            if free_indices(formula) - set(observable.indices):
+                raise ProofError(f"the example of {observable.name} uses an index that it does not take")
+            return read(substitute(formula, dict(zip(observable.indices, node.args, strict=True))))
         if isinstance(node, Binder):
             body = read(node.body)
             if node.index not in body.free_symbols:
@@ -102,12 +106,14 @@ def require_satisfiable(
 def _recurrences(*hypotheses: Boolean) -> list[Boolean]:
     """An observable that iterates is not free to take any values: it must also obey its recurrence."""
     laws = []
-    for meaning in meanings_in(*hypotheses):
-        if meaning.recurrence:
-            function = sympy.Function(meaning.name, real=True, nargs=len(meaning.indices), meaning=meaning)
-            others, (first, following) = meaning.indices[:-1], meaning.recurrence
+    for observable in observables_behind(*hypotheses):
+        if observable.recurrence:
+            function = sympy.Function(
+                observable.name, real=True, nargs=len(observable.indices), observable=observable
+            )
+            others, (first, following) = observable.indices[:-1], observable.recurrence
             law = Eq(function(*others, 0), first) & Eq(function(*others, t + 1), following)
-            laws.append(for_all(*meaning.indices, law))
+            laws.append(for_all(*observable.indices, law))
     return laws
 
 

@@ -16,13 +16,13 @@ from vscheck.expressions.language import (
     ForAll,
     Index,
     Limit,
-    Meaning,
+    Observable,
     Total,
     defined_as,
     formulas_of,
     is_observable,
     is_step,
-    meanings_in,
+    observables_behind,
     substitute,
     t,
 )
@@ -117,7 +117,7 @@ def _has_value(node: Expr) -> Boolean:
         raise ProofError(f"no fact in use says that the limit of {node.body} exists")
     if not is_observable(node):
         raise ProofError(f"the kernel does not know where {node} has a value")
-    return And(*map(in_range, node.meaning.indices, node.args))
+    return And(*map(in_range, node.observable.indices, node.args))
 
 
 def require_range(binder: Binder) -> None:
@@ -128,13 +128,13 @@ def require_range(binder: Binder) -> None:
 
 
 @cache
-def require_well_founded(meaning: Meaning) -> None:
+def require_well_founded(observable: Observable) -> None:
     """A recurrence may look only backwards, since x(t + 1) = x(t + 1) + 1 would prove anything."""
-    assert meaning.recurrence is not None
+    assert observable.recurrence is not None
 
     def looks_back(node: Basic, allowed: bool) -> bool:
-        if is_observable(node) and meaning in meanings_in(node.func(*node.meaning.indices)):
-            if node.meaning.definition is not None:
+        if is_observable(node) and observable in observables_behind(node.func(*node.observable.indices)):
+            if node.observable.definition is not None:
                 inner = looks_back(defined_as(node), allowed)
             else:
                 lag = t - node.args[-1]
@@ -144,21 +144,21 @@ def require_well_founded(meaning: Meaning) -> None:
         allowed &= not (isinstance(node, Binder) and node.index == t)
         return all(looks_back(argument, allowed) for argument in node.args)
 
-    first, following = meaning.recurrence
-    own = set(meaning.indices)
+    first, following = observable.recurrence
+    own = set(observable.indices)
     if free_indices(first) - (own - {t}) or free_indices(following) - own:
-        raise ProofError(f"the recurrence of {meaning.name} uses an index that it may not")
+        raise ProofError(f"the recurrence of {observable.name} uses an index that it may not")
     if not (looks_back(first, False) and looks_back(following, True)):
-        raise ProofError(f"the recurrence of {meaning.name} is circular")
+        raise ProofError(f"the recurrence of {observable.name} is circular")
 
 
 def require_distinct_names(*nodes: Basic) -> None:
     """A reader, a model and `--set` all go by names, so a claim cannot have two things under one."""
-    meanings = meanings_in(*nodes)
-    everything = [*nodes, *(each for meaning in meanings for each in formulas_of(meaning))]
+    observables = observables_behind(*nodes)
+    everything = [*nodes, *(each for observable in observables for each in formulas_of(observable))]
     everything += [index.size for node in everything for index in node.atoms(Index)]
     symbols = {each for node in everything for each in node.free_symbols if not isinstance(each, Index)}
-    for kind, things in (("symbols", symbols), ("observables", meanings)):
+    for kind, things in (("symbols", symbols), ("observables", observables)):
         names = sorted(each.name for each in things)
         if repeated := [name for name, following in pairwise(names) if name == following]:
             raise ProofError(f"two different {kind} are named {repeated[0]}: make it once, and import it")
@@ -166,16 +166,18 @@ def require_distinct_names(*nodes: Basic) -> None:
 
 def is_generic(term: Expr) -> bool:
     """Whether an observable's arguments are distinct indices that take all of their values."""
-    pairs = zip(term.meaning.indices, term.args, strict=True)
+    pairs = zip(term.observable.indices, term.args, strict=True)
     whole = all(isinstance(given, Index) and given.renamed(own.name) == own for own, given in pairs)
     return whole and len(set(term.args)) == len(term.args)
 
 
-def valued_everywhere(formula: Boolean) -> Iterator[Meaning]:
+def valued_everywhere(formula: Boolean) -> Iterator[Observable]:
     """The observables that must have a value at all indices, if an opened formula holds at all indices."""
     for part in conjuncts(formula):
         if isinstance(part, sympy.Rel) and not part.has(sympy.Piecewise):
-            yield from (term.meaning for term in atoms_of(part) if is_observable(term) and is_generic(term))
+            yield from (
+                term.observable for term in atoms_of(part) if is_observable(term) and is_generic(term)
+            )
 
 
 @cache

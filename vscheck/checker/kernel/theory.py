@@ -11,7 +11,7 @@ from vscheck.checker.kernel.syntax import ProofError
 from vscheck.claims.claim import Claim
 from vscheck.claims.model import Point
 from vscheck.errors import InternalError
-from vscheck.expressions.language import Index, Level, formulas_of, meanings_in
+from vscheck.expressions.language import Index, Level, formulas_of, observables_behind
 
 
 @dataclass(frozen=True)
@@ -87,8 +87,8 @@ class Theory:
 def _on_trust(claim: Claim) -> Theorem:
     """A cited claim, unpinned: trust covers what was stated. Its data may depend on all but its levels."""
     nodes = [claim.conclusion, *(each.formula for each in claim.given), *filter(None, [claim.failure])]
-    meanings = meanings_in(*nodes)
-    if not meanings:
+    observables = observables_behind(*nodes)
+    if not observables:
         symbols, levels = set(), set()
     else:
         # A constant that no formula mentions may still be read by the model.
@@ -96,7 +96,7 @@ def _on_trust(claim: Claim) -> Theorem:
         models = filter(None, [claim.model, *(each.model for each in claim.evidence)])
         drawn_with = {name for model in models for name in model.takes}
         levels = {each for each in symbols if isinstance(each, Level) and each.name not in drawn_with}
-    hidden = [each for meaning in meanings for each in (*meaning.indices, *formulas_of(meaning))]
+    hidden = [each for observable in observables for each in (*observable.indices, *formulas_of(observable))]
     sizes = [index.size for node in (*nodes, *hidden) for index in node.atoms(Index)]
     parameters = frozenset(symbols - levels).union(*(node.free_symbols for node in (*hidden, *sizes)))
-    return Theorem(claim, parameters, frozenset(levels), claim.model if meanings else None, (claim.id,))
+    return Theorem(claim, parameters, frozenset(levels), claim.model if observables else None, (claim.id,))

@@ -22,15 +22,15 @@ from vscheck.expressions.language import (
     Exists,
     ForAll,
     Index,
-    Meaning,
+    Observable,
     is_observable,
-    observable,
     observables_in,
     unfold,
 )
+from vscheck.expressions.notation import observable
 
 Array = Any
-Draw = dict[Meaning, Array]
+Draw = dict[Observable, Array]
 DRAW = Index("a draw", "example", Symbol("draws in the stack", integer=True))
 RUNG = Index("a rung", "example", Symbol("rungs of the level", integer=True))
 LEVEL = observable("the swept level", RUNG)
@@ -58,16 +58,16 @@ class Source:
             history.extend({name: each for name, each in block.items() if not isinstance(each, Extremes)})
         frame = Frame(self.parameters, instance, history)
         self.supplied = frame.supplied
-        return {each: self._whole(each, frame) for each in _meanings(self.nodes, self.supplied)}
+        return {each: self._whole(each, frame) for each in _observables(self.nodes, self.supplied)}
 
-    def _whole(self, meaning: Meaning, frame: Frame) -> Array:
-        given = frame.instance.values.get(meaning.name)
-        if not (given is None or callable(given) or meaning.name in frame.history.values):
+    def _whole(self, observable: Observable, frame: Frame) -> Array:
+        given = frame.instance.values.get(observable.name)
+        if not (given is None or callable(given) or observable.name in frame.history.values):
             return np.array(given, dtype=float)
         steps = np.arange((frame.history.last if frame.history.values else self.horizon) + 1)
-        ranges = [steps if index.counts_steps else frame.range_of(index) for index in meaning.indices]
+        ranges = [steps if index.counts_steps else frame.range_of(index) for index in observable.indices]
         try:
-            values = frame.observe(meaning, list(np.meshgrid(*ranges, indexing="ij", sparse=True)))
+            values = frame.observe(observable, list(np.meshgrid(*ranges, indexing="ij", sparse=True)))
         except Unevaluable:
             raise
         except Exception as error:  # The model's own function.
@@ -98,8 +98,10 @@ class Stack:
         self.steps = max(
             (
                 length
-                for meaning in draws[0]
-                for index, length in zip(meaning.indices, self.values[meaning.name].shape[1:], strict=False)
+                for observable in draws[0]
+                for index, length in zip(
+                    observable.indices, self.values[observable.name].shape[1:], strict=False
+                )
                 if index.counts_steps
             ),
             default=source.horizon + 1,
@@ -107,7 +109,7 @@ class Stack:
 
     def _frame(self, levels: Array = (0.0,)) -> Frame:
         counts = {DRAW.size.name: sympy.Integer(self.count), RUNG.size.name: sympy.Integer(len(levels))}
-        values = self.values | {LEVEL.meaning.name: np.asarray(levels, dtype=float)}
+        values = self.values | {LEVEL.observable.name: np.asarray(levels, dtype=float)}
         return Frame(Parameters({**self.source.parameters.point, **counts}), Instance(values))
 
     def terms(self, terms: Mapping[str, Expr], places: Axes, over: Sequence[Index]) -> dict[str, Array]:
@@ -173,7 +175,7 @@ class Stack:
 def at_levels(term: Expr, parameters: Parameters, level: Symbol, values: Array) -> Array:
     """A term in the parameters alone, at many values of one of them."""
     point = {**parameters.point, RUNG.size.name: sympy.Integer(len(values))}
-    frame = Frame(Parameters(point), Instance({LEVEL.meaning.name: values}))
+    frame = Frame(Parameters(point), Instance({LEVEL.observable.name: values}))
     found = compiled(_stacked(term, frozenset(), level))(frame, {RUNG: np.arange(len(values))})
     return np.broadcast_to(found, len(values))
 
@@ -190,13 +192,13 @@ def _how_many(places: Axes) -> int:
     return max(map(len, places.values()), default=1)
 
 
-def _padded(meaning: Meaning, arrays: Sequence[Array]) -> Array:
+def _padded(observable: Observable, arrays: Sequence[Array]) -> Array:
     """Runs may end at different steps. One has no values after its end."""
     shapes = {each.shape for each in arrays}
     if len(shapes) == 1:
         return np.array(arrays)
-    if not any(index.counts_steps for index in meaning.indices):
-        raise Unevaluable(f"the shape of '{meaning.name}' changes from draw to draw")
+    if not any(index.counts_steps for index in observable.indices):
+        raise Unevaluable(f"the shape of '{observable.name}' changes from draw to draw")
     stacked = np.full((len(arrays), *np.max(list(shapes), axis=0)), np.nan)
     for row, each in zip(stacked, arrays, strict=True):
         row[tuple(map(slice, each.shape))] = each
@@ -204,8 +206,8 @@ def _padded(meaning: Meaning, arrays: Sequence[Array]) -> Array:
 
 
 @cache
-def _meanings(nodes: tuple[Basic, ...], supplied: frozenset[str]) -> list[Meaning]:
-    return list({term.meaning: None for node in nodes for term in observables_in(unfold(node, supplied))})
+def _observables(nodes: tuple[Basic, ...], supplied: frozenset[str]) -> list[Observable]:
+    return list({term.observable: None for node in nodes for term in observables_in(unfold(node, supplied))})
 
 
 @cache
@@ -214,13 +216,13 @@ def _arrays(nodes: tuple[Basic, ...], supplied: frozenset[str]) -> list[frozense
     bodies = [each.body for node in nodes for each in unfold(node, supplied).atoms(Binder)]
     bound = {each.index for node in nodes for each in unfold(node, supplied).atoms(Binder)}
     return [frozenset(each.free_symbols & bound) for each in bodies] + [
-        frozenset(each.indices) for each in _meanings(nodes, supplied)
+        frozenset(each.indices) for each in _observables(nodes, supplied)
     ]
 
 
 @cache
-def _with_draws(meaning: Meaning) -> Any:
-    return observable(meaning.name, DRAW, *meaning.indices)
+def _with_draws(original: Observable) -> Any:
+    return observable(original.name, DRAW, *original.indices)
 
 
 @cache
@@ -232,7 +234,7 @@ def _stacked(node: Basic, supplied: frozenset[str], level: Symbol | None) -> Bas
             return LEVEL(RUNG)
         arguments = list(map(read, part.args))
         if is_observable(part):
-            return _with_draws(part.meaning)(DRAW, *arguments)
+            return _with_draws(part.observable)(DRAW, *arguments)
         return part.func(*arguments) if arguments != list(part.args) else part
 
     return read(unfold(node, supplied))

@@ -12,7 +12,8 @@ from vscheck.evidence.evaluation.close_calls import State
 from vscheck.evidence.evaluation.interpreter import Frame
 from vscheck.evidence.evaluation.parameters import Parameters, inputs_of
 from vscheck.evidence.evaluation.watch import Watch
-from vscheck.expressions.language import Limit, for_all, observables_in, substitute, t, unfold
+from vscheck.expressions.language import Limit, observables_in, substitute, t, unfold
+from vscheck.expressions.notation import for_all
 
 FIRST_STEPS = (0, 1, 2)
 
@@ -23,11 +24,11 @@ def observables_of(claim: Claim) -> list[Expr]:
     found: dict[Expr, None] = {}
     pending = [each.formula for each in (*claim.parts, *claim.given)]
     for node in pending:
-        for term in (each.func(*each.meaning.indices) for each in observables_in(node)):
+        for term in (each.func(*each.observable.indices) for each in observables_in(node)):
             if term not in found:
                 found[term] = None
                 pending += [
-                    each for each in (term.meaning.definition, *(term.meaning.recurrence or ())) if each
+                    each for each in (term.observable.definition, *(term.observable.recurrence or ())) if each
                 ]
     return list(found)
 
@@ -42,11 +43,11 @@ def defined_in(claim: Claim) -> list[Expr]:
 
 @lru_cache(maxsize=1024)
 def _equations(term: Expr) -> list[Boolean]:
-    meaning = term.meaning
-    if meaning.recurrence:
+    observable = term.observable
+    if observable.recurrence:
         steps = (substitute(term, {t: step}) for step in (sympy.S.Zero, t + 1))
-        return [Eq(*sides, evaluate=False) for sides in zip(steps, meaning.recurrence, strict=True)]
-    return [] if meaning.definition is None else [Eq(term, meaning.definition, evaluate=False)]
+        return [Eq(*sides, evaluate=False) for sides in zip(steps, observable.recurrence, strict=True)]
+    return [] if observable.definition is None else [Eq(term, observable.definition, evaluate=False)]
 
 
 def _everywhere(term: Expr, equations: list[Boolean]) -> Boolean:
@@ -66,7 +67,7 @@ class Agreement(Watch):
 
     def tested(self, frame: Frame) -> Boolean:
         supplied = frame.supplied.difference(frame.history.extremes)
-        if self.term.meaning.name not in supplied:
+        if self.term.observable.name not in supplied:
             return sympy.true
         return _tested(self.term, supplied, self.thorough)
 
@@ -75,10 +76,10 @@ class Agreement(Watch):
         outcome = self.outcome
         if outcome is None or outcome.state is not State.VIOLATED:
             return ""
-        kind = "recurrence" if self.term.meaning.recurrence else "definition"
+        kind = "recurrence" if self.term.observable.recurrence else "definition"
         where = "".join(f", {index} = {value}" for index, value in outcome.at.items())
         return (
-            f"The model's '{self.term.meaning.name}' disagrees with its {kind}: it returned "
+            f"The model's '{self.term.observable.name}' disagrees with its {kind}: it returned "
             f"{outcome.value:.10g} where the {kind} gives {outcome.bound:.10g}{where}. "
             "Mend one of them, or leave it out of what the model returns"
         )

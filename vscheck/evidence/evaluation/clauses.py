@@ -18,7 +18,7 @@ from vscheck.expressions.language import (
     Exists,
     ForAll,
     Index,
-    Meaning,
+    Observable,
     is_observable,
     observables_in,
     substitute,
@@ -31,7 +31,9 @@ MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 def steps_of(term: Expr) -> list[Expr]:
     """An observable's arguments that are times."""
-    return [value for index, value in zip(term.meaning.indices, term.args, strict=True) if index.counts_steps]
+    return [
+        value for index, value in zip(term.observable.indices, term.args, strict=True) if index.counts_steps
+    ]
 
 
 @cache
@@ -39,18 +41,18 @@ def _has_steps(node: Basic) -> bool:
     return any(map(steps_of, observables_in(node)))
 
 
-def steps_read(node: Basic) -> Iterator[tuple[Meaning, Expr]]:
+def steps_read(node: Basic) -> Iterator[tuple[Observable, Expr]]:
     """Each observable of a run, with the step at which it is read. Under a sum, with the first and last."""
     if not _has_steps(node):
         return
     if isinstance(node, RANGED):
         body, variable, *ends = summed(node)
-        for meaning, step in steps_read(body):
-            yield from ((meaning, substitute(step, {variable: end})) for end in ends)
+        for observable, step in steps_read(body):
+            yield from ((observable, substitute(step, {variable: end})) for end in ends)
         yield from steps_read(sympy.Tuple(*ends))
         return
     if is_observable(node):
-        yield from ((node.meaning, step) for step in steps_of(node))
+        yield from ((node.observable, step) for step in steps_of(node))
     for argument in node.args:
         yield from steps_read(argument)
 
@@ -90,15 +92,15 @@ class Clause:
         return min(times, key=lambda index: index.role != "step", default=None)
 
     @cached_property
-    def times(self) -> list[tuple[Meaning, Index | None, Expr]]:
+    def times(self) -> list[tuple[Observable, Index | None, Expr]]:
         """Each step that the clause reads of an observable, as an index (or none) plus a fixed offset."""
         times = []
-        for meaning, step in dict.fromkeys(steps_read(sympy.Tuple(self.guard, self.left, self.right))):
+        for observable, step in dict.fromkeys(steps_read(sympy.Tuple(self.guard, self.left, self.right))):
             index = next((s for s in step.free_symbols if isinstance(s, Index)), None)
             offset = step - (index or 0)
             if not is_fixed(offset) or (index is not None and not offset.is_Integer):
                 raise Unevaluable(f"a step must be a time plus a whole number, as in t + 1, and not {step}")
-            times.append((meaning, index, offset))
+            times.append((observable, index, offset))
         return times
 
     @cached_property
@@ -117,8 +119,8 @@ class Clause:
             [
                 last,
                 *(
-                    (frame.recorded_steps(meaning) or last + 1) - 1 - int(offset)
-                    for meaning, index, offset in self.times
+                    (frame.recorded_steps(observable) or last + 1) - 1 - int(offset)
+                    for observable, index, offset in self.times
                     if index == time
                 ),
             ]
@@ -138,7 +140,7 @@ class Clause:
     def is_delicate(self) -> bool:
         """Whether plain floats may get it wrong by far more than rounding."""
         parts = sympy.Tuple(self.guard, self.left, self.right)
-        recurrences = (unfold(part) for term in self.observed for part in term.meaning.recurrence or ())
+        recurrences = (unfold(part) for term in self.observed for part in term.observable.recurrence or ())
         return any(map(is_delicate, (parts, *recurrences)))
 
     @property
@@ -234,8 +236,8 @@ def require_monotone(clause: Clause, reduced: frozenset[str], label: str) -> Non
     refusal = Unevaluable(
         f"the run keeps only each class's extremes of {names}, which do not settle this claim"
     )
-    terms = [term for term in clause.observed if term.meaning.name in reduced]
-    labels = {term for term in clause.observed if term.meaning.name == label}
+    terms = [term for term in clause.observed if term.observable.name in reduced]
+    labels = {term for term in clause.observed if term.observable.name == label}
     if len({term.args[0] for term in terms}) < len(terms) or clause.guard.has(*terms):
         raise refusal
     if not all(term.args[0] in clause.indices and _monotone(whole, term) for term in terms):

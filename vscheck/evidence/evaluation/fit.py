@@ -13,7 +13,7 @@ from vscheck.evidence.evaluation.clauses import Clause
 from vscheck.evidence.evaluation.close_calls import State
 from vscheck.evidence.evaluation.measure import Measure, Outcome
 from vscheck.evidence.evaluation.parameters import names_in
-from vscheck.expressions.language import one_of
+from vscheck.expressions.notation import one_of
 
 SPAN = math.log(1e9)  # Values further than this factor from the stated one are cut off there.
 GRID, REFINEMENTS = np.linspace(0, 1, 513), 4

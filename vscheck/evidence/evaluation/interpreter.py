@@ -31,7 +31,7 @@ from vscheck.expressions.functions import Q
 from vscheck.expressions.language import (
     RANGED,
     Index,
-    Meaning,
+    Observable,
     Total,
     is_observable,
     substitute,
@@ -77,36 +77,36 @@ class Frame:
             return np.arange(2 * len(self.on_extremes.classes))
         return np.arange(self.parameters.whole(index.size))
 
-    def recorded_steps(self, meaning: Meaning) -> int | None:
+    def recorded_steps(self, observable: Observable) -> int | None:
         """The length of an observable's trajectory, if the model returned it whole."""
-        values = self.instance.values.get(meaning.name)
+        values = self.instance.values.get(observable.name)
         if self.history.values or values is None or callable(values):
             return None
-        lengths = zip(meaning.indices, np.shape(values), strict=False)
+        lengths = zip(observable.indices, np.shape(values), strict=False)
         return min((length for index, length in lengths if index.counts_steps), default=None)
 
-    def rounding(self, meaning: Meaning) -> float:
+    def rounding(self, observable: Observable) -> float:
         """The relative error allowed for in an observable."""
-        values = self.history.values.get(meaning.name, self.instance.values.get(meaning.name))
+        values = self.history.values.get(observable.name, self.instance.values.get(observable.name))
         return ROUNDING if values is None or callable(values) else rounding_in(values)
 
-    def observe(self, meaning: Meaning, indices: list[Any]) -> Any:
-        name = meaning.name
-        places = [_place(index, value) for index, value in zip(meaning.indices, indices, strict=True)]
+    def observe(self, observable: Observable, indices: list[Any]) -> Any:
+        name = observable.name
+        places = [_place(index, value) for index, value in zip(observable.indices, indices, strict=True)]
         if self.on_extremes and name == self.on_extremes.label:
             values = np.repeat(self.on_extremes.classes, 2)[places[0]]
         elif name in self.history.extremes and not self.on_extremes:
             raise Unevaluable(f"the run keeps only each class's extremes of '{name}'")
         elif name in self.history.values:
-            self._require_shape(meaning, self.history.values[name], at_each_step=True)
-            values = self._supplied(name, meaning, places, indices)
+            self._require_shape(observable, self.history.values[name], at_each_step=True)
+            values = self._supplied(name, observable, places, indices)
         elif name in self.instance.values:
-            values = self._supplied(name, meaning, places, indices)
-        elif meaning.recurrence is not None:
-            return self._iterate(meaning, places)
+            values = self._supplied(name, observable, places, indices)
+        elif observable.recurrence is not None:
+            return self._iterate(observable, places)
         else:
             offered = ", ".join(sorted(each for each in self.supplied if each[:1] != NOISE)) or "nothing"
-            source = "`iterate` or `draw`" if any(i.counts_steps for i in meaning.indices) else "the model"
+            source = "`iterate` or `draw`" if any(i.counts_steps for i in observable.indices) else "the model"
             raise Missing(f"{source} does not supply the observable '{name}' (it supplies {offered})")
         if self.arithmetic is FLOATS or not self.leeway or name in self.instance.data:
             return self.arithmetic.lift(values, 0)
@@ -114,29 +114,31 @@ class Frame:
         if self.arithmetic is BOUNDED and rounding_in(values):  # A model's 0 may be too small for a float.
             error = error.astype(np.float64) + 1e3 * float(np.finfo(np.asarray(values).dtype).tiny)
         if NOISE + name in self.supplied:
-            error = error + self._supplied(NOISE + name, meaning, places, indices)
+            error = error + self._supplied(NOISE + name, observable, places, indices)
         return self.arithmetic.lift(values, error)
 
-    def _supplied(self, name: str, meaning: Meaning, places: list[Any], indices: list[Any]) -> Any:
+    def _supplied(self, name: str, observable: Observable, places: list[Any], indices: list[Any]) -> Any:
         """An array is read at the places of the indices' values, and a function gets the values."""
         if name in self.history.values:
-            ordered = sorted(zip(meaning.indices, places, strict=True), key=lambda pair: pair[0].counts_steps)
+            ordered = sorted(
+                zip(observable.indices, places, strict=True), key=lambda pair: pair[0].counts_steps
+            )
             return self.history.at(name, [place for _, place in ordered])
         supplied = self.instance.values[name]
         if callable(supplied):
             return supplied(*indices)
         array = np.asarray(supplied)
-        self._require_shape(meaning, array, at_each_step=False)
-        if None not in self.parameters.shape(meaning):
+        self._require_shape(observable, array, at_each_step=False)
+        if None not in self.parameters.shape(observable):
             return array[tuple(places)]
         inside, places = _clipped(places, dict(enumerate(array.shape)))
         return array[tuple(places)] if np.all(inside) else np.where(inside, array[tuple(places)], np.nan)
 
-    def _require_shape(self, meaning: Meaning, array: Any, at_each_step: bool) -> None:
-        name, shape = meaning.name, array.shape
+    def _require_shape(self, observable: Observable, array: Any, at_each_step: bool) -> None:
+        name, shape = observable.name, array.shape
         if array.dtype.kind not in "biuf":
             raise Unevaluable(f"the observable '{name}' is not made of real numbers: {array.tolist()!r:.60}")
-        wanted = self.parameters.shape(meaning)
+        wanted = self.parameters.shape(observable)
         if at_each_step:
             if None not in wanted:
                 raise Unevaluable(f"`iterate` yields '{name}', which was declared without the step t")
@@ -147,17 +149,17 @@ class Frame:
             text = str(wanted).replace("None", "steps")
             raise Unevaluable(f"the observable '{name}' has shape {shape}, not {text}")
 
-    def _iterate(self, meaning: Meaning, places: list[Any]) -> Any:
+    def _iterate(self, observable: Observable, places: list[Any]) -> Any:
         """An observable's recurrence, followed step by step."""
-        assert meaning.recurrence is not None
+        assert observable.recurrence is not None
         if self.history.values:  # It keeps too few steps and examples to build on.
-            return replace(self, history=History(), on_extremes=None)._iterate(meaning, places)
-        *others, step = meaning.indices
+            return replace(self, history=History(), on_extremes=None)._iterate(observable, places)
+        *others, step = observable.indices
         grids = np.meshgrid(*map(self.range_of, others), indexing="ij", sparse=True)
         axes = dict(zip(others, grids, strict=True))
         shape = np.broadcast_shapes(*(grid.shape for grid in grids))
-        first, following = (compiled(unfold(each, self.supplied)) for each in meaning.recurrence)
-        table = self.iterates.setdefault((meaning, self.arithmetic, self.leeway), [])
+        first, following = (compiled(unfold(each, self.supplied)) for each in observable.recurrence)
+        table = self.iterates.setdefault((observable, self.arithmetic, self.leeway), [])
         while len(table) <= np.max(places[-1]):
             value = following(self, axes | {step: np.array(len(table) - 1)}) if table else first(self, axes)
             if self.arithmetic is BOUNDED:  # Carried from step to step, a bound would soon say nothing.
@@ -166,7 +168,7 @@ class Frame:
                 value = BOUNDED.lift(value.real, np.where(is_lost, value.imag, error))
             table.append(np.broadcast_to(value, shape))
         if np.min(places[-1]) < 0:
-            raise Unevaluable(f"'{meaning.name}' has no value before step 0")
+            raise Unevaluable(f"'{observable.name}' has no value before step 0")
         if np.size(places[-1]) == 1:
             return table[np.ravel(places[-1])[0]][tuple(places[:-1])]
         return np.stack(table, axis=-1)[tuple(places)]
@@ -313,23 +315,23 @@ def _size(value: Any) -> int:
 
 def _observable(node: Expr) -> Compiled:
     """An observable is NaN where an index is out of range, which a guard may then rule out."""
-    meaning: Meaning = node.meaning
+    observable: Observable = node.observable
     indices = [compiled_index(argument) for argument in node.args]
     may_stray = {
         axis: index.size
-        for axis, (index, argument) in enumerate(zip(meaning.indices, node.args, strict=True))
+        for axis, (index, argument) in enumerate(zip(observable.indices, node.args, strict=True))
         if index.role == "example" and not (isinstance(argument, Index) and argument.size == index.size)
     }
 
     if not may_stray:
-        return lambda frame, axes: frame.observe(meaning, [each(frame, axes) for each in indices])
+        return lambda frame, axes: frame.observe(observable, [each(frame, axes) for each in indices])
 
     def evaluate(frame: Frame, axes: Axes) -> Any:
         places = [each(frame, axes) for each in indices]
         if frame.on_extremes:
             raise Unevaluable(f"the run keeps only each class's extremes, which do not settle {node}")
         inside, places = _clipped(places, {k: frame.parameters.whole(size) for k, size in may_stray.items()})
-        values = frame.observe(meaning, places)
+        values = frame.observe(observable, places)
         return values if np.all(inside) else np.where(inside, values, frame.arithmetic.lift(np.nan, 0))
 
     return evaluate

@@ -64,7 +64,7 @@ class Measure:
         self.judges_all = clause.is_delicate or any(name[:1] == NOISE for name in frame.supplied)
         history = frame.history
         reduced = frozenset(
-            term.meaning.name for term in clause.observed if term.meaning.name in history.extremes
+            term.observable.name for term in clause.observed if term.observable.name in history.extremes
         )
         if reduced:
             extremes = history.extremes[min(reduced)]
@@ -104,7 +104,8 @@ class Measure:
             (side, clause.guard, clause.indices, *map(int, self.fixed.values())),
             tuple(map(frame.parameters.point.get, symbols)),
             tuple(
-                id(frame.instance.values.get(term.meaning.name, frame.instance)) for term in clause.observed
+                id(frame.instance.values.get(term.observable.name, frame.instance))
+                for term in clause.observed
             ),
         )
         if key not in frame.shared:

@@ -16,8 +16,8 @@ from vscheck.evidence.evaluation.arithmetic import FLOATS, TINY, Arithmetic
 from vscheck.expressions.evaluate import precision
 from vscheck.expressions.language import (
     Index,
-    Meaning,
-    meanings_in,
+    Observable,
+    observables_behind,
     unfold,
 )
 from vscheck.prover.balls import ball, truth
@@ -54,7 +54,7 @@ class Parameters:
         self._known: dict[tuple[Basic, Arithmetic], Any] = {}
         self.out_of_range: set[Basic] = set()
         """The expressions met so far that are too large or too small for a float."""
-        self._shapes: dict[Meaning, tuple[int | None, ...]] = {}
+        self._shapes: dict[Observable, tuple[int | None, ...]] = {}
 
     def value(self, node: Basic, arithmetic: Arithmetic = FLOATS) -> Any:
         known = self._known.get((node, arithmetic))
@@ -78,14 +78,14 @@ class Parameters:
             raise Unevaluable(f"{node} is {value:g}, which is not a whole number")
         return int(value)
 
-    def shape(self, meaning: Meaning) -> tuple[int | None, ...]:
+    def shape(self, observable: Observable) -> tuple[int | None, ...]:
         """How many values each of an observable's indices has. None for a step."""
-        if meaning not in self._shapes:
-            self._shapes[meaning] = tuple(
+        if observable not in self._shapes:
+            self._shapes[observable] = tuple(
                 None if index.counts_steps else len(index.choices) or self.whole(index.size)
-                for index in meaning.indices
+                for index in observable.indices
             )
-        return self._shapes[meaning]
+        return self._shapes[observable]
 
     def changed(self, name: str, value: Expr) -> Parameters:
         other = Parameters({**self.point, name: value})
@@ -118,9 +118,9 @@ def names_in(node: Basic) -> frozenset[str]:
 
 
 @cache
-def inputs_of(node: Basic, supplied: frozenset[str] = frozenset()) -> frozenset[Meaning]:
+def inputs_of(node: Basic, supplied: frozenset[str] = frozenset()) -> frozenset[Observable]:
     """The observables that an expression comes down to: those supplied, the data, and recurrences."""
-    found = meanings_in(
+    found = observables_behind(
         node, opens=lambda each: each.name not in supplied and (each.is_computed or each.recurrence)
     )
     return frozenset(each for each in found if each.name in supplied or not each.is_computed)
@@ -129,7 +129,7 @@ def inputs_of(node: Basic, supplied: frozenset[str] = frozenset()) -> frozenset[
 @cache
 def parameters_in(node: Basic) -> list[str]:
     """The names of all that an expression's value may depend on, the ranges of its indices included."""
-    recurrences = (each for meaning in inputs_of(node) for each in meaning.recurrence or ())
+    recurrences = (each for observable in inputs_of(node) for each in observable.recurrence or ())
     parts = [node, *map(unfold, (node, *recurrences))]
     parts += [index.size for part in parts for index in part.atoms(Index)]
     return sorted(frozenset().union(*map(names_in, parts)))

@@ -114,7 +114,7 @@ class _Follower:
 def is_exact(clause: Clause, frame: Frame) -> bool:
     """Whether balls can evaluate the clause without any float that the model computed."""
     return follows_from_data(clause, frame) or not any(
-        frame.rounding(term.meaning) for term in clause.observed
+        frame.rounding(term.observable) for term in clause.observed
     )
 
 

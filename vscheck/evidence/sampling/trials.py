@@ -74,7 +74,7 @@ def named_steps(claim: Claim, parameters: Parameters) -> list[int]:
 def step_axes(claim: Claim) -> Steps:
     """The claim's observables, each with the place of its step among its indices."""
     return {
-        term.meaning.name: next((k for k, index in enumerate(term.args) if index.counts_steps), None)
+        term.observable.name: next((k for k, index in enumerate(term.args) if index.counts_steps), None)
         for term in observables_of(claim)
     }
 

@@ -168,7 +168,7 @@ TOO_LONG = "it is too long to re-check in balls"
 
 
 def _in_balls(claim: Claim, plain: Frame, frame: Frame, place: Point) -> Confirmation:
-    """`frame` has the noise in the model's values, and `plain` has not."""
+    """`frame` has the noise in the model's values, and `inequalities` has not."""
     if frame.instance.is_realisable is not None and not frame.instance.is_realisable():
         return Confirmation(refutes=False, reason="no real data set is known to have these values")
     for hypothesis in on_data(claim):
@@ -247,7 +247,7 @@ def _holds(hypothesis: Boolean, frame: Frame) -> bool:
 
 def _abridged(claim: Claim, frame: Frame) -> dict[str, str]:
     supplied = {**frame.instance.values, **frame.history.values}
-    names = (term.meaning.name for term in observables_of(claim))
+    names = (term.observable.name for term in observables_of(claim))
     options: dict[str, Any] = {"threshold": 8, "separator": ", ", "formatter": {"float": "{:.4g}".format}}
     return {
         name: " ".join(np.array2string(np.asarray(supplied[name]), **options).split())

@@ -34,7 +34,7 @@ class Proposal:
         return self.certificate is not None and self.certificate.rule == "proved"
 
 
-def propose_plain(statement: Statement, budget: Budget) -> Proposal:
+def propose_inequality(statement: Statement, budget: Budget) -> Proposal:
     """A proposal for the statement."""
     defined = _show_defined(statement, budget)
     if isinstance(defined, Proposal):
