@@ -361,16 +361,16 @@ class Derivation:
         atoms = dict.fromkeys(atom for formula in formulas for atom in atoms_of(formula))
         yield from (_range_of(atom) for atom in atoms if isinstance(atom, Index))
         yield from self._simple_on(set(atoms))
-        terms: dict[Meaning, list[Expr]] = {}
+        terms: dict[Observable, list[Expr]] = {}
         for atom in filter(is_observable, atoms):
-            terms.setdefault(atom.meaning, []).append(atom)
+            terms.setdefault(atom.observable, []).append(atom)
         for known, by in self._known.items():
             if (pattern := _pattern(known)) is None:
                 if atoms.keys() >= set(atoms_of(normal(known))):
                     self._grounds |= by
                     yield normal(known)
                 continue
-            for atom in terms.get(pattern.meaning, ()):
+            for atom in terms.get(pattern.observable, ()):
                 if len(set(zip(pattern.args, atom.args, strict=True))) == len(set(pattern.args)):
                     ranges = map(in_range, pattern.args, atom.args)
                     guard = And(*(each for each in ranges if not self._is_settled(each)))
