@@ -105,6 +105,17 @@ def test_noise_is_measured_and_not_assumed(scale, failure):
     assert verdict(z >= 0, Model(draw), fails_with_probability=failure).status == "FAIL"
 
 
+def test_noise_does_not_make_a_strict_inequality_hold():
+    def determinant(rank):
+        def draw(rng):
+            rows = rng.standard_normal((5, rank))
+            return {"y": abs(np.linalg.det(rows @ rows.T)) + 1e-300}
+
+        return Model(draw)
+
+    assert [verdict(y > 0, determinant(rank)) for rank in (4, 5)] == ["undecided", "supported"]
+
+
 def test_noise_that_cannot_be_measured_refutes_nothing():
     def signs(rng):
         rows = rng.choice([-1, 1], (8, 2))

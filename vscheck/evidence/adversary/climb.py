@@ -41,7 +41,7 @@ MOST_NUMBERS = 10**6
 
 
 @dataclass(frozen=True)
-class Start:
+class Foothold:
     experiment: int
     point: Point
     horizon: int
@@ -70,7 +70,7 @@ class Look:
 class Target:
     """One setting of a claim, as a function of the sampler's random numbers."""
 
-    def __init__(self, claim: Claim, start: Start, seed: int) -> None:
+    def __init__(self, claim: Claim, start: Foothold, seed: int) -> None:
         self.claim, self.start, self.parameters = claim, start, parameters_of(claim, start.point)
         is_free = not claim.evidence[start.experiment].steps and not any(
             binds_steps(each.formula) for each in on_data(claim)
@@ -191,7 +191,7 @@ class Attack:
     """A request to attack a claim from some of its settings, within so many tries and so much work."""
 
     claim: str
-    starts: tuple[Start, ...]
+    starts: tuple[Foothold, ...]
     tries: int
     work: float
     seconds: ClassVar[float] = 0.6

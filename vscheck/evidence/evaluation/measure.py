@@ -21,6 +21,7 @@ CHUNK = 2**17  # Array elements at a time, so that pairs of examples stay in the
 NOISE_FLOOR = (
     1e-13  # Where noise is not measured, a quantity that decays is trusted to this share of its start.
 )
+STRICTLY = 1e-13  # A strict relation with less slack than this may hold by rounding alone.
 
 Ranges = Mapping[Index, Any]
 
@@ -164,10 +165,11 @@ class Measure:
             sizes = (float(np.max(np.abs(side))) for side in first)
             self.floor = NOISE_FLOOR * min((size for size in sizes if 0 < size < math.inf), default=0)
         state, is_plain = State.HOLDS, False
-        if not self.judges_all:
+        if not clause.is_delicate:
             _, left, right, slack = self.sides(ranges)
             spot = np.unravel_index(np.argmin(slack), shape)  # argmin finds a NaN first.
-            is_plain = not frame.out_of_range and (slack[spot] > 0 if clause.is_strict else slack[spot] >= 0)
+            least = STRICTLY if clause.is_strict else 0
+            is_plain = slack[spot] >= least and not (frame.out_of_range or self.judges_all)
         if not is_plain:
             found = judged(clause, frame, self._axes(ranges), shape, self.tolerance, self.floor)
             left, right, slack, state = found.left, found.right, found.slack, State(found.states.max())

@@ -181,6 +181,10 @@ class Watch:
         lenient = not self.measured or fixed is not None or follows_from_data(clause, self.frame)
         return _Follower(Measure(clause, self.frame, self.tolerance, fixed, lenient), self)
 
+    @property
+    def is_strict(self) -> bool:
+        return any(follower.measure.clause.is_strict for follower in self.followers)
+
     def everyone(self) -> Iterator[_Follower]:
         yield from self.followers
         for _, options in self._alternatives:

@@ -121,7 +121,6 @@ class Noise:
             noise = np.where(noise == 0, coarse, noise)
         return noise
 
-    @cached_property
     def at_most(self) -> Instance:
         def error(series: Values) -> Any:
             noise, share = self._measured(series), rounding_in(series.values)
@@ -132,7 +131,6 @@ class Noise:
 
         return with_errors(self.instance, self.names, error)
 
-    @cached_property
     def at_least(self) -> Instance:
         def error(series: Values) -> Any:
             noise = self._measured(series)

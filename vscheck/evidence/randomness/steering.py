@@ -32,7 +32,9 @@ def _integers(
 
 def _binomial(u: Any, n: Any, p: Any, size: Any = None) -> Any:
     n, p = np.asarray(n), np.asarray(p)
-    return np.where((p == 0) | (p == 1) | (n == 0), n * p, np.clip(np.ceil(special.bdtrik(u, n, p)), 0, n))
+    # The tails are so thin that the last quantiles would stop well short of 0 and n.
+    count = np.where(np.abs(2 * u - 1) > EDGE**2, n * (u > 0.5), np.ceil(special.bdtrik(u, n, p)))
+    return np.where((p == 0) | (p == 1) | (n == 0), n * p, np.clip(count, 0, n))
 
 
 def _dirichlet(u: Any, alpha: Any, size: Any = None) -> Any:

@@ -10,7 +10,7 @@ from vscheck.claims.claim import Claim
 from vscheck.claims.experiments import Growth, Profile, Sample, Search
 from vscheck.claims.results import AdversaryRecord, ClaimResult
 from vscheck.claims.verdicts import Verdict
-from vscheck.evidence.adversary.climb import Attack, Attacked, Start
+from vscheck.evidence.adversary.climb import Attack, Attacked, Foothold
 from vscheck.evidence.evaluation.parameters import Unevaluable
 from vscheck.evidence.evaluation.regime import Contradiction, as_text
 from vscheck.evidence.sampling import summary
@@ -278,7 +278,7 @@ class Inquiry:
         elif not self.is_proved():
             self.doubts.append(f"It fails on data that an adversary chose, but {found.confirmation.reason}.")
 
-    def _starts(self, cells: Sequence[Cell]) -> tuple[Start, ...]:
+    def _starts(self, cells: Sequence[Cell]) -> tuple[Foothold, ...]:
         """The settings at which it came closest to failing, and the largest and smallest that are listed."""
 
         def slack(cell: Cell) -> float:
@@ -291,7 +291,7 @@ class Inquiry:
         largest = sorted(listed, key=lambda cell: [-float(value) for value in cell.point.values()])
         chosen = dict.fromkeys([*tightest[:1], *largest[:1], *largest[-1:], *sorted(cells, key=slack)])
         count = 1 if self.is_proved() else ATTACKED_SETTINGS
-        return tuple(Start(cell.index, cell.point, cell.horizon) for cell in list(chosen)[:count])
+        return tuple(Foothold(cell.index, cell.point, cell.horizon) for cell in list(chosen)[:count])
 
     def _fail(
         self,

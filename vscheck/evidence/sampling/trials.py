@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain
@@ -30,6 +30,8 @@ from vscheck.evidence.randomness.noise import Noise, Steps
 from vscheck.evidence.randomness.sources import foreign_randomness
 from vscheck.evidence.sampling.controls import controls_of
 from vscheck.evidence.sampling.tally import PartTally, Place, Tally
+
+FIRST_DRAWS = 2
 
 
 @dataclass(frozen=True)
@@ -123,14 +125,20 @@ class Trial:
     def mismatch(self) -> str:
         return next(filter(None, (each.fault for each in self.agreements)), "")
 
-    def in_doubt(self, conclusion_counts: bool) -> list[Watch]:
-        """The violations that noise in the model's values might explain."""
+    def in_doubt(self, conclusion_counts: bool, draw: int) -> list[Watch]:
+        """The outcomes that noise in the model's values might explain.
+
+        Noise can also make a strict inequality hold, as in det X ≠ 0 for a singular X. That shows at once.
+        """
         parts = self.parts if conclusion_counts and not (self.unmet or self.error) else []
         return [
             watch
             for watch in (*self.agreements, *parts)
             if (found := watch.outcome)
-            and found.state is State.VIOLATED
+            and (
+                found.state is State.VIOLATED
+                or (watch.is_strict and draw < FIRST_DRAWS and found.state <= State.TIE)
+            )
             and not follows_from_data(found.clause, watch.frame)
         ]
 
@@ -213,22 +221,27 @@ def describe_error(error: BaseException) -> str:
 
 
 def allow_for_noise(watches: Sequence[Watch], drawing: Drawing, names: Steps) -> None:
-    """Revise each of these violations that the noise in the model's values explains, or may explain."""
+    """Revise each of these outcomes that the noise in the model's values explains, or may explain."""
 
-    def outcomes(chosen: Sequence[Watch], instance: Instance) -> dict[Watch, Outcome | None]:
+    def outcomes(chosen: Sequence[Watch], instance: Callable[[], Instance]) -> dict[Watch, Outcome | None]:
         again = [watch.again() for watch in chosen]
-        follow_all([instance], [again], [drawing.horizon or 0])
+        if again:
+            follow_all([instance()], [again], [drawing.horizon or 0])
         return {watch: each.outcome for watch, each in zip(chosen, again, strict=True)}
 
     def fails(outcome: Outcome | None) -> bool:
         return outcome is not None and outcome.state is State.VIOLATED
 
     noise = Noise(drawing, names)
+    passing = [watch for watch in watches if not fails(watch.outcome)]
+    for watch, outcome in outcomes(passing, noise.at_least).items():
+        watch.revised = outcome if outcome and outcome.state is State.UNSURE else None
+    watches = [watch for watch in watches if watch not in passing]
     for watch, outcome in outcomes(watches, noise.at_most).items():
         watch.revised = outcome if fails(outcome) else None
     doubtful = [watch for watch in watches if watch.revised is None]
-    repeated = outcomes(doubtful, noise.instance) if doubtful else {}
-    for watch, outcome in outcomes(doubtful, noise.at_least).items() if doubtful else ():
+    repeated = outcomes(doubtful, lambda: noise.instance)
+    for watch, outcome in outcomes(doubtful, noise.at_least).items():
         if not fails(repeated[watch]):
             raise Irreproducible(
                 "A violation did not come back when its draw was made again, so the model keeps state or has "
@@ -312,7 +325,7 @@ def _settle(trials: Mapping[_Probing, Trial], drawing: Drawing) -> None:
         each: watches
         for each, trial in trials.items()
         # Along a family, no verdict rests on how often a likely claim fails.
-        if (watches := trial.in_doubt(not each.each_draw or each.claim.failure is None))
+        if (watches := trial.in_doubt(not each.each_draw or each.claim.failure is None, drawing.number))
     }
     names = {name: axis for each in doubts for name, axis in step_axes(each.claim).items()}
     try:

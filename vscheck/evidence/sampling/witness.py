@@ -228,7 +228,7 @@ def _frames(claim: Claim, drawing: Drawing, times: list[int], whole: int) -> lis
         history.ended = history.last < horizon
         return Frame(parameters, instance, history)
 
-    return [frame(noise.instance), frame(noise.at_most)]
+    return [frame(noise.instance), frame(noise.at_most())]
 
 
 def _with_all_steps(hypothesis: Boolean, frame: Frame) -> Frame:
