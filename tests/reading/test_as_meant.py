@@ -129,6 +129,8 @@ def test_any_spelling_names_a_variable():
     with pytest.raises(InputError, match="print alike"):
         check(claim, pins={"δ": 1, "delta": -1})
     model = Model(lambda rng, delta: {"u": rng.uniform(0, delta)}, grid(delta=[0.5]))
+    with pytest.raises(InputError, match="print alike"):
+        Claim("b", holds="x1 > 0", model=Model(settings=grid(x1=1, x_1=-1)))
     assert check(Claim("b", holds="u <= δ", model=model), profile="quick").claims[0].verdict == "supported"
 
 

@@ -12,7 +12,14 @@ from vscheck.expressions.notation import observable
 from vscheck.expressions.sorts import SEQUENCE, Sort, is_random, sort_of
 from vscheck.expressions.symbolic import range_of, to_sympy
 from vscheck.expressions.terms import BINDERS, ZERO, Term, apply, call, join, variable
-from vscheck.reading.names import bounded_alone, is_exponential_base, name_key, one_spelling, with_euler
+from vscheck.reading.names import (
+    bounded_alone,
+    is_exponential_base,
+    name_key,
+    one_spelling,
+    require_one_spelling,
+    with_euler,
+)
 from vscheck.reading.parser import parse, parse_formula, parse_term
 
 
@@ -64,6 +71,7 @@ class Vocabulary:
 
     @cached_property
     def _known(self) -> dict[str, Expr]:
+        require_one_spelling(self._parameters or ())
         known = {name: self._parameter(name) for name in self._parameters or ()}
         known |= {
             symbol.name: symbol for index in self._indices.values() for symbol in index.size.free_symbols
