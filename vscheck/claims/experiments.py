@@ -10,6 +10,12 @@ from vscheck.errors import InputError
 
 @dataclass(frozen=True)
 class Profile:
+    """How hard a run tries. An exhibit gets it, to size its own work.
+
+    >>> PROFILES["quick"].steps
+    200
+    """
+
     name: str
     draws: int
     """Draws a setting, where the verdict rests on them."""
@@ -83,6 +89,9 @@ class Sample(Experiment):
 
     If the model plants a rare event in every draw, `planted` is that event's exact probability.
     Such draws bound the failure rate from below only.
+
+    >>> Sample(settings={"n": [10, 100]}, draws=500).settings
+    [{'n': 10}, {'n': 100}]
     """
 
     settings: Settings | None = None
@@ -96,6 +105,12 @@ class Search(Experiment):
 
     The default strategy is the model's, or else the box that its settings span. `examples` is the least
     number of settings to try. With `climb`, the search also follows the slack downhill.
+
+    >>> from vscheck import Claim, Model, check, grid
+    >>> model = Model(lambda n: {"square": n * n}, grid(n=[1, 100]))
+    >>> claim = Claim("small", holds="square <= 50", model=model, evidence=[Search()])
+    >>> check(claim).claims[0].witness["n"]
+    '8'
     """
 
     strategy: Strategy | None = None
@@ -108,6 +123,13 @@ class Growth(Experiment):
     """Does a supposedly absolute constant hold up as `along` grows through the settings?
 
     The claim is rejected if the value that it needs worsens faster than along^effect over the last decade.
+
+    >>> from vscheck import Claim, Model, check, grid, reals
+    >>> c, n = reals("c n")
+    >>> model = Model(lambda rng, n: {"y": n * rng.uniform(1, 2)}, grid(n=[10, 100]))
+    >>> claim = Claim("bounded", holds="y <= c", constants={c: 1000}, model=model, evidence=[Growth(c, n)])
+    >>> print(check(claim).claims[0].verdict)
+    rejected
     """
 
     constant: Symbol

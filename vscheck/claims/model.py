@@ -26,7 +26,7 @@ Point = Mapping[str, sympy.Expr]
 """Exact values by name: a setting of the parameters, or a claim's constants."""
 
 Observed = Mapping[str, Any]
-"""Observables by name. Each is a number, an array with an axis an index, or a function of index arrays."""
+"""Observables by name. Each is a number, an array with an axis an index, or a function of the indices."""
 
 Settings = Sequence[Mapping[str, Any]] | Callable[[Point], Sequence[Mapping[str, Any]]]
 """Parameter values to try, or a function that places them given the claim's constants."""
@@ -89,7 +89,11 @@ def listed_settings(settings: Any) -> Settings:
 
 
 def grid(**values: Any) -> list[dict[str, Any]]:
-    """Every combination of the values: `grid(n=[10, 100], delta=0.1)` is two settings."""
+    """A setting for every combination of the values.
+
+    >>> grid(n=[10, 100], delta=0.1)
+    [{'n': 10, 'delta': 0.1}, {'n': 100, 'delta': 0.1}]
+    """
     axes = [
         value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
         for value in values.values()
@@ -101,7 +105,12 @@ def grid(**values: Any) -> list[dict[str, Any]]:
 class Extremes:
     """A per-example observable of a run, reduced to its least and greatest value in each class.
 
-    `label` names the observable that tells the classes apart, and `classes` gives its value in each.
+    `label` names the observable that tells the classes apart, and `classes` gives its value in each. The
+    arrays have a row for each class and a column for each step.
+
+    >>> speed = Extremes("group", (1, -1), lowest=[[1, 2], [3, 4]], highest=[[5, 6], [7, 8]])
+    >>> speed.highest[speed.classes.index(-1)]
+    [7, 8]
     """
 
     label: str
@@ -117,6 +126,10 @@ class Instance:
     `blocks` yields the run's observables for consecutive ranges of steps, with t as the last axis.
     `data` names the observables whose floats are the data itself and so carry no rounding error.
     `is_realisable` says whether such data can really occur; it is asked before a witness counts.
+
+    >>> run = Instance({"start": 4.0}, blocks=[{"gap": [4.0, 2.0]}, {"gap": [1.0]}])
+    >>> [gap for block in run.blocks for gap in block["gap"]]
+    [4.0, 2.0, 1.0]
     """
 
     values: Observed
@@ -131,6 +144,11 @@ class Model:
     `draw(rng, ...)` returns observables by name. `iterate(data, ...)` takes what `draw` returned and yields
     the observables at t = 0, 1, … Each gets the parameters that it names, or all of them as `params`.
     A subclass may override `instances` to share one draw among several runs.
+
+    >>> from vscheck import Claim, check
+    >>> uniform = Model(lambda rng, n: {"mean": rng.random(n).mean()}, grid(n=[2, 50]))
+    >>> bool(check(Claim("bounded", holds="mean <= 1", model=uniform), profile="quick"))
+    True
     """
 
     def __init__(

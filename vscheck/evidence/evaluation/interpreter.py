@@ -382,6 +382,12 @@ def _require_clear(left: Any, right: Any) -> None:
 
 
 def evaluate(expression: Expr, observed: Observed, point: Point | None = None) -> float:
-    """The value of an expression, given observables that do not depend on the step, and the parameters."""
+    """The value of an expression, given observables that do not depend on the step, and the parameters.
+
+    >>> from vscheck import examples, observable, total
+    >>> (i,) = examples("i", 3)
+    >>> evaluate(total(i, observable("x", i)(i) ** 2), {"x": [1, 2, 2]})
+    9.0
+    """
     frame = Frame(Parameters(point or {}), Instance(observed))
     return float(compiled(unfold(expression, frame.supplied))(frame, {}))

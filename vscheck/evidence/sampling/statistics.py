@@ -54,13 +54,21 @@ def slope(x: Sequence[float], samples: Sequence[Sequence[float]], families: int 
 
 
 def share_interval(hits: int, draws: int) -> tuple[float, float, float]:
-    """A share, and its exact 95% interval."""
+    """A share, and its exact 95% interval.
+
+    >>> [round(each, 3) for each in share_interval(30, 100)]
+    [0.3, 0.212, 0.4]
+    """
     low = float(betaincinv(hits, draws - hits + 1, 0.025)) if hits else 0.0
     return hits / draws, low, float(betaincinv(hits + 1, draws - hits, 0.975)) if hits < draws else 1.0
 
 
 def mean_interval(values: Sequence[float]) -> tuple[float, float, float]:
-    """The mean of values in [0, 1], and Student's 95% interval. NaN if there are none."""
+    """The mean of values in [0, 1], and Student's 95% interval. NaN if there are none.
+
+    >>> [round(each, 3) for each in mean_interval([0.4, 0.5, 0.6])]
+    [0.5, 0.252, 0.748]
+    """
     if len(values) < 2:
         return (values[0], 0.0, 1.0) if len(values) else (math.nan,) * 3
     mean = float(np.mean(values))

@@ -130,15 +130,13 @@ class Trial:
 
         Noise can also make a strict inequality hold, as in det X ≠ 0 for a singular X. That shows at once.
         """
+        is_early = draw < FIRST_DRAWS
         parts = self.parts if conclusion_counts and not (self.unmet or self.error) else []
         return [
             watch
             for watch in (*self.agreements, *parts)
             if (found := watch.outcome)
-            and (
-                found.state is State.VIOLATED
-                or (watch.is_strict and draw < FIRST_DRAWS and found.state <= State.TIE)
-            )
+            and (found.state is State.VIOLATED or (watch.is_strict and is_early and found.state <= State.TIE))
             and not follows_from_data(found.clause, watch.frame)
         ]
 
