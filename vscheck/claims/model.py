@@ -1,4 +1,13 @@
-"""Where data comes from: the protocol between a claim's observables and the code that produces them."""
+"""Where data comes from: the protocol between a claim's observables and the code that produces them.
+
+A model turns a `Point`, which is a setting of the parameters, into what is `Observed` there:
+
+>>> from vscheck import evaluate, observable
+>>> setting: Point = {"n": exact(4)}
+>>> observed: Observed = {"mean": 1 / int(setting["n"])}
+>>> evaluate(2 * observable("mean"), observed)
+0.5
+"""
 
 from __future__ import annotations
 

@@ -23,7 +23,7 @@ from vscheck.reading.names import (
 from vscheck.reading.parser import parse, parse_formula, parse_term
 
 
-class _Place(NamedTuple):
+class _Slot(NamedTuple):
     """What the text puts in one of an observable's places."""
 
     indices: set[Index]
@@ -192,7 +192,7 @@ class Vocabulary:
 
 def _places(
     term: Term, outer: Mapping[Any, tuple[Term, ...]]
-) -> Iterator[tuple[tuple[str, int, int], _Place]]:
+) -> Iterator[tuple[tuple[str, int, int], _Slot]]:
     """Each argument of each call, by the function, its number of places, and the place."""
     for axis, argument in enumerate(term.args if term.op == "call" else ()):
         extremes, indices = {argument}, set[Index]()
@@ -200,7 +200,7 @@ def _places(
             if any(name in each.names for each in extremes):
                 indices |= {name} if isinstance(name, Index) else set()
                 extremes = {each.substitute({name: end}) for each in extremes for end in ends}
-        yield (term.value, len(term.args), axis), _Place(indices, extremes)
+        yield (term.value, len(term.args), axis), _Slot(indices, extremes)
     inner = dict(outer)
     if term.op in BINDERS:
         k, *extent, _ = term.args
@@ -212,7 +212,7 @@ def _places(
         yield from _places(argument, inner if term.op in BINDERS and term.binds(place) else outer)
 
 
-def _axis(name: str, axis: int, places: list[_Place], count: int) -> Index:
+def _axis(name: str, axis: int, places: list[_Slot], count: int) -> Index:
     """The index that a new observable takes in one place, going by what the text puts there."""
     indices = set().union(*(place.indices for place in places))
     extremes = [each for place in places for each in place.extremes]

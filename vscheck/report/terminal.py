@@ -26,7 +26,7 @@ _PIPED_WIDTH = 120
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-class _Screen:
+class _Terminal:
     def __init__(self, file: TextIO | None = None) -> None:
         self.console = Console(soft_wrap=True)
         if file is not None:
@@ -91,13 +91,13 @@ def as_printed(result: ClaimResult | Report) -> str:
     if isinstance(result, Report):
         show_report(result, file=text)
     else:
-        _Screen(text).claim(result)
+        _Terminal(text).claim(result)
     return text.getvalue().rstrip("\n")
 
 
 def show_report(report: Report, out: Path | None = None, file: TextIO | None = None) -> None:
     """Every claim's verdict, then the answer, which comes last so that it stays on the screen."""
-    screen, overview = _Screen(file), Overview(report)
+    screen, overview = _Terminal(file), Overview(report)
     if len(report.claims) <= FEW:
         for result in report.claims:
             screen.claim(result)
@@ -122,7 +122,7 @@ def show_report(report: Report, out: Path | None = None, file: TextIO | None = N
         screen.line(f"Report: {out / 'report.html'}")
 
 
-def _show_grounds(screen: _Screen, results: Sequence[ClaimResult]) -> None:
+def _show_grounds(screen: _Terminal, results: Sequence[ClaimResult]) -> None:
     screen.line("Also checked, since proofs rest on them:", "bold")
     screen.roll([result for result in results if result.passed and not result.citation])
     for result in results:
@@ -133,7 +133,7 @@ def _show_grounds(screen: _Screen, results: Sequence[ClaimResult]) -> None:
     screen.line()
 
 
-def _show_many(screen: _Screen, overview: Overview) -> None:
+def _show_many(screen: _Terminal, overview: Overview) -> None:
     known = [each for each in overview.confirmed if each.printed.ok or overview.report.strict]
     errata = {each.printed.id for each in known}
     others = [result for result in overview.report.claims if result.id not in errata]
@@ -152,12 +152,12 @@ def _show_many(screen: _Screen, overview: Overview) -> None:
 
 def show_claim(result: ClaimResult) -> None:
     """One claim in full."""
-    _Screen().claim(result)
+    _Terminal().claim(result)
 
 
 def show_statement(result: ClaimResult) -> None:
     """A claim that has not been checked, and so has no verdict to show."""
-    screen = _Screen()
+    screen = _Terminal()
     screen.sentence(_title(result, f"expect: {result.expect}" if result.expect else ""), "bold")
     screen.details(result.model_copy(update={"proof": None}))
     for k, step in enumerate(result.proof.steps if result.proof else ()):
@@ -171,7 +171,7 @@ def show_list(results: Iterable[ClaimResult]) -> None:
 
 
 def show_table(table: Table) -> None:
-    screen = _Screen()
+    screen = _Terminal()
     rows = [[_plain(cell) for cell in row] for row in (table.columns, *table.rows)]
     widths = [max(cell_len(row[k]) for row in rows if k < len(row)) for k in range(max(map(len, rows)))]
     for k, row in enumerate(rows):

@@ -129,7 +129,7 @@ def _over(node: Basic, variables: tuple[Symbol, ...]) -> Basic:
     return node.func(*parts) if parts else node
 
 
-class Arithmetic:
+class ScalarSteps:
     """The scalar steps of one proof. A certificate counts only once the checker has verified it."""
 
     def __init__(self, propose: Proposer) -> None:

@@ -13,7 +13,7 @@ import sympy
 from sympy import And, Basic, Eq, Expr, Implies, Symbol
 from sympy.logic.boolalg import Boolean
 
-from vscheck.checker.kernel.arithmetic import Arithmetic, normal
+from vscheck.checker.kernel.arithmetic import ScalarSteps, normal
 from vscheck.checker.kernel.syntax import (
     ProofError,
     Witness,
@@ -110,7 +110,7 @@ class Derivation:
     Whatever is kept for later steps is kept with its grounds, so that those steps inherit them.
     """
 
-    def __init__(self, claim: Claim, arithmetic: Arithmetic) -> None:
+    def __init__(self, claim: Claim, arithmetic: ScalarSteps) -> None:
         self._arithmetic = arithmetic
         self._claim, self._values, self._needs = claim, claim.values, Dependencies()
         self._grounds: set[Ground] = set()

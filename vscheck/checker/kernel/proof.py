@@ -10,7 +10,7 @@ import sympy
 from sympy import Add, And, Basic, Expr, Implies, Mul, Symbol
 from sympy.logic.boolalg import Boolean
 
-from vscheck.checker.kernel.arithmetic import Arithmetic
+from vscheck.checker.kernel.arithmetic import ScalarSteps
 from vscheck.checker.kernel.derivation import Fact, Ground, Terms
 from vscheck.checker.kernel.rules import LIMIT_FACT, Rules
 from vscheck.checker.kernel.satisfy import require_no_plain_clash, require_satisfiable
@@ -68,7 +68,7 @@ class Proof(Rules):
     True
     """
 
-    def __init__(self, claim: Claim, arithmetic: Arithmetic, look_up: Callable[[Claim], Theorem]) -> None:
+    def __init__(self, claim: Claim, arithmetic: ScalarSteps, look_up: Callable[[Claim], Theorem]) -> None:
         super().__init__(claim, arithmetic)
         self._look_up = look_up
         self._model: Model | None = None

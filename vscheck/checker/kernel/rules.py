@@ -9,7 +9,7 @@ import sympy
 from sympy import And, Eq, Expr, Implies, Ne
 from sympy.logic.boolalg import Boolean
 
-from vscheck.checker.kernel.arithmetic import Arithmetic
+from vscheck.checker.kernel.arithmetic import ScalarSteps
 from vscheck.checker.kernel.derivation import Derivation, Fact, NamedStep
 from vscheck.checker.kernel.syntax import ProofError, Witness, conjuncts, free_indices, opened
 from vscheck.claims.claim import Claim
@@ -34,7 +34,7 @@ LIMIT_FACT = "fact-limit"
 class Rules(Derivation):
     """A step's reasons, `by`, are facts, hypotheses, observables to unfold, or lists of them."""
 
-    def __init__(self, claim: Claim, arithmetic: Arithmetic) -> None:
+    def __init__(self, claim: Claim, arithmetic: ScalarSteps) -> None:
         super().__init__(claim, arithmetic)
         self._steps: list[NamedStep] = []
 
@@ -50,7 +50,7 @@ class Rules(Derivation):
         return self._step(name, goal, "arithmetic", formula, self._derive(formula, by, name))
 
     def let(self, name: str, *indices: Index, equals: Expr, shown: str | None = None) -> Any:
-        """A name for a term. Arithmetic sees one unknown, until a step gives the name as a reason.
+        """A name for a term. ScalarSteps sees one unknown, until a step gives the name as a reason.
 
         >>> from vscheck import Claim, check, reals
         >>> (a,) = reals("a")

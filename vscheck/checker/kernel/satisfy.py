@@ -7,7 +7,7 @@ import sympy
 from sympy import Basic, Eq, Expr, Symbol
 from sympy.logic.boolalg import Boolean
 
-from vscheck.checker.kernel.arithmetic import Arithmetic, normal, scalar, unknowns_in
+from vscheck.checker.kernel.arithmetic import ScalarSteps, normal, scalar, unknowns_in
 from vscheck.checker.kernel.syntax import ProofError, conditions, conjuncts, free_indices, opened
 from vscheck.claims.claim import Claim
 from vscheck.claims.model import exact
@@ -30,7 +30,7 @@ from vscheck.reading.parser import parse_term
 ADVICE = "give the claim a model, or give p.example() values and formulas that meet them"
 
 
-def require_unrefuted(arithmetic: Arithmetic, cited: Claim) -> None:
+def require_unrefuted(arithmetic: ScalarSteps, cited: Claim) -> None:
     """A cited fact about parameters alone has no data to be tested on, so a counterexample is sought."""
     formulas = [
         substitute(each, cited.values) for each in (cited.conclusion, *(h.formula for h in cited.given))
@@ -47,14 +47,14 @@ def require_unrefuted(arithmetic: Arithmetic, cited: Claim) -> None:
         raise ProofError(f"it cites {cited.id}, which is {ruling.verdict}" + (point and f" at {point}"))
 
 
-def require_no_plain_clash(arithmetic: Arithmetic, hypotheses: Sequence[Boolean]) -> None:
+def require_no_plain_clash(arithmetic: ScalarSteps, hypotheses: Sequence[Boolean]) -> None:
     """A model's sampler allows for rounding, so it can meet hypotheses that only just exclude each other."""
     if arithmetic.shows([normal(opened(each)) for each in hypotheses], sympy.false, effort=0.02):
         raise ProofError("the hypotheses contradict each other")
 
 
 def require_satisfiable(
-    arithmetic: Arithmetic,
+    arithmetic: ScalarSteps,
     hypotheses: Sequence[Boolean],
     constants: Mapping[Symbol, Expr],
     example: Mapping[Any, Expr],
@@ -126,7 +126,7 @@ def _first_instances(formula: Boolean) -> list[Boolean]:
     return instances
 
 
-def _solution(arithmetic: Arithmetic, formulas: Sequence[Boolean]) -> dict[Symbol, Expr]:
+def _solution(arithmetic: ScalarSteps, formulas: Sequence[Boolean]) -> dict[Symbol, Expr]:
     """A point that meets the formulas is a counterexample to the claim that they imply a falsehood."""
     ruling = arithmetic.ruling(Statement.of(sympy.false, scalar(formulas)))
     if ruling is not None and ruling.verdict == Verdict.VACUOUS:

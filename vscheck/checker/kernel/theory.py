@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from vscheck.checker.kernel.arithmetic import Arithmetic, Proposer
+from vscheck.checker.kernel.arithmetic import Proposer, ScalarSteps
 from vscheck.checker.kernel.derivation import Dependencies, NamedStep
 from vscheck.checker.kernel.proof import Proof, Theorem
 from vscheck.checker.kernel.satisfy import require_unrefuted
@@ -23,7 +23,7 @@ class Attempt:
     steps: list[NamedStep]
     needs: Dependencies
     used: dict[str, Claim]
-    arithmetic: Arithmetic
+    arithmetic: ScalarSteps
 
 
 class Theory:
@@ -48,7 +48,7 @@ class Theory:
             return self._theorem(other)
 
         pinned = claim.pinned(self._pins)
-        arithmetic = Arithmetic(self._proposer_for(claim.id))
+        arithmetic = ScalarSteps(self._proposer_for(claim.id))
         proof, error = Proof(pinned, arithmetic, look_up), None
         self._under_way.append(claim.id)
         try:
@@ -76,7 +76,7 @@ class Theory:
 
     def _theorem(self, claim: Claim) -> Theorem:
         if claim.proof is None and claim.id not in self._theorems:
-            require_unrefuted(Arithmetic(self._proposer_for(claim.id)), claim)
+            require_unrefuted(ScalarSteps(self._proposer_for(claim.id)), claim)
             self._theorems[claim.id] = _on_trust(claim)
         self.prove(claim)
         if claim.id not in self._theorems:

@@ -37,7 +37,7 @@ LEVEL = observable("the swept level", RUNG)
 NUMBERS_AT_ONCE = 2**21
 
 
-class Source:
+class Population:
     """A model at one setting, from which the observables of some expressions are drawn as whole arrays."""
 
     def __init__(
@@ -92,7 +92,7 @@ class Source:
 
 
 class Stack:
-    def __init__(self, draws: Sequence[Draw], source: Source) -> None:
+    def __init__(self, draws: Sequence[Draw], source: Population) -> None:
         self.count, self.source = len(draws), source
         self.values = {each.name: _padded(each, [draw[each] for draw in draws]) for each in draws[0]}
         self.steps = max(

@@ -13,7 +13,7 @@ from vscheck.claims.claim import Claim
 from vscheck.claims.model import Point
 from vscheck.claims.results import Record, Sweep
 from vscheck.evidence.citations.settings import Place, exactly, free_indices, in_failure, places, rungs
-from vscheck.evidence.citations.stack import Array, Source, Stack
+from vscheck.evidence.citations.stack import Array, Population, Stack
 from vscheck.evidence.evaluation.arithmetic import ROUNDING
 from vscheck.evidence.evaluation.parameters import Unevaluable
 from vscheck.evidence.evaluation.regime import as_text, on_data, parameters_of, unmet
@@ -79,13 +79,13 @@ class Site:
         return substitute(sympy.Implies(given, self.claim.conclusion), self.claim.values)
 
     @cached_property
-    def source(self) -> Source:
+    def source(self) -> Population:
         claim, horizon = self.claim, self._horizon
         if horizon and self.places:
             horizon = max([horizon, *named_steps(claim, parameters_of(claim, self.point | self.places[0]))])
         nodes = [self._formula, *(claim.terms.values() if isinstance(claim, Law) else ())]
         model = model_of(claim, self.experiment)
-        return Source(model, self.point, parameters_of(claim, self.point), horizon, nodes)
+        return Population(model, self.point, parameters_of(claim, self.point), horizon, nodes)
 
     def _rng(self) -> np.random.Generator:
         """Apart from the inquiry's draws, which must be fresh. Every setting gets the same numbers."""
@@ -102,7 +102,9 @@ class Site:
         value, answers = self.point[name], []
         for other in dict.fromkeys([value / 100, value / 2, 2 * value + 1] if value else [value + 1]):
             mine = self.source
-            theirs = Source(mine.model, self.point | {name: other}, mine.parameters, mine.horizon, mine.nodes)
+            theirs = Population(
+                mine.model, self.point | {name: other}, mine.parameters, mine.horizon, mine.nodes
+            )
             try:
                 first, second = (each.draw(self._rng()) for each in (mine, theirs))
             except (Exception, SystemExit):  # The model reads the value, and cannot take this one.

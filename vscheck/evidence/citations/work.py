@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from vscheck.claims.model import Model
-from vscheck.evidence.citations.stack import Source
+from vscheck.evidence.citations.stack import Population
 from vscheck.evidence.evaluation.parameters import Unevaluable
 
 LINE, OWN_LINE = 7, 100
@@ -33,7 +33,7 @@ def _generator() -> np.random.Generator:
     return np.random.Generator(np.random.Philox(0))
 
 
-def overhead(source: Source) -> int:
+def overhead(source: Population) -> int:
     """The work of the Python in a draw, which is taken to be the same at all settings."""
     lines = 0
 
@@ -48,7 +48,7 @@ def overhead(source: Source) -> int:
     return LINE * lines
 
 
-def bulk(source: Source, most: float) -> int:
+def bulk(source: Population, most: float) -> int:
     """The work of a draw's arrays, random numbers and loops. A loop that goes on too long is broken off."""
     files, lines, rng = _files(source.model), 0, _generator()
 
