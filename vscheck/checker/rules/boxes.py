@@ -39,7 +39,7 @@ def boxes(
             if cut is None:
                 require(region.has_no_solution(box), "a box is not ruled out")
             elif isinstance(cut, int):
-                require(_lies_in(box, left_over[cut]), "a box is not among those left over")
+                require(lies_in(box, left_over[cut]), "a box is not among those left over")
             else:
                 pending += reversed(halves(box, cut[0], arb(as_rational(cut[1])).mid()))
         require(not pending, "the boxes do not cover the region")
@@ -59,7 +59,8 @@ def halves(box: Box, axis: int, at: arb) -> list[Box]:
     return [tuple(side.meet(part) if k == axis else side for k, side in enumerate(box)) for part in parts]
 
 
-def _lies_in(box: Box, ends: Ends) -> bool:
+def lies_in(box: Box, ends: Ends) -> bool:
+    """Whether a box is inside the closed box with these ends."""
     return all(
         (low is None or side.low >= as_rational(low)) and (high is None or side.high <= as_rational(high))
         for side, (low, high) in zip(box, ends, strict=True)

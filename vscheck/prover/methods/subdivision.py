@@ -5,6 +5,7 @@ other methods as a smaller problem.
 """
 
 from collections import deque
+from collections.abc import Iterator
 from functools import reduce
 from typing import Any
 
@@ -14,7 +15,7 @@ from vscheck.checker.arithmetic.intervals import Interval
 from vscheck.checker.certificate import Certificate, InvalidCertificate
 from vscheck.checker.problem import Problem
 from vscheck.checker.rules import premises
-from vscheck.checker.rules.boxes import BITS, Box, BoxedRegion, Ends, halves
+from vscheck.checker.rules.boxes import BITS, Box, BoxedRegion, Ends, halves, lies_in
 from vscheck.expressions.evaluate import fraction, nearest_below, precision, rational
 from vscheck.expressions.logic import negation
 from vscheck.expressions.terms import variable
@@ -26,6 +27,7 @@ MOST_LEFT_OVER = 5
 _SLIVER, _FAR = arb(2) ** -40, arb(2) ** 64
 
 Path = tuple[int, ...]  # The halves that lead to a box: 0 for a lower one, and 1 for an upper.
+Cuts = dict[Path, tuple[int, arb] | None]  # The axis and the value of each cut. None for a box ruled out.
 
 
 def by_subdivision(problem: Problem, search: SolutionSearch, budget: Budget, prove: Prover) -> Resolution:
@@ -38,7 +40,7 @@ def by_subdivision(problem: Problem, search: SolutionSearch, budget: Budget, pro
         region = BoxedRegion(problem, names)
         whole = tuple(map(_within_reach, region.whole))
         queue: deque[tuple[Path, Box]] = deque([((), whole)])
-        cuts: dict[Path, Any] = {}
+        cuts: Cuts = {}
         stuck, share = [], budget.share(0.5)
         for _ in range(400 if len(names) == 1 else 4000):
             if not queue or not share:
@@ -50,20 +52,16 @@ def by_subdivision(problem: Problem, search: SolutionSearch, budget: Budget, pro
             elif (solution := _at_centre(region, box, search)) is not None:
                 return solution
             elif cut := _cut(region, box):
-                cuts[path] = cut[0], fraction(cut[1])
+                cuts[path] = cut
                 queue += [((*path, k), half) for k, half in enumerate(halves(box, *cut))]
             else:
-                stuck.append((path, box))
-        left_over = _clusters([box for _, box in (*stuck, *queue)])
+                stuck.append(box)
+        left_over = _clusters([*stuck, *(box for _, box in queue)])
     if len(left_over) > MOST_LEFT_OVER or None not in cuts.values() or whole in left_over:
         return None
-    for path, box in (*stuck, *queue):
-        cuts[path] = next(place for place, hull in enumerate(left_over) if _touch(hull, box))
-    hints = (
-        tuple(map(variable, names)),
-        tuple(cuts[path] for path in sorted(cuts)),
-        tuple(map(_ends, left_over)),
-    )
+    with precision(BITS):
+        ends = tuple(map(_ends, left_over))
+        hints = tuple(map(variable, names)), tuple(_depth_first(whole, (), cuts, ends)), ends
     steps = []
     try:
         needed = premises(problem, "boxes", hints)
@@ -74,6 +72,17 @@ def by_subdivision(problem: Problem, search: SolutionSearch, budget: Budget, pro
             return step
         steps.append(step)
     return Certificate("boxes", hints, tuple(steps))
+
+
+def _depth_first(box: Box, path: Path, cuts: Cuts, left_over: tuple[Ends, ...]) -> Iterator[Any]:
+    """The cuts as the checker reads them. Those inside a left-over box are not needed."""
+    place = next((place for place, ends in enumerate(left_over) if lies_in(box, ends)), None)
+    if place is not None or (cut := cuts.get(path)) is None:
+        yield place
+        return
+    yield cut[0], fraction(cut[1])
+    for k, half in enumerate(halves(box, *cut)):
+        yield from _depth_first(half, (*path, k), cuts, left_over)
 
 
 def _at_centre(region: BoxedRegion, box: Box, search: SolutionSearch) -> Resolution:
