@@ -38,7 +38,8 @@ class Entailment:
         *given, wanted = formulas = [from_sympy(formula) for formula in (*hypotheses, goal)]
         everything = join("and", formulas)
         try:
-            require_known(everything)
+            for formula in formulas:
+                require_known(formula)
         except InvalidCertificate as error:
             raise InputError(
                 f"a step takes comparisons joined by And, Or, Not and the like: {error}"

@@ -84,7 +84,7 @@ class Poly:
         return Poly((key, -c) for key, c in self)
 
     def __sub__(self, other: Any) -> "Poly":
-        return self + -Poly.of(other)
+        return Poly([*self, *((key, -c) for key, c in Poly.of(other))])
 
     def __rsub__(self, other: Any) -> "Poly":
         return Poly.of(other) - self
@@ -131,8 +131,13 @@ class Poly:
 
     def lowest_powers(self) -> Monomial:
         """Each atom's lowest exponent, counting 0 for a monomial that lacks it."""
-        rows = [dict(key) for key in self.terms]
-        return monomial((atom, min(row.get(atom, 0) for row in rows)) for atom in self.atoms)
+        exponents: dict[Atom, list[Exponent]] = {}
+        for key in self.terms:
+            for atom, exponent in key:
+                exponents.setdefault(atom, []).append(exponent)
+        return monomial(
+            (atom, min(row if len(row) == len(self) else [0, *row])) for atom, row in exponents.items()
+        )
 
     def cleared(self) -> "Poly":
         """A polynomial of the same sign, with no denominator and no positive common factor."""
@@ -141,7 +146,8 @@ class Poly:
             for atom, low in self.lowest_powers()
             if atom.positive or low < 0
         ]
-        scaled: Poly = self * (1 / self.content)
+        content = self.content
+        scaled: Poly = self if content == 1 else self * (1 / content)
         return scaled * Poly.product(factor) if factor else scaled
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 from vscheck.checker.arithmetic.algebra import Algebra, Pair
@@ -51,6 +51,12 @@ def _rebuilt(problem: Problem, split_logs: bool, instances: Sequence[Any]) -> "R
     return relaxation
 
 
+@lru_cache(maxsize=16)
+def _ranges(problem: Problem) -> Ranges:
+    with precision(BITS):
+        return Ranges.under(problem)
+
+
 class Relaxation:
     """Constraints on polynomials in atoms, which every solution of a problem meets.
 
@@ -58,7 +64,7 @@ class Relaxation:
     """
 
     def __init__(self, problem: Problem, split_logs: bool) -> None:
-        self.algebra = Algebra(Ranges.under(problem), problem.integers, split_logs)
+        self.algebra = Algebra(_ranges(problem), problem.integers, split_logs)
         self.facts = [self.algebra.formula(fact) for fact in problem.facts]
         self.script = Script(defines_constants=not self.algebra.tails)
         for fact in self.facts:
