@@ -119,7 +119,7 @@ def replay(cli, tmp_path):
         report = json.loads((tmp_path / "reports/latest/report.json").read_text())
         edit(next(each for each in report["claims"] if each["id"] == id))
         (tmp_path / "edited.json").write_text(json.dumps(report))
-        return cli("replay", "edited.json").code
+        return cli("replay", "edited.json", "--claims", *tmp_path.glob("*.[pt][yo]*")).code
 
     return edited
 

@@ -274,6 +274,6 @@ def test_replay_takes_no_single_draw_for_a_refutation_of_a_likely_claim(claims_f
         claim = Claim("likely", holds=y <= c, constants={c: 4}, fails_with_probability=0.1, model=model)
     """)
     report = check(file, profile="quick", pins={"c": "exp(1)"}, jobs=1)
-    assert [each.outcome for each in replay(report)] == ["confirmed"]
+    assert [each.outcome for each in replay(report, claims=file)] == ["confirmed"]
     report.claims[0].verdict = Verdict.REFUTED
-    assert [each.outcome for each in replay(report)] == ["failed"]
+    assert [each.outcome for each in replay(report, claims=file)] == ["failed"]

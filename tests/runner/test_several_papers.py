@@ -83,7 +83,7 @@ def test_the_report_tells_the_papers_apart_and_replays(papers, cli, tmp_path):
     for words in (*VERDICTS, "a: Paper a", "b: Paper b", "Author b"):
         assert words in ran.out
         assert words in page
-    outcomes = {each.id: each.outcome for each in replay(report, ["b:fact", "a:lemma"])}
+    outcomes = {each.id: each.outcome for each in replay(report, ["b:fact", "a:lemma"], papers)}
     assert outcomes == {"a:lemma": "confirmed", "b:fact": "confirmed"}
     assert cli(*results["b:fact"].command.split()[1:], "--json").claims["fact"]["verdict"] == "refuted"
 

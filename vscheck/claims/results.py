@@ -327,6 +327,10 @@ class ClaimResult(Record):
     """What `prove --solve` found: the constant's name, a proved value, a refuted value and the direction."""
     scalar: dict[str, Any] | None = None
     """A scalar claim's statement, as `replay` reads it."""
+    stated: dict[str, Any] | None = None
+    """If it has constants, the same with their names left in, and their `values`."""
+    digest: str = ""
+    """Of the claims file or folder, and of what that imports from beside it."""
     certificate: dict[str, Any] | None = None
     """What the checker verified against that statement, to give the verdict."""
 
@@ -390,6 +394,8 @@ class Report(Record):
     version: str = ""
     libraries: dict[str, str] = {}
     """The versions of Python and of the libraries that made it."""
+    files: dict[str, list[str]] = {}
+    """For each `origin`, the files that its digest covers."""
 
     @property
     def ok(self) -> bool:

@@ -160,10 +160,13 @@ def show(
 def replay(
     file: Annotated[Path, Argument(metavar="REPORT.json")],
     ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="Only these claims.")] = None,
-    claims: Annotated[Path | None, Option(metavar="FILE", help="Your claims file, if it has moved.")] = None,
+    claims: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Your claims file or folder, which may then be run. Repeatable."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Re-check a report's witnesses and proof obligations, without searching."""
+    """Check that a report's evidence bears out its verdicts, without searching."""
     from vscheck.claims.results import Table
     from vscheck.report.terminal import show_table
     from vscheck.runner import replay as saved

@@ -20,7 +20,8 @@ from vscheck.reading.names import require_one_spelling, spelled_as
 from vscheck.reading.parser import parse_value
 from vscheck.runner import verdicts
 from vscheck.runner.describe import command, describe
-from vscheck.runner.grounds import Proved, id_of
+from vscheck.runner.digests import stamp, watched
+from vscheck.runner.grounds import Proved, id_of, reported_id
 from vscheck.runner.job import Job, context_of, versions
 from vscheck.runner.joining import joined
 from vscheck.runner.library import Library, select
@@ -60,6 +61,11 @@ def check(
     require_one_spelling(values)
     with _one_check, contextlib.ExitStack() as stack:
         selections = select(targets)
+        files = {
+            each.library.origin: watched(each.library.source)
+            for each in selections
+            if each.library.origin and each.library.source
+        }
         folder = None if out is None else writable(Path(out))
         resume_in = folder if profile == "deep" else None
         workers = stack.enter_context(
@@ -78,6 +84,7 @@ def check(
                 reports[selection.name] = run.report(confirm or context.profile.confirm, strict)
             used |= run.settable(selection.ids)
         report = joined(selections, reports)
+        stamp(report, files)
         if folder is not None:
             from vscheck.report.files import write_report
 
@@ -172,8 +179,7 @@ class _Run:
         for key in others:
             user = next(id for id in provable if key in self.proofs[id].grounds.values())
             results[key].command = results[user].command
-            if results[key].id in self.claims:  # `--set` has changed the one that was chosen.
-                results[key].id += " (as stated)"
+            results[key].id = reported_id(key, self.claims)
         report = Report(
             seed=context.seed,
             profile=context.profile.name,

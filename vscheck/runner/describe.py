@@ -3,10 +3,12 @@
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from sympy import Eq
 
 from vscheck.claims.claim import Claim
+from vscheck.claims.model import exact_text
 from vscheck.claims.results import ClaimResult, Formula
 from vscheck.claims.typeset import typeset
 from vscheck.claims.verdicts import Verdict
@@ -38,7 +40,15 @@ def describe(claim: Claim, origin: str | None) -> ClaimResult:
         cited=claim.cited,
         erratum=claim.erratum,
         origin=origin,
+        stated=_stated(claim),
     )
+
+
+def _stated(claim: Claim) -> dict[str, Any] | None:
+    if claim.statement is None or not claim.constants:
+        return None
+    values = {symbol.name: exact_text(value) for symbol, value in claim.values.items()}
+    return claim.statement.to_json() | {"values": values}
 
 
 def _definitions(claim: Claim) -> list[Formula]:

@@ -2,7 +2,7 @@
 
 import contextlib
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,7 @@ from vscheck.evidence.citations import Use
 from vscheck.expressions.language import Level, at, substitute
 
 if TYPE_CHECKING:
-    from vscheck.runner.proving import Checked
+    from vscheck.runner.proving import Certificates, Checked
 
 Terms = Mapping[Symbol, Expr]
 IN_PROOF = "\x1f"
@@ -26,6 +26,11 @@ IN_PROOF = "\x1f"
 
 def id_of(key: str) -> str:
     return key.rpartition(IN_PROOF)[2]
+
+
+def reported_id(key: str, chosen: Container[str]) -> str:
+    """The id in a report of a claim that was not chosen. `--set` may have changed one that was."""
+    return id_of(key) + " (as stated)" * (id_of(key) in chosen)
 
 
 class Proved(Record):
@@ -47,6 +52,8 @@ class Claims(dict[str, Claim]):
         super().__init__({id: _testable(claim.pinned(pins)) for id, claim in stated.items()})
         self._stated, self._pins = stated, pins
         self._found: dict[str, Claim] = {}
+        self.stored: Callable[[str], Certificates | None] = lambda id: None
+        """In a replay, the certificates that take the place of the prover in each proof."""
 
     def __missing__(self, key: str) -> Claim:
         if IN_PROOF in key and key not in self._found:
@@ -59,7 +66,9 @@ class Claims(dict[str, Claim]):
 
         wanted, checked = list(ids), dict[str, "Checked"]()
         while set(wanted) - set(checked):  # A definition may cite a claim that has a proof of its own.
-            checked = check_proofs([self._stated[id] for id in wanted], self._pins, self._stated.values())
+            checked = check_proofs(
+                [self._stated[id] for id in wanted], self._pins, self._stated.values(), self.stored
+            )
             named = {id for each in checked.values() for id in each.record.cites}
             wanted += sorted(id for id in named - set(wanted) if id in self and self[id].proof)
         keys: dict[str, str] = {}

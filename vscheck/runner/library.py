@@ -69,7 +69,7 @@ def load(path: Path) -> Library:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     folder = path if path.is_dir() else path.parent
-    files = _claims_files(path) if path.is_dir() else [path]
+    files = claims_files(path) if path.is_dir() else [path]
     if other := [file for file in files if file.suffix.lower() not in (".py", ".toml")]:
         raise InputError(f"{other[0]}: a claims file ends in .py or .toml")
     scripts = [file for file in files if file.suffix.lower() == ".py"]
@@ -102,7 +102,7 @@ def load(path: Path) -> Library:
     return Library(by_id(claims), paper, Source(path, folder, contents), importable)
 
 
-def _claims_files(folder: Path) -> list[Path]:
+def claims_files(folder: Path) -> list[Path]:
     """The claims files of a folder and, if it is a Python package, of the packages inside it."""
     entries = [each for each in sorted(folder.iterdir()) if not each.name.startswith(("_", "."))]
     files = [
@@ -112,7 +112,7 @@ def _claims_files(folder: Path) -> list[Path]:
         if each.suffix.lower() == suffix and each.name not in ("pyproject.toml", "conftest.py")
     ]
     packages = [each for each in entries if all((at / "__init__.py").is_file() for at in (folder, each))]
-    return files + [file for package in packages for file in _claims_files(package)]
+    return files + [file for package in packages for file in claims_files(package)]
 
 
 def _rank(id: str, order: Sequence[str]) -> tuple[int, list[str]]:

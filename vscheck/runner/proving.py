@@ -1,6 +1,7 @@
 """Has the kernel check proofs, and writes down what it found as records for a report."""
 
 import hashlib
+import json
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -68,7 +69,13 @@ def _search(question: Question, effort: float) -> Certificate | None:
 
 def _look_up(certificates: Certificates, question: Question, effort: float) -> Certificate | None:
     found = certificates.get(_key(question))
-    return None if found is None else Certificate.from_json(found)
+    return None if found is None else Certificate.from_json(json.loads(found))
+
+
+@cache
+def _written(certificate: Certificate) -> str:
+    """On one line, since a report is indented and a proof has hundreds."""
+    return json.dumps(certificate.to_json(), separators=(",", ":"))
 
 
 @cache
@@ -96,7 +103,7 @@ def _checked(attempt: Attempt) -> Checked:
         cites_directly=sorted(needs.cites_directly),
         hypotheses_used=_labels([each for each in claim.given if each in needs.hypotheses]),
         obligations=list(attempt.arithmetic.obligations),
-        certificates={_key(key): each.to_json() for key, each in attempt.arithmetic.certificates.items()},
+        certificates={_key(key): _written(each) for key, each in attempt.arithmetic.certificates.items()},
     )
     cited = (*attempt.used.values(), passing_to_the_limit)
     directly = tuple(each for each in cited if each.id in needs.cites_directly)

@@ -1,0 +1,137 @@
+"""Replays a sampled claim: a failure is drawn again, and a pass is held against its own counts."""
+
+import math
+from dataclasses import replace
+
+from vscheck.claims.claim import Claim
+from vscheck.claims.context import Context
+from vscheck.claims.experiments import Growth, Search
+from vscheck.claims.results import ClaimResult, SettingRecord
+from vscheck.claims.verdicts import Verdict
+from vscheck.evidence.evaluation.regime import Contradiction, parameters_of
+from vscheck.evidence.sampling.cells import Cell
+from vscheck.evidence.sampling.statistics import Rule
+from vscheck.evidence.sampling.trials import Batch, horizon_of
+from vscheck.evidence.sampling.witness import SCREENING_DRAWS, Confirm, read_point
+from vscheck.facts import Law
+from vscheck.runner.replay.outcomes import NotBorneOut, NotChecked, require
+
+
+def require_passing_trials(result: ClaimResult, claim: Claim | None) -> None:
+    """The counts in the report are those of a claim that passed."""
+    trials, controls = result.trials, result.controls
+    if trials is None or trials.count <= 0 or controls is None:
+        raise NotBorneOut("it has no trials, or no controls")
+    require(
+        controls.caught == controls.total == len(controls.each)
+        and all(each.caught for each in controls.each)
+        and controls.can_fail is not False,
+        "its trials missed a false control",
+    )
+    require(not _grows(result), "its trials show a constant that grows")
+    failures = [trials.violations, *(each.violations for each in trials.parts)]
+    failures += [each.violations for each in trials.settings]
+    if result.failure_probability is None:
+        require(not any(failures), "its trials have violations, and it must always hold")
+        return
+    totals = [sum(each.count for each in trials.settings), sum(each.violations for each in trials.settings)]
+    require(
+        totals == [trials.count, trials.violations], "its trials are not the sum of those of its settings"
+    )
+    require(max(failures) == trials.violations, "a part has more violations than the whole")
+    rule, bounded = _rule(result), [each for each in trials.settings if each.allowed is not None]
+    if claim is not None and claim.failure is not None:
+        for setting in bounded:
+            allowed = float(parameters_of(claim, read_point(setting.parameters)).value(claim.failure))
+            require(math.isclose(allowed, setting.allowed or 0), "its trials allow another rate than it does")
+    require(not any(_rejects(each, rule) for each in bounded), "its trials fail more often than it allows")
+    if result.verdict is Verdict.SUPPORTED:  # A proved claim does not rest on these draws.
+        gaps = [
+            max(each.upper_bound, rule.upper(each.violations, each.count) - 1e-12) - (each.allowed or 0)
+            for each in bounded
+            if each.upper_bound is not None
+        ]
+        require(
+            gaps and max(gaps) <= 0 and (trials.upper_bound or 0) <= (trials.allowed or 0),
+            "its trials do not bound its failure rate by what it allows",
+        )
+
+
+def require_failing_trials(result: ClaimResult) -> None:
+    """What can be checked of a failure without the model."""
+    if result.verdict is Verdict.VACUOUS:
+        require(result.hypotheses and not (result.trials and result.trials.count), "its hypotheses were met")
+        return
+    require(result.verdict is not Verdict.UNDEFINED, "only a scalar claim can be undefined")
+    if _is_misfit(result):
+        return
+    require(result.witness is not None and result.experiment is not None, "it has no witness")
+    if result.verdict is Verdict.REFUTED:
+        require(result.failure_probability is None, "one draw cannot refute a claim that may fail")
+    else:
+        require(_grows(result) or _rejecting(result), "its trials do not reject it at the witness's setting")
+
+
+def replay_failure(result: ClaimResult, claim: Claim, context: Context) -> str:
+    witness, index = result.witness or {}, result.experiment
+    if result.verdict is Verdict.VACUOUS:
+        require(Contradiction(claim.id).run(context), "its hypotheses are not shown to contradict each other")
+        return "its hypotheses were decided again, and have no solution"
+    if _is_misfit(result):
+        require(isinstance(claim, Law), "it states no law")
+        raise NotChecked("the misfit of a law has no single witness: run its command again")
+    if index is None or index not in range(len(claim.evidence)):
+        raise NotBorneOut("the claim does not have the experiment that its witness comes from")
+    if result.verdict is Verdict.REFUTED:
+        is_exact = not claim.estimate and not all(isinstance(each, Growth) for each in claim.evidence)
+        require(is_exact, "one draw cannot refute an estimate, or a claim whose constant has no set value")
+    elif isinstance(claim.evidence[index], Growth):
+        require(_grows(result), "its trials show no constant that grows")
+        raise NotChecked("a growing constant has no single witness: run its command again")
+    found = Confirm(claim.id, index, witness, result.steering).run(context)
+    require(found.refutes, found.reason)
+    if result.verdict is Verdict.REFUTED:
+        return f"its witness fails again, {found.reason}"
+    for setting in _rejecting(result):
+        first = SCREENING_DRAWS if isinstance(claim.evidence[index], Search) else 0
+        horizon = horizon_of(claim, index, context.profile)
+        cell = Cell(claim, index, read_point(setting.parameters), horizon, sampled=True, first_draw=first)
+        probe = replace(cell.probe(setting.count + setting.outside), thorough=False)
+        (cell.tally,) = Batch((probe,)).run(context)
+        if cell.rejects(_rule(result), cell.tally.violations) and not cell.tally.cut_short:
+            return f"drawn again, it fails in {cell.tally.violations} of {cell.tally.count} draws"
+    raise NotBorneOut("drawn again, it does not fail often enough to be rejected")
+
+
+def _is_misfit(result: ClaimResult) -> bool:
+    return result.verdict is Verdict.REJECTED and result.law != "" and "draw" not in (result.witness or {})
+
+
+def _grows(result: ClaimResult) -> bool:
+    return any(each.lower_bound > each.effect and not each.exempt for each in result.growth)
+
+
+def _rule(result: ClaimResult) -> Rule:
+    settings = result.trials.settings if result.trials else []
+    return Rule(max(sum(each.lower_bound is not None for each in settings), 1))
+
+
+def _rejects(setting: SettingRecord, rule: Rule) -> bool:
+    """By the stored bound, or by the counts if they are enough even among very many settings."""
+    if setting.allowed is None or setting.lower_bound is None:
+        return False
+    cautious = Rule(rule.settings + 100).lower(setting.violations, setting.count + setting.outside)
+    return (
+        max(setting.lower_bound, cautious * (1 if setting.planted is None else setting.planted))
+        > setting.allowed
+    )
+
+
+def _rejecting(result: ClaimResult) -> list[SettingRecord]:
+    """The records of the witness's setting that reject the claim."""
+    witness = (result.witness or {}).items()
+    return [
+        each
+        for each in (result.trials.settings if result.trials else ())
+        if each.parameters.items() <= witness and _rejects(each, _rule(result))
+    ]

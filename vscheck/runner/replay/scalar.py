@@ -1,0 +1,78 @@
+"""Replays a scalar claim from its stored statement, with no need of its file."""
+
+from sympy import Symbol
+
+from vscheck.checker import Certificate, InvalidCertificate, check_statement
+from vscheck.claims.claim import Claim, Constant
+from vscheck.claims.results import ClaimResult
+from vscheck.claims.statement import Statement
+from vscheck.claims.verdicts import Verdict
+from vscheck.expressions.symbolic import to_sympy
+from vscheck.prover import decide, recheck, recheck_witness
+from vscheck.reading.parser import parse_term
+from vscheck.runner.replay.outcomes import NotBorneOut, NotChecked, require
+
+
+def stored_claim(result: ClaimResult) -> Claim | None:
+    """The claim as it was stated. None if the report has it only with constants or definitions put in."""
+    stated = result.stated or result.scalar
+    if stated is None or result.cited or (result.stated is None and result.constants_depend_on):
+        return None
+    values = stated.get("values", {})
+    require(isinstance(values, dict), "its stored constants are damaged")
+    constants = {
+        Symbol(name): Constant(
+            to_sympy(parse_term(str(value)), evaluate=True),
+            map(Symbol, result.constants_depend_on.get(name, ())),
+        )
+        for name, value in values.items()
+    }
+    return Claim(result.id, holds=Statement.from_json(stated), constants=constants, expect=result.expect)
+
+
+def replay_scalar(result: ClaimResult, constant: str | None, effort: float) -> str:
+    """`constant` is the K that the report shows for a `<~`."""
+    statement = Statement.from_json(result.scalar)
+    scripts = result.proof.obligations if result.proof else []
+    if result.certificate is None:
+        decision = decide(statement, effort=effort)
+        require(
+            decision.verdict == result.verdict,
+            f"the report has no certificate, and decided again the claim is {decision.verdict}",
+        )
+        _require_witness(result, statement, decision.witness)
+        require_unsatisfiable(scripts)
+        require(
+            (constant is None) == (decision.constant is None), "it shows no K, or one that it does not have"
+        )
+        if constant != decision.constant:
+            raise NotChecked(f"decided again, it holds with K = {decision.constant}; {constant} is unchecked")
+        return "the report has no certificate, so the statement was decided again"
+    try:
+        ruling = check_statement(statement, Certificate.from_json(result.certificate))
+    except InvalidCertificate as error:
+        raise NotBorneOut(f"its certificate does not check: {error}") from None
+    require(ruling.verdict == result.verdict, f"its certificate shows it {ruling.verdict}")
+    require(ruling.constant == constant, f"its certificate has K = {ruling.constant}")
+    _require_witness(result, statement, ruling.witness)
+    require_same_obligations(scripts, [each.smtlib for each in ruling.obligations])
+    return f"its certificate shows it {ruling.verdict}"
+
+
+def _require_witness(result: ClaimResult, statement: Statement, checked: dict[str, str] | None) -> None:
+    if result.witness != checked:
+        can_have_one = result.witness and result.verdict in (Verdict.REFUTED, Verdict.UNDEFINED)
+        require(
+            can_have_one and recheck_witness(statement, result.witness or {}) == result.verdict,
+            f"its witness does not show it {result.verdict}",
+        )
+
+
+def require_same_obligations(stored: list[str], checked: list[str]) -> None:
+    require(set(stored) == set(checked), "its solver obligations are not those of its certificates")
+
+
+def require_unsatisfiable(scripts: list[str]) -> None:
+    """Without certificates, this is all that can be checked of the stored obligations."""
+    unshown = sum(recheck(script) != "unsat" for script in scripts)
+    require(not unshown, f"{unshown} of its {len(scripts)} solver obligations are not unsatisfiable")
