@@ -32,6 +32,7 @@ def our_code_never_asks_whether_a_result_is_true():
     from vscheck import ClaimResult, Report, Verdict
     from vscheck.claims.verdicts import Finding
     from vscheck.prover import Bracket, Decision
+    from vscheck.runner.replay.outcomes import Replayed, Replays
 
     ours = tuple(str(Path(__file__).parents[1] / name) + os.sep for name in ("vscheck", "proofs"))
 
@@ -44,7 +45,7 @@ def our_code_never_asks_whether_a_result_is_true():
         return __bool__
 
     with pytest.MonkeyPatch.context() as patch:
-        for kind in (ClaimResult, Report, Verdict, Finding, Decision, Bracket):
+        for kind in (ClaimResult, Report, Verdict, Finding, Decision, Bracket, Replayed, Replays):
             patch.setattr(kind, "__bool__", guarded(kind.__bool__))
         yield
 

@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 import pytest
 
-from vscheck import Claim, Report, Verdict, check, prove, solve
+from vscheck import Claim, Report, Verdict, check, prove, replay, solve
 from vscheck.claims.statement import Statement
 from vscheck.prover import decide
 
@@ -28,6 +28,15 @@ def test_a_result_is_true_only_if_its_claim_passed(claim, given, verdict):
 def test_a_bracket_is_true_only_if_some_value_was_proved():
     assert solve("x*y <= c*(x^2 + y^2)", "c")
     assert not solve("x^2 <= c", "c")
+
+
+def test_a_replay_is_true_only_if_it_confirms_and_nothing_fails():
+    report = check(Claim("good", holds="x^2 >= 0"), Claim("bad", holds="x^2 >= x"))
+    assert replay(report)
+    report.claims[1].witness = {"x": "2"}
+    assert not replay(report)
+    assert [bool(each) for each in replay(report)] == [True, False]
+    assert not replay(check(Claim("open", holds="x*exp(x) != 1", given="x >= 0")))
 
 
 def test_only_two_verdicts_are_true():

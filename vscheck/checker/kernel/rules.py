@@ -50,7 +50,7 @@ class Rules(Derivation):
         return self._step(name, goal, "arithmetic", formula, self._derive(formula, by, name))
 
     def let(self, name: str, *indices: Index, equals: Expr, shown: str | None = None) -> Any:
-        """A name for a term. ScalarSteps sees one unknown, until a step gives the name as a reason.
+        """A name for a term. Arithmetic sees one unknown, until a step gives the name as a reason.
 
         >>> from vscheck import Claim, check, reals
         >>> (a,) = reals("a")

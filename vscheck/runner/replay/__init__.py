@@ -16,7 +16,7 @@ from vscheck.runner.job import one_blas_thread
 from vscheck.runner.joining import unqualified
 from vscheck.runner.library import matching
 from vscheck.runner.replay.files import Origins
-from vscheck.runner.replay.outcomes import Replayed
+from vscheck.runner.replay.outcomes import Replayed, Replays
 from vscheck.runner.replay.verdicts import ReplayOfFile
 
 
@@ -47,7 +47,7 @@ def read_report(path: str | Path) -> Report:
 
 def replay(
     report: Report, patterns: Sequence[str] = (), claims: str | Path | Sequence[str | Path] | None = None
-) -> list[Replayed]:
+) -> Replays:
     """For each claim, or each that the patterns match, whether the evidence bears its verdict out.
 
     `claims` names your claims files or folders. A Python file is run only if it is named here.
@@ -89,9 +89,9 @@ def replay(
             return replace(audit(result.origin).replay(unqualified(result).id), id=result.id)
 
     with one_blas_thread():
-        return [
+        return Replays(
             one(each) for each in results if not patterns or any(matching(p, [each.id]) for p in patterns)
-        ]
+        )
 
 
 def _stray_pins(report: Report, results: Sequence[ClaimResult]) -> list[str]:

@@ -13,6 +13,17 @@ class Replayed:
     outcome: Literal["confirmed", "failed", "skipped"]
     detail: str
 
+    def __bool__(self) -> bool:
+        return self.outcome == "confirmed"
+
+
+class Replays(list[Replayed]):
+    """True only if some verdict was confirmed and none failed, so that `assert replay(report)` is a test."""
+
+    def __bool__(self) -> bool:
+        outcomes = {each.outcome for each in self}
+        return "confirmed" in outcomes and "failed" not in outcomes
+
 
 class NotBorneOut(Exception):
     """The evidence does not show what the report says."""
