@@ -1,5 +1,6 @@
 """Tests of a law on draws. Each p-value is exact or too large, for any number of draws."""
 
+import zlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -46,7 +47,7 @@ def binomial(term: Array, trials: Array, chance: Array) -> Tested:
     if not np.all(_equal(term, count) & _equal(trials, most) & (count >= 0) & (count <= most)):
         return {"range": 0.0}
     # Spreading each count evenly over its own probability makes the law continuous.
-    spread = np.random.default_rng(0).random(count.shape)
+    spread = np.random.default_rng(zlib.crc32(count.tobytes())).random(count.shape)
     less = np.where(count > 0, bdtr(count - 1, most, chance), 0)
     below = spread * less + (1 - spread) * bdtr(count, most, chance)
     above = spread * bdtrc(count - 1, most, chance) + (1 - spread) * bdtrc(count, most, chance)

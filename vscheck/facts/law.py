@@ -51,6 +51,10 @@ class Law(Claim):
             raise InputError(f"{id}: a law needs a model to be tested on, and takes no proof or estimate")
         open_needs = [each for each in needs if each != S.true and is_fixed(each)]
         super().__init__(id, given=[given, level > 0, open_needs], **{"cited": standard, **options})
+        if not all(is_fixed(each.formula) for each in self.given):
+            raise InputError(
+                f"{id}: the hypotheses of a law must be about parameters, and not about the data"
+            )
         self.law, self.terms, self.tests = law, dict(terms), tests
         self.over, self.assumed = tuple(over), tuple(assumed)
 

@@ -60,7 +60,7 @@ class Scrutiny:
         self.screened = [(each.experiment, found) for each, found in zip(requests, answers, strict=True)]
         result.citation = self._record(uses)
         self._judge_law()
-        suspects = [(place, visit) for place, visit in self._visits() if visit.suspect]
+        suspects = [(place, visit) for place, visit in self._visits() if visit.suspect is not None]
         for place, visit in sorted(suspects, key=lambda each: bool(each[1].unmentioned))[:MOST_SUSPECTS]:
             if result.passed:
                 yield from self._confirm(place, visit)

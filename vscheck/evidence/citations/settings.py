@@ -76,7 +76,7 @@ def listed(claim: Claim, model: Model, seed: int, searches: bool = True) -> list
     own = [place for place in active if model_of(claim, place) is model]
     points = [point for place in own or active for point in of(place)]
     if not own:
-        points += [point for point in settings_of(claim, model.settings) if point or not any(points)]
+        points[:0] = [point for point in settings_of(claim, model.settings) if point or not any(points)]
     return distinct(points)
 
 

@@ -3,9 +3,12 @@
 This is a fast search in floats. Whatever it finds against a claim is confirmed by an ordinary inquiry.
 """
 
+import copy
+import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, reduce
+from dataclasses import dataclass
+from functools import cache, cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -17,6 +20,7 @@ from vscheck.evidence.evaluation.arithmetic import ROUNDING
 from vscheck.evidence.evaluation.history import History, milestones
 from vscheck.evidence.evaluation.interpreter import Axes, Frame, compiled
 from vscheck.evidence.evaluation.parameters import Parameters, Unevaluable
+from vscheck.evidence.randomness.drawing import instances_of
 from vscheck.expressions.language import (
     Binder,
     Exists,
@@ -37,20 +41,31 @@ LEVEL = observable("the swept level", RUNG)
 NUMBERS_AT_ONCE = 2**21
 
 
+@dataclass(eq=False)
 class Population:
-    """A model at one setting, from which the observables of some expressions are drawn as whole arrays."""
+    """A model at one setting, from which the observables of some expressions are drawn as whole arrays.
 
-    def __init__(
-        self, model: Model, point: Point, parameters: Parameters, horizon: int, nodes: Sequence[Basic]
-    ) -> None:
-        self.model, self.point, self.parameters, self.horizon = model, point, parameters, horizon
-        self.nodes = tuple(nodes)
-        self.supplied: frozenset[str] = frozenset()
-        self.error: BaseException | None = None
-        """Why an observable had no value, which is no fault if that draw was outside the hypotheses."""
+    Every setting gets the same random numbers, which are not those of any inquiry.
+    """
 
-    def draw(self, rng: np.random.Generator) -> Draw:
-        (instance,) = self.model.instances(rng, [self.point], [self.horizon])
+    model: Model
+    point: Point
+    parameters: Parameters
+    horizon: int
+    nodes: tuple[Basic, ...]
+    seed: int
+    supplied: frozenset[str] = frozenset()
+    error: BaseException | None = None
+    """Why an observable had no value, which is no fault if that draw was outside the hypotheses."""
+
+    @cached_property
+    def first(self) -> tuple[Draw, np.random.Generator]:
+        """The first draw, on which the work is counted, and the generator after it. Philox counts."""
+        rng = np.random.Generator(np.random.Philox(self.seed))
+        return self._draw(rng), rng
+
+    def _draw(self, rng: np.random.Generator) -> Draw:
+        (instance,) = instances_of(self.model, rng, [(self.point, self.horizon)])
         history = History()
         history.keeps_all = True
         for block in instance.blocks if self.horizon else ():
@@ -84,11 +99,13 @@ class Population:
 
         return sum(math.prod(map(length, axes)) for axes in _arrays(self.nodes, self.supplied))
 
-    def stacks(self, rng: np.random.Generator, count: int, copies: int = 1) -> Iterator["Stack"]:
+    def stacks(self, count: int, copies: int = 1) -> Iterator["Stack"]:
         """So many draws, in stacks that fit in memory when each is evaluated in so many `copies`."""
+        first, rng = self.first
+        draws = itertools.chain([first], map(self._draw, itertools.repeat(copy.deepcopy(rng), count - 1)))
         length = max(NUMBERS_AT_ONCE // max(self.size() * copies, 1), 1)
-        for start in range(0, count, length):
-            yield Stack([self.draw(rng) for _ in range(min(length, count - start))], self)
+        while stack := list(itertools.islice(draws, length)):
+            yield Stack(stack, self)
 
 
 class Stack:

@@ -15,7 +15,7 @@ from vscheck.claims.model import Point
 from vscheck.claims.results import Record
 from vscheck.evidence.citations import work
 from vscheck.evidence.citations.settings import distinct, listed, names_of, with_levels
-from vscheck.evidence.citations.visit import BOUNDS, Site, Visit
+from vscheck.evidence.citations.visit import Site, Visit
 from vscheck.evidence.evaluation.arithmetic import ROUNDING
 from vscheck.evidence.evaluation.parameters import Unevaluable, require_values
 from vscheck.evidence.sampling.trials import describe_error, horizon_of, model_of
@@ -24,6 +24,7 @@ from vscheck.facts import Law
 REFINEMENTS, SHRINKS = (10, 100), 1.5
 """Each refinement must divide an estimate's discrepancy by at least this."""
 NEAR, SECOND_LOOKS = 0.1, 3
+"""So many settings, whose count of failures has a p-value below this, get more draws."""
 PRICE = 4
 """The work of evaluating one number."""
 
@@ -40,9 +41,11 @@ class Budget:
     most: int
 
 
-SURE = Budget(first=2e6, others=4e6, far=1.5e7, used=4e6, fewest=1, most=200)
+SURE = Budget(first=2e6, others=4e6, far=1e7, used=2e6, fewest=1, most=200)
 LIKELY = Budget(first=9e7, others=3e7, far=3e7, used=1e7, fewest=20, most=30_000)
-LAW = Budget(first=5e7, others=2e7, far=1.5e7, used=1e7, fewest=20, most=20_000)
+LAW = Budget(first=5e7, others=1.5e7, far=1.5e7, used=4e6, fewest=20, most=20_000)
+MOST_AT_A_USE = 1e8
+"""A user's setting at which the fewest draws would take more work than this is left out."""
 LAW_DRAWS = 500
 """However costly its model is, a law gets this many draws at its first setting."""
 
@@ -75,36 +78,30 @@ class Tour:
         self.budget = LAW if isinstance(claim, Law) else SURE if claim.failure is None else LIKELY
         self.sites: list[Site] = []
         self.visited: list[Site] = []
-        errors: list[BaseException] = []
+        self.overhead, failed = 0, Screened(error="no listed setting meets its hypotheses")
         for point in listed(claim, model_of(claim, experiment), context.seed):
-            try:
-                site = Site(
-                    claim, experiment, with_levels(claim, point, self.horizon), self.horizon, context.seed
-                )
-                self.sites += (
-                    [site] if site.places and site.point not in (s.point for s in self.sites) else []
-                )
-            except (Exception, SystemExit) as error:
-                errors.append(error)
+            with reporting(failed):
+                point = with_levels(claim, point, self.horizon)
+                site = Site(claim, experiment, point, self.horizon, context.seed)
+                if site.places and all(site.point != other.point for other in self.sites):
+                    self.overhead = self.overhead or work.overhead(site.source)
+                    self.sites.append(site)
         if not self.sites:
-            raise errors[0] if errors else Unevaluable("no listed setting meets its hypotheses")
+            raise Unevaluable(failed.error)
         self.first = self.sites[0]
-        self.overhead = work.overhead(self.first.source)
         self.levels = self.first.free_levels()
 
     def cost(self, site: Site, most: float = math.inf) -> float:
         """The work of one draw, which is made on trial."""
         if not site.cost:
             site.source.supplied = self.first.source.supplied
-            rungs = (
-                1 if self.claim.failure is None else len(BOUNDS) / (8 if isinstance(self.claim, Law) else 4)
-            )
+            rungs = 1 if self.claim.failure is None else 10  # Most of a formula is the same at all.
             evaluation = PRICE * (site.source.size() + rungs * len(site.places) * (1 + len(self.levels)))
             site.cost = self.overhead + work.bulk(site.source, most) + evaluation
         return site.cost
 
     def draws(self, share: float, cost: float) -> int:
-        """Rounded to one digit, so that small differences in the count of calls change nothing."""
+        """Rounded to one digit, so that small differences in the count of lines change nothing."""
         wanted = share * self.profile.effort / cost / (3 if self.profile.name == "quick" else 1)
         return int(
             float(f"{min(max(wanted, self.budget.fewest), self.budget.most * self.profile.effort):.1g}")
@@ -114,6 +111,8 @@ class Tour:
         site.examine(draws, self.levels)
         self.visited.append(site)
         visit = site.visit
+        if far and site.is_blank:
+            raise Unevaluable("no draw puts it to the test")
         # Far from its settings, a model is held only to the claim's own tolerance.
         if visit.discrepancies and visit.discrepancies[0] > (self.claim.tolerance if far else ROUNDING):
             self._refine(site)
@@ -140,7 +139,7 @@ class Tour:
         for site in sorted(near, key=lambda site: site.visit.excess)[:SECOND_LOOKS]:
             with reporting(site.visit):
                 draws = self.draws(self.budget.first, self.cost(site))
-                if draws > site.visit.draws and not any(each.visit.suspect for each in self.visited):
+                if draws > site.visit.draws and not any(each.visit.needs for each in self.visited):
                     site.examine(draws, self.levels)
 
     def listed(self) -> list[Visit]:
@@ -154,13 +153,13 @@ class Tour:
         return [site.visit for site in self.sites]
 
     def used(self, users: Sequence[Sequence[Point]]) -> list[Visit]:
-        """Each user's settings, from both ends of its list, until its share of the work is spent."""
+        """Each user's settings, from both ends of its list, until twice its share of the work is spent."""
         wanted = {*self.first.point, *names_of(self.claim), *self.first.source.model.takes}
         wanted -= {symbol.name for symbol in self.claim.constants}
         seen: dict[frozenset[tuple[str, Expr]], tuple[Visit, float]] = {}
         for points in users:
             own = distinct([{name: v for name, v in point.items() if name in wanted} for point in points])
-            left = self.budget.used * self.profile.effort
+            left = 2 * self.budget.used * self.profile.effort
             for place in sorted(range(len(own)), key=lambda k: min(k, len(own) - 1 - k)):
                 if (key := frozenset(own[place].items())) not in seen:
                     seen[key] = self._use(self.first.at(**own[place]), self.budget.used / len(own))
@@ -172,6 +171,6 @@ class Tour:
         with reporting(site.visit):
             if not site.places:
                 return site.visit, 0
-            cost = self.cost(site, 10 * self.budget.used * self.profile.effort / self.budget.fewest)
+            cost = self.cost(site, MOST_AT_A_USE * self.profile.effort / self.budget.fewest)
             return self.examine(site, self.draws(share, cost), far=True), cost * site.visit.draws
         return site.visit, self.overhead

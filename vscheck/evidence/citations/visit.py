@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +18,6 @@ from vscheck.evidence.citations.stack import Array, Population, Stack
 from vscheck.evidence.evaluation.arithmetic import ROUNDING
 from vscheck.evidence.evaluation.parameters import Unevaluable
 from vscheck.evidence.evaluation.regime import as_text, on_data, parameters_of, unmet
-from vscheck.evidence.randomness.drawing import generator
 from vscheck.evidence.sampling.trials import model_of, named_steps
 from vscheck.expressions.language import Level, substitute
 from vscheck.facts import Law
@@ -60,6 +60,7 @@ class Site:
         indices = {index.name for index in free_indices(claim)}
         self.point = {name: value for name, value in point.items() if name not in indices}
         self.visit = Visit(setting=as_text(self.point))
+        self.is_blank = False
         self.cost = 0.0
         """The work of a draw, once it has been counted."""
 
@@ -83,13 +84,9 @@ class Site:
         claim, horizon = self.claim, self._horizon
         if horizon and self.places:
             horizon = max([horizon, *named_steps(claim, parameters_of(claim, self.point | self.places[0]))])
-        nodes = [self._formula, *(claim.terms.values() if isinstance(claim, Law) else ())]
+        nodes = (self._formula, *(claim.terms.values() if isinstance(claim, Law) else ()))
         model = model_of(claim, self.experiment)
-        return Population(model, self.point, parameters_of(claim, self.point), horizon, nodes)
-
-    def _rng(self) -> np.random.Generator:
-        """Apart from the inquiry's draws, which must be fresh. Every setting gets the same numbers."""
-        return generator(self.seed, "citations", 0)
+        return Population(model, self.point, parameters_of(claim, self.point), horizon, nodes, self.seed)
 
     @cached_property
     def _axes(self) -> dict[Symbol, Array]:
@@ -99,22 +96,19 @@ class Site:
         """Whether the same random numbers give other observables at another value of a parameter."""
         if name in self.source.model.takes:
             return True
-        value, answers = self.point[name], []
-        for other in dict.fromkeys([value / 100, value / 2, 2 * value + 1] if value else [value + 1]):
-            mine = self.source
-            theirs = Population(
-                mine.model, self.point | {name: other}, mine.parameters, mine.horizon, mine.nodes
-            )
+        value, (mine, _) = self.point[name], replace(self.source).first
+        for other in (value / 100, value / 2, 2 * abs(value) + 1):
             try:
-                first, second = (each.draw(self._rng()) for each in (mine, theirs))
+                theirs, _ = replace(self.source, point=self.point | {name: other}).first
             except (Exception, SystemExit):  # The model reads the value, and cannot take this one.
                 return True
-            answers += [not np.array_equal(first[each], second[each], equal_nan=True) for each in first]
-        return any(answers)
+            if not all(np.array_equal(mine[each], theirs[each], equal_nan=True) for each in mine):
+                return True
+        return False
 
     def _stacks(self, draws: int, copies: int = 1) -> Iterator[Stack]:
         self.visit.draws = draws
-        return self.source.stacks(self._rng(), draws, copies * len(self.places))
+        return self.source.stacks(draws, copies * len(self.places))
 
     def examine(self, draws: int, levels: Sequence[Symbol]) -> None:
         """Fill in the visit. `levels` may be swept, since the data does not depend on them."""
@@ -126,7 +120,10 @@ class Site:
             self._search(draws)
 
     def _slacks(self, draws: int) -> Array:
-        return np.concatenate([each.slack(self._formula, self._axes)[0] for each in self._stacks(draws)], 1)
+        """By place and draw."""
+        slacks = np.concatenate([each.slack(self._formula, self._axes)[0] for each in self._stacks(draws)], 1)
+        self.is_blank = not np.isfinite(slacks).any()
+        return slacks
 
     def _search(self, draws: int) -> None:
         failures = np.sum(self._slacks(draws) < -ROUNDING, axis=1)
@@ -190,7 +187,7 @@ class Site:
         if not all(np.isfinite(each).all() for each in terms.values()):
             raise Unevaluable("a term of the law is infinite or has no value")
         chances = [
-            (float(chance), name + "".join(f", at {index} = {value}" for index, value in place.items()))
+            (float(chance), name + " at " * bool(place) + ", ".join(f"{i} = {v}" for i, v in place.items()))
             for k, place in enumerate(self.places)
             for name, chance in law.tests(**{name: each[k] for name, each in terms.items()}).items()
         ]

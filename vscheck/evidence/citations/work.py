@@ -8,10 +8,9 @@ import inspect
 import sys
 import tracemalloc
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from types import FrameType
 from typing import Any
-
-import numpy as np
 
 from vscheck.claims.model import Model
 from vscheck.evidence.citations.stack import Population
@@ -28,11 +27,6 @@ class TooMuchWork(Unevaluable):
         super().__init__(TOO_MUCH)
 
 
-def _generator() -> np.random.Generator:
-    """One that counts the numbers that it makes."""
-    return np.random.Generator(np.random.Philox(0))
-
-
 def overhead(source: Population) -> int:
     """The work of the Python in a draw, which is taken to be the same at all settings."""
     lines = 0
@@ -42,15 +36,17 @@ def overhead(source: Population) -> int:
         lines += 1
         return count
 
-    source.draw(_generator())  # The first draw also pays for imports and caches.
+    rehearsal = replace(source)
+    _ = rehearsal.first  # A process's first draw also pays for imports and caches.
+    source.supplied = rehearsal.supplied
     with _traced(count):
-        source.draw(_generator())
+        _ = replace(source).first
     return LINE * lines
 
 
 def bulk(source: Population, most: float) -> int:
     """The work of a draw's arrays, random numbers and loops. A loop that goes on too long is broken off."""
-    files, lines, rng = _files(source.model), 0, _generator()
+    files, lines = _files(source.model), 0
 
     def count(frame: FrameType, *_: Any) -> Any:
         nonlocal lines
@@ -64,8 +60,8 @@ def bulk(source: Population, most: float) -> int:
     if source.size() > most:
         raise TooMuchWork
     with _traced(count):
-        scratch = _scratch(lambda: source.draw(rng))
-    random = 4 * int(rng.bit_generator.state["state"]["counter"][0])
+        scratch = _scratch(lambda: source.first)
+    random = 4 * int(source.first[1].bit_generator.state["state"]["counter"][0])
     return OWN_LINE * lines + source.size() + random + scratch
 
 
