@@ -14,7 +14,9 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", ["tutorial", "commands", "reference", "kernel", "replay", "syntax"])
+@pytest.mark.parametrize(
+    "page", ["tutorial", "commands", "reference", "kernel", "citations", "replay", "syntax"]
+)
 def test_examples_run(page, cli, tmp_path):
     """A block that starts with a file name is saved; a command exits 0 unless its comment says otherwise."""
     blocks = re.findall(r"```(python|toml|sh)\n(.*?)```", (ROOT / f"docs/{page}.md").read_text("utf-8"), re.S)

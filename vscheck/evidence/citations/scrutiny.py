@@ -111,7 +111,7 @@ class Scrutiny:
         if Verdict(found.verdict).status == "FAIL":
             self._fail(visit, Verdict(found.verdict), found.reason)
             if not visit.unmentioned:
-                for name in ("witness", "sides", "experiment", "trials"):
+                for name in ("witness", "steering", "observed", "sides", "experiment", "trials", "adversary"):
                     setattr(self.result, name, getattr(found, name))
         elif trials and trials.violations > (trials.allowed or 0) * trials.count and not found.passed:
             # Far from its settings, a model's floats may fail in ways that balls do not confirm.
