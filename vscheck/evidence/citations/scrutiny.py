@@ -111,8 +111,9 @@ class Scrutiny:
         if Verdict(found.verdict).status == "FAIL":
             self._fail(visit, Verdict(found.verdict), found.reason)
             if not visit.unmentioned:
-                for name in ("witness", "steering", "observed", "sides", "experiment", "trials", "adversary"):
-                    setattr(self.result, name, getattr(found, name))
+                result = self.result
+                result.witness, result.steering, result.sides = found.witness, found.steering, found.sides
+                result.observed, result.experiment, result.trials = found.observed, found.experiment, trials
         elif trials and trials.violations > (trials.allowed or 0) * trials.count and not found.passed:
             # Far from its settings, a model's floats may fail in ways that balls do not confirm.
             is_far = any(visit is each for _, screened in self.screened for each in screened.far)
