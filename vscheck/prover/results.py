@@ -38,6 +38,11 @@ class Bracket:
     """A constant's best value lies between `proved` and `refuted`. Either is None if none was found.
 
     It is true only if the claim was proved at some value.
+
+    >>> from vscheck.claims.statement import Statement
+    >>> from vscheck.prover import solve_constant
+    >>> solve_constant(Statement.of("x^2 + 4*x >= c"), "c").direction
+    'at most'
     """
 
     name: str
