@@ -21,7 +21,7 @@ from vscheck.expressions.evaluate import precision
 from vscheck.expressions.logic import where
 from vscheck.expressions.terms import ONE, Term, apply, call, number, variable
 from vscheck.prover import decide, strategy
-from vscheck.prover.attempts import Budget
+from vscheck.prover.attempts import WorkBudget
 from vscheck.reading.parser import parse_formula, parse_term
 
 x, t = variable("x"), variable("t")
@@ -86,7 +86,7 @@ def test_the_mean_value_theorem_leaves_a_false_premise_for_a_false_claim(facts, 
     anchor = anchor if anchor[0].isalpha() else parse_term(anchor)
     for flags in ((True, True), (True, False), (False, True), (False, False)):
         needed = premises(false, "mean_value", (x, anchor, *flags))
-        assert any(isinstance(strategy.solve(each, Budget(200)), dict) for _, each in needed), flags
+        assert any(isinstance(strategy.solve(each, WorkBudget(200)), dict) for _, each in needed), flags
 
 
 def test_a_solution_survives_each_step_that_keeps_the_variables():

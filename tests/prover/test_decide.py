@@ -13,7 +13,7 @@ from vscheck.claims.toml_file import read_claims
 from vscheck.errors import InputError
 from vscheck.expressions.functions import Q
 from vscheck.prover import decide, entails, recheck, recheck_witness, solve_constant, strategy
-from vscheck.prover.attempts import Budget
+from vscheck.prover.attempts import WorkBudget
 from vscheck.prover.methods import monotonicity
 from vscheck.prover.search import solutions
 from vscheck.reading.parser import parse_value
@@ -55,7 +55,7 @@ def test_a_near_miss_is_not_proved_even_if_no_witness_is_found(claim, given, mon
     monkeypatch.setattr(monotonicity._Routes, "_looks_right", lambda *_: True)
     # With no example of the hypotheses, a proof of the claim would never be offered to the checker.
     problem = link_problems(statement)[0].problem
-    assert strategy.solve(problem, Budget(720)) is None
+    assert strategy.solve(problem, WorkBudget(720)) is None
 
 
 def test_a_witness_is_short_and_comes_with_each_side_that_is_no_number():

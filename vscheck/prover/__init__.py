@@ -22,7 +22,7 @@ from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import Verdict
 from vscheck.errors import InputError, InternalError
 from vscheck.expressions.terms import Term
-from vscheck.prover.attempts import Budget
+from vscheck.prover.attempts import WorkBudget
 from vscheck.prover.constants import bracket
 from vscheck.prover.inequalities import Proposal, propose_inequality
 from vscheck.prover.obligations import recheck, second_opinion
@@ -59,7 +59,7 @@ def decide(statement: Statement, *, confirm: bool = False, effort: float = 1) ->
     """
     if statement.doubts:
         return under_each_reading(statement, lambda reading: decide(reading, confirm=confirm, effort=effort))
-    budget = Budget(UNITS * effort)
+    budget = WorkBudget(UNITS * effort)
     try:
         if has_orders(statement):
             decision = _checked(statement, propose_with_orders(Orders(statement), budget))
@@ -99,7 +99,7 @@ def propose(entailment: Entailment, effort: float = 1) -> Certificate | None:
     >>> len(check_entailment(step, propose(step)))
     1
     """
-    budget, steps = Budget(STEP_UNITS * effort), []
+    budget, steps = WorkBudget(STEP_UNITS * effort), []
     try:
         for _, problem in entailment.premises():
             if (step := prove(problem, budget)) is None:
@@ -173,7 +173,7 @@ def recheck_witness(statement: Statement, witness: Mapping[str, str]) -> Verdict
 
 
 def _is_unbounded(orders: Orders, link: Term, family: dict[str, Term]) -> bool:
-    proposal = prove_unbounded(orders, link, family, Budget(UNITS / 2))
+    proposal = prove_unbounded(orders, link, family, WorkBudget(UNITS / 2))
     if proposal is None or proposal.certificate is None:
         return False
     growth = orders.along(link, family, *proposal.certificate.hints[2:])

@@ -14,7 +14,7 @@ LARGEST_TERM = 100  # Subterms. A larger term is not worth differentiating.
 
 Solution = dict[Any, Term]  # Exact values at which a problem's facts have been checked.
 Resolution = Certificate | Solution | None  # That there is no solution; or one; or neither was found.
-Prover = Callable[[Problem, "Budget"], Resolution]
+Prover = Callable[[Problem, "WorkBudget"], Resolution]
 
 
 def is_valid(problem: Problem, certificate: Certificate) -> bool:
@@ -54,10 +54,10 @@ class Reduction(NamedTuple):
         return certificate
 
 
-class Budget:
+class WorkBudget:
     """Work is counted, not timed, so that load changes no verdict. A unit takes about a millisecond."""
 
-    def __init__(self, units: float, parent: "Budget | None" = None) -> None:
+    def __init__(self, units: float, parent: "WorkBudget | None" = None) -> None:
         self.left, self._parent = units, parent
 
     def __bool__(self) -> bool:
@@ -68,5 +68,5 @@ class Budget:
         if self._parent is not None:
             self._parent.spend(units)
 
-    def share(self, part: float, most: float = inf) -> "Budget":
-        return Budget(min(self.left * part, most), self)
+    def share(self, part: float, most: float = inf) -> "WorkBudget":
+        return WorkBudget(min(self.left * part, most), self)

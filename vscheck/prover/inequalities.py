@@ -8,7 +8,7 @@ from vscheck.checker.verdicts import domain_problems, link_problems, region
 from vscheck.checker.witnesses import outcome_at
 from vscheck.claims.statement import Statement
 from vscheck.expressions.terms import ONE, Term
-from vscheck.prover.attempts import Budget, Resolution, Solution
+from vscheck.prover.attempts import Resolution, Solution, WorkBudget
 from vscheck.prover.reasons import why_proved, why_refuted, why_undefined
 from vscheck.prover.search.crossing import crossing, place_of, with_equations
 from vscheck.prover.search.solutions import SolutionSearch
@@ -34,7 +34,7 @@ class Proposal:
         return self.certificate is not None and self.certificate.rule == "proved"
 
 
-def propose_inequality(statement: Statement, budget: Budget) -> Proposal:
+def propose_inequality(statement: Statement, budget: WorkBudget) -> Proposal:
     """A proposal for the statement."""
     defined = _show_defined(statement, budget)
     if isinstance(defined, Proposal):
@@ -42,7 +42,7 @@ def propose_inequality(statement: Statement, budget: Budget) -> Proposal:
     return replace(_for_claim(statement, defined, budget), defined=defined)
 
 
-def _show_defined(statement: Statement, budget: Budget) -> Proposal | Certificate | str:
+def _show_defined(statement: Statement, budget: WorkBudget) -> Proposal | Certificate | str:
     """A proposal that the statement is undefined; or a certificate that it is not; or the doubt."""
     steps, doubt = [], ""
     for place, (problem, condition) in enumerate(domain_problems(statement)):
@@ -67,7 +67,7 @@ def _show_defined(statement: Statement, budget: Budget) -> Proposal | Certificat
     return doubt or Certificate("defined", by=tuple(steps))
 
 
-def _for_claim(statement: Statement, defined: Certificate | str, budget: Budget) -> Proposal:
+def _for_claim(statement: Statement, defined: Certificate | str, budget: WorkBudget) -> Proposal:
     allowed = region(statement)
     found, example = _solve_or_locate(allowed, budget) if allowed.facts else ({}, None)
     if isinstance(found, Certificate):
@@ -108,7 +108,7 @@ def refutation(failure: Proposal, defined: Certificate | str) -> Proposal:
     return replace(failure, certificate=replace(failure.certificate, by=(defined, *failure.certificate.by)))
 
 
-def _solve_or_locate(problem: Problem, budget: Budget) -> tuple[Resolution, Certificate | None]:
+def _solve_or_locate(problem: Problem, budget: WorkBudget) -> tuple[Resolution, Certificate | None]:
     """The resolution; or, if an equation has a root but no exact one is soon found, a crossing."""
     is_equation = bool(with_equations(problem))
     if is_equation and (found := solve(problem, budget.share(0.4, _FIRST_TRY))) is not None:
@@ -120,7 +120,7 @@ def _solve_or_locate(problem: Problem, budget: Budget) -> tuple[Resolution, Cert
 
 def _failure(statement: Statement, problem: Problem, solution: Solution) -> Proposal | None:
     """What a solution shows about the statement itself, once it has been tidied."""
-    for values in (SolutionSearch(problem, Budget(0)).tidy(solution), solution):
+    for values in (SolutionSearch(problem, WorkBudget(0)).tidy(solution), solution):
         point = {name: values.get(name, ONE) for name in statement.names}
         result, hints = outcome_at(statement, point), (tuple(point.values()),)
         if isinstance(result, Term):

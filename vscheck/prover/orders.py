@@ -7,7 +7,7 @@ from vscheck.checker.orders import Orders
 from vscheck.checker.verdicts import region
 from vscheck.expressions.logic import compare
 from vscheck.expressions.terms import ONE, Term, apply, join, number
-from vscheck.prover.attempts import Budget
+from vscheck.prover.attempts import WorkBudget
 from vscheck.prover.inequalities import Proposal, propose_inequality, refutation
 from vscheck.prover.reasons import is_numeral, sides, spell
 from vscheck.prover.search.families import families, lower_bounds, tidied
@@ -18,7 +18,7 @@ _AT_A_POINT = 200  # Units of work.
 _SIZES = [1, 2, 3, 5, 10, 20, 50, 100, *(10**k for k in (3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100, 300))]
 
 
-def propose_with_orders(orders: Orders, budget: Budget) -> Proposal:
+def propose_with_orders(orders: Orders, budget: WorkBudget) -> Proposal:
     """A proposal for the statement. That for its other links comes first, since it may settle the matter."""
     rest = propose_inequality(orders.rest, budget)
     if (rest.certificate and not rest.is_proof) or not orders.links:
@@ -65,7 +65,7 @@ def _largest(orders: Orders, constants: list[Term]) -> Term:
     return _product(number(size), powers[-1], *exponentials[-1:])
 
 
-def _for_link(orders: Orders, link: Term, budget: Budget) -> tuple[Proposal, Term | None]:
+def _for_link(orders: Orders, link: Term, budget: WorkBudget) -> tuple[Proposal, Term | None]:
     """A proof with its constant; or a refutation that has yet to show the terms defined; or a doubt."""
     if refuted := _by_family(orders, link, budget.share(0.4), 120):
         return refuted, None
@@ -98,7 +98,7 @@ def _for_link(orders: Orders, link: Term, budget: Budget) -> tuple[Proposal, Ter
     return Proposal(None, reason), None
 
 
-def _constants(orders: Orders, link: Term, budget: Budget) -> Iterator[Term]:
+def _constants(orders: Orders, link: Term, budget: WorkBudget) -> Iterator[Term]:
     """Rising candidates that a short search does not break."""
     allowed = region(orders.rest)
 
@@ -120,14 +120,14 @@ def _constants(orders: Orders, link: Term, budget: Budget) -> Iterator[Term]:
             yield from (scaled(size, factor) for size in surviving[:1] + surviving[1:][-2:] if budget)
 
 
-def _by_family(orders: Orders, link: Term, budget: Budget, draws: int) -> Proposal | None:
+def _by_family(orders: Orders, link: Term, budget: WorkBudget, draws: int) -> Proposal | None:
     for family in families(orders, link, budget, draws):
         if budget and (proposal := prove_unbounded(orders, link, family, budget.share(0.4))):
             return proposal
     return None
 
 
-def prove_unbounded(orders: Orders, link: Term, family: Recipe, budget: Budget) -> Proposal | None:
+def prove_unbounded(orders: Orders, link: Term, family: Recipe, budget: WorkBudget) -> Proposal | None:
     """Prove that from some t on the hypotheses hold, and the ratio is above a term that has no bound."""
     t, family = orders.t, {name: family.get(name, ONE) for name in orders.rest.names}
     left, right = (side.substitute(family) for side in link.args)

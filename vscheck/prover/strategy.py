@@ -8,7 +8,7 @@ from vscheck.checker.certificate import Certificate
 from vscheck.checker.problem import Problem
 from vscheck.expressions.evaluate import precision
 from vscheck.expressions.terms import ONE, Term
-from vscheck.prover.attempts import Budget, Reduction, Resolution, is_valid
+from vscheck.prover.attempts import Reduction, Resolution, WorkBudget, is_valid
 from vscheck.prover.methods.cases import CaseSplit, by_enclosure, cases, eliminate, pruned, without_roots
 from vscheck.prover.methods.monotonicity import by_monotonicity
 from vscheck.prover.methods.refinement import CONVEX, LOG_SPACE, NUMERIC, PATIENT, QUICK, Plan, refine
@@ -20,7 +20,7 @@ MOST_DERIVATIVES = 6
 
 def solve(
     problem: Problem,
-    budget: Budget,
+    budget: WorkBudget,
     derivatives: int = 0,
     may_subdivide: bool = True,
     implied: frozenset[Term] = frozenset(),
@@ -40,7 +40,7 @@ def solve(
     return None
 
 
-def prove(problem: Problem, budget: Budget) -> Certificate | None:
+def prove(problem: Problem, budget: WorkBudget) -> Certificate | None:
     """For a problem that is expected to have no solution, so that the solver goes first."""
     for plan in (QUICK, LOG_SPACE, CONVEX):
         found = refine(problem, plan, budget.share(0.3))
@@ -58,14 +58,16 @@ def _attempts(
     def by_solver(plan: Plan, most: float) -> Resolution:
         return refine(problem, plan, budget.share(0.25, most), search.near)
 
-    def by_reduction(case: Reduction, share: Budget, implied: frozenset[Term] = frozenset()) -> Resolution:
+    def by_reduction(
+        case: Reduction, share: WorkBudget, implied: frozenset[Term] = frozenset()
+    ) -> Resolution:
         found = solve(case.problem, share, derivatives, may_subdivide, implied)
         if isinstance(found, dict):
             with precision(search.bits):
                 return search.check(dict.fromkeys(search.problem.names, ONE) | found)
         return found and case.closed(found)
 
-    def by_cases(split: CaseSplit, share: Budget) -> Resolution:
+    def by_cases(split: CaseSplit, share: WorkBudget) -> Resolution:
         step = split.step
         for case in split.cases:
             if not isinstance(found := by_reduction(case, share, implied | split.implied), Certificate):

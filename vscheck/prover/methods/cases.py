@@ -14,7 +14,7 @@ from vscheck.checker.rules.signs import Inequality
 from vscheck.expressions.evaluate import precision
 from vscheck.expressions.logic import compare, connect, is_whole, negation, rational_value
 from vscheck.expressions.terms import Term
-from vscheck.prover.attempts import Budget, Reduction
+from vscheck.prover.attempts import Reduction, WorkBudget
 from vscheck.prover.methods.refinement import QUICK, refine
 
 
@@ -47,7 +47,7 @@ def pruned(problem: Problem) -> Reduction:
     return reduction.keeping(Problem(()).plus(*kept, problem.facts[-1]).facts)
 
 
-def cases(problem: Problem, budget: Budget) -> CaseSplit | None:
+def cases(problem: Problem, budget: WorkBudget) -> CaseSplit | None:
     """A split that lets the laws of powers or of calculus apply to the goal. None if there is none."""
     goal, given = problem.facts[-1], problem.hypotheses
     if goal.op in ("ne", "or"):
@@ -85,7 +85,7 @@ def cases(problem: Problem, budget: Budget) -> CaseSplit | None:
 
 
 def _split(
-    problem: Problem, options: Sequence[Term], budget: Budget, wanted: Sequence[Problem] = ()
+    problem: Problem, options: Sequence[Term], budget: WorkBudget, wanted: Sequence[Problem] = ()
 ) -> CaseSplit | None:
     """The cases of these options, if they can be shown to be all. `wanted` has the facts that each keeps."""
     (_, uncovered), *each = premises(problem, "cases", tuple(options))
@@ -98,7 +98,7 @@ def _split(
     return CaseSplit(Certificate("cases", tuple(options), (cover,)), reductions)
 
 
-def _zero_or_positive(problem: Problem, base: Term, budget: Budget) -> CaseSplit | None:
+def _zero_or_positive(problem: Problem, base: Term, budget: WorkBudget) -> CaseSplit | None:
     split = _split(problem, [compare("eq", base), compare("gt", base)], budget)
     if split is None:
         return None

@@ -22,7 +22,7 @@ from vscheck.checker.rules.signs import Inequality
 from vscheck.expressions.evaluate import NoValue, Number, TooCoarse, fraction, precision
 from vscheck.expressions.logic import conditions
 from vscheck.expressions.terms import ONE, ZERO, Term, number, variable
-from vscheck.prover.attempts import LARGEST_TERM, Budget, Reduction, Resolution
+from vscheck.prover.attempts import LARGEST_TERM, Reduction, Resolution, WorkBudget
 from vscheck.prover.search.rearrange import roots
 from vscheck.prover.search.sampling import Estimate
 from vscheck.prover.search.solutions import SolutionSearch
@@ -43,7 +43,7 @@ def by_monotonicity(
     problem: Problem,
     implied: frozenset[Term],
     search: SolutionSearch,
-    budget: Budget,
+    budget: WorkBudget,
     provers: tuple[Callable[..., Resolution], Callable[..., Resolution]],
     tries: int,
 ) -> Certificate | None:
@@ -88,7 +88,7 @@ def _needs_only_bounds(problem: Problem, x: Term, implied: frozenset[Term]) -> b
 class _Routes:
     """Picks the routes that look right at sample points, and whose derivatives look simplest."""
 
-    def __init__(self, problem: Problem, search: SolutionSearch, budget: Budget) -> None:
+    def __init__(self, problem: Problem, search: SolutionSearch, budget: WorkBudget) -> None:
         self.problem, self.sampler, self.budget = problem, search.sampler, budget
         self.inequality = Inequality(problem)
         self.ranges, self.algebra = self.inequality.ranges, self.inequality.algebra

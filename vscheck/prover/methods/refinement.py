@@ -10,7 +10,7 @@ from vscheck.checker.smt.solvers import Answer, ask
 from vscheck.expressions.evaluate import Number, precision
 from vscheck.expressions.logic import rational_value
 from vscheck.expressions.terms import Term
-from vscheck.prover.attempts import Budget, Resolution, Solution
+from vscheck.prover.attempts import Resolution, Solution, WorkBudget
 from vscheck.prover.smt.assignment import Assignment
 from vscheck.prover.smt.instances import AxiomChoice
 from vscheck.prover.smt.products import chosen_products
@@ -44,7 +44,7 @@ PATIENT = CONVEX._replace(attempts=_HEAVY)
 def refine(
     problem: Problem,
     plan: Plan,
-    budget: Budget,
+    budget: WorkBudget,
     check: Callable[[list[dict[Any, Number]]], Solution | None] | None = None,
 ) -> Resolution:
     """`check` is shown the points that each model suggests, and ends the search if it returns a solution."""
@@ -85,7 +85,7 @@ def refine(
     return None
 
 
-def _solve(smtlib: str, attempts: tuple[tuple[str, int], ...], budget: Budget) -> Answer:
+def _solve(smtlib: str, attempts: tuple[tuple[str, int], ...], budget: WorkBudget) -> Answer:
     for method, work in attempts:
         reading = len(smtlib) * WORK_PER_CHARACTER
         answer = ask("z3", smtlib, method, work + reading, seconds=1 + work / 200_000)

@@ -19,7 +19,7 @@ from vscheck.checker.rules.boxes import BITS, Box, BoxedRegion, Ends, halves, li
 from vscheck.expressions.evaluate import fraction, nearest_below, precision, rational
 from vscheck.expressions.logic import negation
 from vscheck.expressions.terms import variable
-from vscheck.prover.attempts import Budget, Prover, Resolution
+from vscheck.prover.attempts import Prover, Resolution, WorkBudget
 from vscheck.prover.search.solutions import SolutionSearch
 
 MOST_VARIABLES = 4
@@ -30,7 +30,7 @@ Path = tuple[int, ...]  # The halves that lead to a box: 0 for a lower one, and 
 Cuts = dict[Path, tuple[int, arb] | None]  # The axis and the value of each cut. None for a box ruled out.
 
 
-def by_subdivision(problem: Problem, search: SolutionSearch, budget: Budget, prove: Prover) -> Resolution:
+def by_subdivision(problem: Problem, search: SolutionSearch, budget: WorkBudget, prove: Prover) -> Resolution:
     """Halves the boxes that cannot be ruled out, widest first. `prove` takes the few that are left over."""
     names = problem.names if len(problem.names) <= 2 else problem.facts[-1].names
     if not 0 < len(names) <= MOST_VARIABLES:

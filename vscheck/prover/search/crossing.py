@@ -14,7 +14,7 @@ from vscheck.checker.witnesses import gap_of
 from vscheck.expressions.evaluate import Evaluation, NoValue, TooCoarse, fraction, precision, rational
 from vscheck.expressions.logic import compare
 from vscheck.expressions.terms import ONE, TRUE, ZERO, Term, variable
-from vscheck.prover.attempts import Budget
+from vscheck.prover.attempts import WorkBudget
 from vscheck.prover.search.solutions import SolutionSearch
 
 MOST_EQUATIONS = 4
@@ -23,7 +23,7 @@ _GRID = sorted(
 )
 
 
-def crossing(problem: Problem, budget: Budget) -> Certificate | None:
+def crossing(problem: Problem, budget: WorkBudget) -> Certificate | None:
     """A certificate that the problem has a solution, by the intermediate value theorem."""
     found = (_root(narrower, problem.names, budget) for narrower in with_equations(problem))
     return next(filter(None, found), None)
@@ -49,7 +49,7 @@ def _comparisons(fact: Term) -> list[Term]:
     return [part for a in fact.args for part in _comparisons(a)] if fact.op in ("and", "or") else [fact]
 
 
-def _root(problem: Problem, names: tuple[Any, ...], budget: Budget) -> Certificate | None:
+def _root(problem: Problem, names: tuple[Any, ...], budget: WorkBudget) -> Certificate | None:
     problem, values = _without_definitions(problem, names)
     equations = [fact for fact in problem.facts if fact.op == "eq"]
     if len(equations) != 1:

@@ -14,14 +14,14 @@ from vscheck.checker.verdicts import region
 from vscheck.expressions.evaluate import NoValue, TooCoarse, precision
 from vscheck.expressions.logic import compare
 from vscheck.expressions.terms import HALF, ONE, Term, apply, number
-from vscheck.prover.attempts import Budget
+from vscheck.prover.attempts import WorkBudget
 from vscheck.prover.reasons import spell
 from vscheck.prover.search.sampling import Estimate, Recipe, Sampler, may_hold
 
 _SMALL, _LARGE = 2**12, 2**40  # Values of t at which a family is tried before it is proved.
 
 
-def families(orders: Orders, link: Term, budget: Budget, draws: int) -> list[Recipe]:
+def families(orders: Orders, link: Term, budget: WorkBudget, draws: int) -> list[Recipe]:
     """The shortest families along which the ratio of the sides seems to grow."""
     problem = region(orders.rest).plus(*(compare("gt", side) for side in link.args))
     sampler, found = _FamilySampler(problem, orders.t, orders.k.value, draws), {}

@@ -18,7 +18,7 @@ from vscheck.errors import InputError
 from vscheck.expressions.evaluate import Evaluation, NoValue, Number, TooCoarse, fraction, precision
 from vscheck.expressions.logic import rational_value
 from vscheck.expressions.terms import ONE, ZERO, Term, apply, join, number, variable
-from vscheck.prover.attempts import LARGEST_TERM, Budget, Solution
+from vscheck.prover.attempts import LARGEST_TERM, Solution, WorkBudget
 from vscheck.prover.search.rearrange import roots
 from vscheck.prover.search.sampling import SIMPLE, Estimate, Recipe, Sampler, decimal, may_hold, short
 from vscheck.reading.parser import check_size
@@ -34,7 +34,7 @@ def simplified(term: Term) -> Term:
 
 
 class SolutionSearch:
-    def __init__(self, problem: Problem, budget: Budget, seed: int = 0) -> None:
+    def __init__(self, problem: Problem, budget: WorkBudget, seed: int = 0) -> None:
         self.problem, self.budget, self.sampler = problem, budget, Sampler(problem, seed)
         self.misses: list[tuple[float, Recipe]] = []  # Points that meet all but the last fact.
         self._formula = problem.formula
