@@ -1,4 +1,8 @@
-"""The one fact of analysis that the kernel's rules take on trust, stated so that it is listed and tested."""
+"""The one fact of analysis that the kernel's rules take on trust, stated so that it is listed and tested.
+
+>>> [part.name for part in passing_to_the_limit.parts]
+['to the limit', 'from the limit']
+"""
 
 import itertools
 from collections.abc import Iterator

@@ -30,7 +30,7 @@ PRICE = 4
 
 
 @dataclass(frozen=True)
-class Budget:
+class TourEffort:
     """The work for the first listed setting, for the others, for the far ones, and for each using claim."""
 
     first: float
@@ -41,9 +41,9 @@ class Budget:
     most: int
 
 
-SURE = Budget(first=2e6, others=4e6, far=1e7, used=2e6, fewest=1, most=200)
-LIKELY = Budget(first=9e7, others=3e7, far=3e7, used=1e7, fewest=20, most=30_000)
-LAW = Budget(first=5e7, others=1.5e7, far=1.5e7, used=4e6, fewest=20, most=20_000)
+SURE = TourEffort(first=2e6, others=4e6, far=1e7, used=2e6, fewest=1, most=200)
+LIKELY = TourEffort(first=9e7, others=3e7, far=3e7, used=1e7, fewest=20, most=30_000)
+LAW = TourEffort(first=5e7, others=1.5e7, far=1.5e7, used=4e6, fewest=20, most=20_000)
 MOST_AT_A_USE = 1e8
 """A user's setting at which the fewest draws would take more work than this is left out."""
 LAW_DRAWS = 500
