@@ -142,6 +142,7 @@ def test_replay_of_sampled_claims(cli, claims_file, replay):
 
 
 def test_replay_of_a_damaged_report(cli, tmp_path):
-    for text in ('{"claims": [', '{"schema": 2, "claims": []}', "[]"):
+    no_path = {"id": "a", "verdict": "proved", "ok": True, "origin": "a\0b"}
+    for text in ('{"claims": [', '{"schema": 2, "claims": []}', "[]", json.dumps({"claims": [no_path]})):
         (tmp_path / "report.json").write_text(text)
         assert cli("replay", "report.json").code == 2

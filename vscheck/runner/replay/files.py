@@ -26,6 +26,8 @@ class Origin:
 class Origins:
     def __init__(self, report: Report, named: Sequence[Path]) -> None:
         self.report, self.named = report, [path.resolve() for path in named]
+        if any("\0" in (result.origin or "") for result in (*report.claims, *report.rests_on)):
+            raise InputError("the report is damaged: an `origin` is not a path")
         for path in self.named:
             if not path.exists():
                 raise InputError(f"{path}: no such file or folder")
