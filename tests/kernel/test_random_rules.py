@@ -282,11 +282,10 @@ class Walk:
     def rests_on_too_little(self, fact):
         """Another model on which the fact fails, though the hypotheses that it names hold."""
         named = [each.formula for each in fact.by if not isinstance(each, str)]
-        if not any(each.has(sympy.Dummy) for each in (fact.formula, *fact.suppositions)):
-            for world in self.others:
-                if all(world.holds(each, {}) for each in named):
-                    return world.counterexample(fact.formula, fact.suppositions) is not None
-        return False
+        if any(each.has(sympy.Dummy) for each in (fact.formula, *fact.suppositions)):
+            return False
+        worlds = (world for world in self.others if all(world.holds(each, {}) for each in named))
+        return any(world.counterexample(fact.formula, fact.suppositions) is not None for world in worlds)
 
     def run(self, moves):
         given = self.hypotheses()
@@ -364,45 +363,47 @@ def equally_likely_worlds():
     return worlds
 
 
-def random_union(rng, id, lemmas):
-    """A claim whose proof is a union bound over tails and lemmas, and the facts that the bound gave."""
-    values = [*[1, 2, 3, a, a] * 3, a - 1, 0, -1, x(0), Abs(x(1)), i + 1]
-    events = [
-        (claim, {(level if claim in TAILS else a): rng.choice(values)})
-        for claim in rng.choices([*TAILS, *lemmas * 3], k=rng.randint(1, 3))
-    ]
-    facts, conclusion = [], for_all(i, x(i) > a) if rng.random() < 0.2 else n > 0
-    failure = (rng.randrange(7) * a + rng.randrange(9)) / OUTCOMES
+def union_of(groups, failure, id="union"):
+    """A claim whose proof makes a union bound of each group of events, and the facts that those give."""
+    facts = []
 
     def prove(p):
-        for some in (events[:1], events[1:]) if rng.random() < 0.2 else [events]:
-            facts.extend(p.union_bound(*some))
+        facts[:] = [fact for events in groups for fact in p.union_bound(*events)]
         return facts
 
-    given = [Eq(n, 2), a >= 0]
-    return Claim(id, given=given, fails_with_probability=failure, holds=conclusion, proof=prove), facts
+    holds = for_all(i, x(i) > a) if id == "lemma" else n > 0
+    return Claim(
+        id, given=[Eq(n, 2), a >= 0], fails_with_probability=failure, holds=holds, proof=prove
+    ), facts
 
 
 def wrong_unions(seed, count):
-    rng, worlds, lemmas, wrong, accepted = random.Random(seed), equally_likely_worlds(), [], [], 0
-    doubled = lambda p: p.union_bound((TAILS[0], {level: a}))  # noqa: E731
-    statement = {"given": [Eq(n, 2), a >= 0], "holds": for_all(i, x(i) > a)}
-    lemmas.append(Claim("all", **statement, fails_with_probability=2 * a / OUTCOMES, proof=doubled))
-    for number in range(count):
-        claim, facts = random_union(rng, f"union-{number}", lemmas)
-        if check_proofs([claim], {})[claim.id].record.complete:
-            formulas = [claim.conclusion, *(fact.formula for fact in facts)]
-            failing = sum(any(w.counterexample(each) is not None for each in formulas) for w in worlds)
-            accepted += 1
-            if Fraction(failing, OUTCOMES) > worlds[0].value(claim.failure, {}):
-                wrong.append(f"{formulas} fail in {failing} worlds, and {claim.failure} is allowed")
-    return accepted, wrong
+    """Each union that is accepted at all is tried again, allowing one world fewer than it really fails in."""
+    rng, worlds, wrong, tried = random.Random(seed), equally_likely_worlds(), [], 0
+    lemma, _ = union_of([[(TAILS[0], {level: a})]], 2 * a / OUTCOMES, "lemma")
+    values = [*[1, 2, 3, a, a] * 3, a - 1, 0, -1, Abs(x(1)), i + 1]
+
+    def is_proved(claim):
+        return check_proofs([claim], {})[claim.id].record.complete
+
+    for _ in range(count):
+        chosen = rng.choices([*TAILS, lemma, lemma], k=rng.randint(1, 3))
+        events = [(claim, {(a if claim is lemma else level): rng.choice(values)}) for claim in chosen]
+        groups = [events[:1], events[1:]] if rng.random() < 0.2 else [events]
+        generous, facts = union_of(groups, 1 + a)
+        if is_proved(generous):
+            failing = sum(any(w.counterexample(fact.formula) is not None for fact in facts) for w in worlds)
+            tried += 1
+            # The worlds have a = 2.
+            too_little = [S(failing - 1) / OUTCOMES * share for share in (1, a / 2)]
+            wrong += [(groups, each) for each in too_little if is_proved(union_of(groups, each)[0])]
+    return tried, wrong
 
 
 def test_no_union_bound_claims_less_than_the_true_probability():
-    accepted, wrong = wrong_unions(seed=0, count=60)
+    tried, wrong = wrong_unions(seed=0, count=40)
     assert wrong == []
-    assert accepted >= 5
+    assert tried >= 15
 
 
 @pytest.mark.parametrize(
