@@ -31,7 +31,7 @@ from vscheck.expressions.evaluate import Evaluation, TooCoarse
 from vscheck.expressions.logic import conditions, negation
 from vscheck.expressions.sorts import SEQUENCE, Sort, is_random, sort_of
 from vscheck.expressions.symbolic import from_sympy, to_sympy
-from vscheck.expressions.terms import apply, call, number, variable
+from vscheck.expressions.terms import apply, call, join, number, variable
 from vscheck.paper import FOLDER
 from vscheck.reading.parser import parse
 from vscheck.runner.library import load
@@ -82,10 +82,11 @@ def test_sympy_computes_the_same_sum():
 
 def test_each_claim_of_the_paper_is_one_formula_that_both_bridges_keep():
     for claim in load(FOLDER).claims.values():
-        whole = {name: Sort.WHOLE for name in claim.term.names if getattr(name, "is_integer", False)}
-        assert sort_of(claim.term, whole) is Sort.TRUTH
-        saved = storage.from_json(json.loads(json.dumps(storage.to_json(claim.term))))
-        assert set(saved.names) == set(map(str, claim.term.names))
+        term = join("and", [from_sympy(each.formula, scalar=False) for each in (*claim.given, *claim.parts)])
+        whole = {name: Sort.WHOLE for name in term.names if getattr(name, "is_integer", False)}
+        assert sort_of(term, whole) is Sort.TRUTH
+        saved = storage.from_json(json.loads(json.dumps(storage.to_json(term))))
+        assert set(saved.names) == set(map(str, term.names))
         for part in () if claim.statement else (*claim.parts, *claim.given):
             back = to_sympy(from_sympy(part.formula, scalar=False), evaluate=True)
             assert back == part.formula or back.doit() == part.formula.doit(), claim.id
@@ -200,7 +201,7 @@ def test_text_takes_its_observables_and_indices_from_the_sympy_beside_it():
     ("text", "message"),
     [
         ("x(t) <= 1", "bind it with for_all"),
-        ("sin(z) <= 1", "no known function"),
+        ("sin(z) <= 1", "sin is not one of"),
         ("n(n + 1) > 0", r"n\*\("),
         ("u(0) <= u", "indices"),
         ("u(0) <= u(0, 0)", "with 2 and with 1"),

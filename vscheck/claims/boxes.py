@@ -41,6 +41,7 @@ class Box(NamedTuple):
         return f"<mrow>{self.mathml.replace(LINE_BREAK, '').replace(INNER_BREAK, '')}</mrow>"
 
 
+_LETTERS = GREEK | {"ell": "ℓ"}
 _LOWERED = dict(zip("0123456789+−ijkt", "₀₁₂₃₄₅₆₇₈₉₊₋ᵢⱼₖₜ", strict=True))
 _RAISED = dict(zip("0123456789+−tn∗", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ᵗⁿ*", strict=True))
 _NAME = re.compile(r"([^\W\d_]+)(?:_?([0-9]+)|_([^\W_]+))?(′*)")
@@ -123,7 +124,7 @@ def scripted(base: Box, below: Box | None = None, above: Box | None = None) -> B
 def identifier(name: str) -> Box:
     """A name as a paper prints it: delta is δ, c1 is c₁ and R_plus is R₊. Any other is left as it is."""
     match = _NAME.fullmatch(name)
-    if match is None or len(letter := GREEK.get(match[1], match[1])) > 1:
+    if match is None or len(letter := _LETTERS.get(match[1], match[1])) > 1:
         return token("mi", name)
     digits, suffix, primes = match[2], match[3], match[4]
     upright = ' mathvariant="normal"' if "Α" <= letter <= "Ω" else ""
@@ -134,7 +135,7 @@ def identifier(name: str) -> Box:
         return scripted(base, token("mn", digits))
     if suffix in ("plus", "minus"):
         return scripted(base, tight("+" if suffix == "plus" else "−"))
-    return scripted(base, token("mi", GREEK.get(suffix, suffix))) if suffix else base
+    return scripted(base, token("mi", _LETTERS.get(suffix, suffix))) if suffix else base
 
 
 def notation(shown: str, inline: Mapping[str, Box], in_scripts: Mapping[str, Box]) -> Box:

@@ -21,10 +21,10 @@ from vscheck.errors import InputError
 from vscheck.expressions.floats import without_floats
 from vscheck.expressions.language import Binder, Index, as_formula, observables_in, put_in_use, substitute
 from vscheck.expressions.symbolic import from_sympy
-from vscheck.expressions.terms import Term, apply, join
 from vscheck.reading.expectations import refuse_expectations
+from vscheck.reading.folding import refuse_settled
 from vscheck.reading.names import name_key, require_one_spelling, spelled_as
-from vscheck.reading.text import Vocabulary
+from vscheck.reading.text import Vocabulary, respellings
 
 Item = TypeVar("Item")
 
@@ -210,6 +210,10 @@ class Claim:
         is_scalar = self.model is None and self.proof is None and not self.cited
         if failure is not None and (is_scalar or isinstance(holds, Statement)):
             raise InputError("a claim that may fail with some probability needs a model or a proof")
+        # Sampling reports a part that is True as never put to the test.
+        settled = (False, True) if is_scalar or self.proof else (False,)
+        refuse_settled((part.formula for part in parts), "the conclusion, or a part of it,", *settled)
+        refuse_settled((each.formula for each in hypotheses), "a hypothesis", False)
         if isinstance(holds, Statement):
             self.statement = holds
         elif is_scalar:
@@ -252,6 +256,29 @@ class Claim:
             require_one_spelling(symbol.name for symbol in (*symbols, *self.constants))
         self.parts, self.given = tuple(parts), tuple(dict.fromkeys(hypotheses))
         self.failure = None if failure is None else exact(failure)
+        if self.model is not None and not callable(self.model.settings):
+            settings = (each for each in self.model.settings if isinstance(each, Mapping))
+            self._spell_as({str(name) for setting in settings for name in setting})
+
+    def _spell_as(self, settings: set[str]) -> None:
+        """Put the settings' `delta` in place of a Symbol `δ`."""
+        formulas = [each.formula for each in (*self.parts, *self.given)]
+        new = respellings([*formulas, self.failure or sympy.S.Zero], settings)
+        if not new:
+            return
+        if self.proof is not None or any(symbol in new for symbol in self.constants):
+            require_one_spelling([*settings, *map(str, new)])
+        old = {after: before for before, after in new.items()}
+
+        def respelled(control: Control) -> Control:
+            return Control(control.name, lambda formula: control.change(formula.xreplace(old)).xreplace(new))
+
+        self.parts, self.given = (
+            tuple(Named(each.name, each.formula.xreplace(new)) for each in group)
+            for group in (self.parts, self.given)
+        )
+        self.failure = self.failure and self.failure.xreplace(new)
+        self.controls = tuple(map(respelled, self.controls))
 
     def _parameters(self) -> set[str] | None:
         """The names that settings give values to. None if there is no model."""
@@ -294,16 +321,6 @@ class Claim:
     def conclusion(self) -> Boolean:
         formulas = [part.formula for part in self.parts]
         return formulas[0] if len(formulas) == 1 else sympy.And(*formulas)
-
-    @cached_property
-    def term(self) -> Term:
-        """What the claim says, as one formula: its hypotheses imply its conclusion."""
-        if self.statement is not None:
-            return self.statement.term
-        given, parts = (
-            [from_sympy(each.formula, scalar=False) for each in group] for group in (self.given, self.parts)
-        )
-        return apply("implies", join("and", given), join("and", parts))
 
     @cached_property
     def bound_indices(self) -> set[Index]:

@@ -48,10 +48,15 @@ class Statement:
 
         A `declared` name is one variable whatever it looks like, as are integers and Symbols.
 
-        >>> Statement.of("e^x > δ", given=["0 < delta < 1", "x >= 0"]).term
-        (0 < delta and delta < 1) and x >= 0 => exp(x) > delta
+        >>> Statement.of("e^x > δ", given=["0 < delta < 1", "x >= 0"]).goal
+        exp(x) > delta
         """
         return cls(*read_scalar(claim, given, integers, declared))
+
+    @classmethod
+    def derived(cls, goal: Boolean, given: Iterable[Boolean]) -> "Statement":
+        """From formulas that vscheck has made by exact steps. Unlike a user's, they may be True or False."""
+        return cls(*read_scalar(goal, given, (), (), is_typed=False))
 
     @property
     def claim(self) -> Boolean:
@@ -65,11 +70,6 @@ class Statement:
     @property
     def names(self) -> tuple[str, ...]:
         return join("and", [*self.hypotheses, self.goal]).names
-
-    @property
-    def term(self) -> Term:
-        """The whole statement as one formula."""
-        return apply("implies", join("and", list(self.hypotheses)), self.goal)
 
     def as_implication(self) -> tuple[list[Term], Term]:
         """The hypotheses and the goal, with the premise of a goal `A => B` counted as a hypothesis."""

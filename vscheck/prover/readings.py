@@ -20,9 +20,12 @@ def under_each_reading(statement: Statement, decide: Callable[[Statement], Decis
         # What is proved for every value of a name holds for any term in its place.
         if other != decision.verdict and (decision.verdict, other) != (Verdict.PROVED, Verdict.UNDECIDED):
             name, meant = chosen[0]
-            bound = ", or bound it on its own, as in e > 0" * (name == "e")
+            pairs = zip((statement.goal, *statement.hypotheses), (goal, *hypotheses), strict=True)
+            rewritten = " and ".join(f'"{new}"' for old, new in pairs if new != old)
             raise InputError(
                 f"{statement.goal} is {decision.verdict} if {name} is a variable, and {other} if it is "
-                f"{meant}; write {meant}, or give the variable another name{bound}"
+                f"{meant}. For {meant}, write {rewritten}. For a variable, give it another name"
+                + ", or bound it on its own, as in e > 0"
+                * (name == "e")
             )
     return decision

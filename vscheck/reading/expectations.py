@@ -4,23 +4,18 @@
 is `m**2` and `variance(m)` is 0 before a claim sees them. It asks `is_random`, which is open to extension.
 """
 
-import inspect
-import traceback
-from itertools import takewhile
-from types import FrameType
-
 from sympy import Basic, Expr, preorder_traversal
 from sympy.stats.rv import is_random, random_symbols
 
 from vscheck.errors import InputError
 from vscheck.expressions.language import observables_in
+from vscheck.reading.callers import call_by_user
 
 _ADVICE = (
     "claims cannot state expectations, variances or probabilities; have the sampler return the quantity, "
     "or use fails_with_probability"
 )
 _OPERATORS = ("sympy.stats.rv", "sympy.stats.rv_interface", "sympy.stats.symbolic_probability")
-_ON_THE_WAY = (__name__, "functools", "sympy.")
 _sympy_answer = is_random.dispatch(Expr)
 
 
@@ -37,20 +32,10 @@ def _is_asked_for_a_claim() -> bool:
 
     SymPy asks the same of a distribution's parameters and of constant factors, and must get its answer.
     """
-    frames = [frame for frame, _ in traceback.walk_stack(inspect.currentframe())]
-    inside = list(takewhile(lambda frame: _module(frame).startswith(_ON_THE_WAY), frames))
-    called, caller = inside[-1], frames[len(inside)]
-    arguments = [each for each in called.f_locals.values() if isinstance(each, Basic)]
-    if _module(called) not in _OPERATORS or any(map(random_symbols, arguments)):
+    call = call_by_user()
+    if call is None or call.f_globals["__name__"] not in _OPERATORS:
         return False
-    homes = (
-        getattr(each, key, "") for each in caller.f_globals.values() for key in ("__module__", "__name__")
-    )
-    return any(str(home).partition(".")[0] == "vscheck" for home in homes)
-
-
-def _module(frame: FrameType) -> str:
-    return str(frame.f_globals.get("__name__"))
+    return not any(random_symbols(each) for each in call.f_locals.values() if isinstance(each, Basic))
 
 
 def refuse_expectations(node: Basic) -> None:

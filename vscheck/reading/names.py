@@ -21,9 +21,10 @@ GREEK = {
 }
 _LETTERS = (
     GREEK
-    | {f"var{name}": GREEK[name] for name in ("epsilon", "theta", "kappa", "rho", "phi")}
-    | {"eps": "ε", "ɛ": "ε", "lamda": "λ", "ell": "l"}
+    | {"varepsilon": "ε", "eps": "ε", "ɛ": "ε", "varphi": "φ", "lamda": "λ", "ell": "ℓ"}
+    | {"vartheta": "ϑ", "varkappa": "ϰ", "varrho": "ϱ", "varpi": "ϖ"}
 )
+_OWN_SHAPES = "₊₋ϑϰϱϖ"  # Unicode counts them as forms of + − θ κ ρ π.
 # Greek and Cyrillic letters that look like Latin ones.
 _TWINS = str.maketrans("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧοАВЕКМНОРСТХаеорсух", "ABEZHIKMNOPTYXoABEKMHOPCTXaeopcyx")
 _FUNCTIONS = ("exp", "log", "ln", "sqrt", "abs", "min", "max")
@@ -38,13 +39,25 @@ EULER = apply("exp", 1)
 def spelling(name: str) -> str:
     """A name as results show it: as it was typed, with plain letters and subscripts.
 
-    >>> [spelling(name) for name in ("ϵ", "c₁", "xₜ", "x_{max}", "delta")]
-    ['ε', 'c1', 'x_t', 'x_max', 'delta']
+    >>> [spelling(name) for name in ("ϵ", "c₁", "xₜ", "x_{max}", "delta", "𝑥", "𝐱")]
+    ['ε', 'c1', 'x_t', 'x_max', 'delta', 'x', '𝐱']
     """
     name = re.sub("(?<!_)[ₐ-ₜᵢ-ᵪⱼ]+", r"_\g<0>", re.sub("[{}]", "", name.replace("′", "'")))
     name = re.sub("_[-−]$", "₋", re.sub(r"_\+$", "₊", name))
-    parts = re.split("([₊₋])", name)
-    return "".join(part if part in ("₊", "₋") else unicodedata.normalize("NFKC", part) for part in parts)
+    return unicodedata.normalize("NFC", "".join(map(_letter, name)))
+
+
+def _letter(letter: str) -> str:
+    """Italics are how a PDF holds any variable. Bold, script, blackboard and fraktur make another letter."""
+    kind, _, code = unicodedata.decomposition(letter).partition(" ")
+    if kind != "<font>":
+        return letter if letter in _OWN_SHAPES else unicodedata.normalize("NFKC", letter)
+    style = unicodedata.name(letter)
+    if style.startswith("MATHEMATICAL ITALIC") or letter in "ℎⅇ":
+        return _letter(chr(int(code, 16)))
+    if style.startswith("MATHEMATICAL BOLD ITALIC"):
+        return unicodedata.lookup(style.replace(" ITALIC", ""))
+    return "ℓ" if letter == "𝓁" else letter
 
 
 @lru_cache(maxsize=1 << 12)
@@ -85,6 +98,17 @@ def bounded_alone(premises: Iterable[Term]) -> set[str]:
     """The names that a premise bounds with no other name in it, as `0 < e < 1` does and `x > e` does not."""
     comparisons = (part for premise in premises for part in premise.walk() if part.op in RELATIONS)
     return {part.names[0] for part in comparisons if len(part.names) == 1}
+
+
+def check_pi(texts: Iterable[Term], premises: Iterable[Term], declared: Collection[str]) -> None:
+    """Refuse text that has pi, if a declaration or a premise such as `0 <= pi <= 1` makes it a variable."""
+    comparisons = (part for premise in premises for part in premise.walk() if part.op in RELATIONS)
+    is_bounded = any(not part.names and PI in part.walk() for part in comparisons)
+    if (is_bounded or "pi" in declared or "π" in declared) and any(PI in text.walk() for text in texts):
+        raise InputError(
+            f"pi is the number 3.14…, but it is {'bounded' if is_bounded else 'declared'} like a variable; "
+            "give the variable another name, such as p or pi_0"
+        )
 
 
 def is_exponential_base(name: str, formula: Term) -> bool:
@@ -135,3 +159,14 @@ def misreading(name: str, formula: Term) -> str | None:
     if product is None and "π" in name and name.isalpha():
         return f"write {'*'.join(name)}"
     return None if product is None else f"write {product}"
+
+
+def lost_power(text: str, position: int, formula: Term) -> str | None:
+    """What to write for the `ex` or `x2` at this place, if x is a name too and there is no x1."""
+    keys = set(map(name_key, formula.names))
+    match = re.match(r"(?:e([^\W\d_])|([^\W\d_]+)2)(?![\w'′])", text[position:])
+    if match is None or name_key(stem := match[1] or match[2]) not in keys:
+        return None
+    if match[1]:
+        return f"write exp({stem}) or e*{stem}"
+    return None if {name_key(f"{stem}{k}") for k in "013"} & keys else f"write {stem}^2 or {stem}_2"

@@ -12,7 +12,9 @@ from flint import arb, fmpq, fmpz
 from vscheck.errors import InputError
 from vscheck.expressions.evaluate import Evaluation, NoValue, TooCoarse, precision
 from vscheck.expressions.terms import HALF, PI, RELATIONS, Term, apply, call, join, number, variable
-from vscheck.reading.names import misreading, name_key, spelled_as, with_euler
+from vscheck.reading.advice import unknown_function
+from vscheck.reading.names import lost_power, misreading, name_key, spelled_as, with_euler
+from vscheck.reading.pasting import check_pasting
 from vscheck.reading.tokens import NO_NORMS, Token, error_at, tokenize
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ _NUMBERED = re.compile(r"[\d.]+'*|\d+[-–]\d+|[A-Z][a-zA-Z]+[-–][A-Z][a-zA-Z]
 _BESIDE_A_DASH = re.compile(
     r"^\s*(\d+\.|[(\[{][\d.]+[a-z]?[)\]}])(\s+[-−–+]\S|\s\s)|([-–]{2}|—)\s*[(\[{][\d.]+[a-z]?[)\]}][\s.,;]*$"
 )
+_SHORT_LABEL = r"[\d.]+[a-z]|[A-Z]\.?\d+|i{2,3}|iv"
 _LETTERED = re.compile(r"[\d.]*([^\W\d]\w*'*)|([A-Z])[-–]\d+")
 
 IsSequence = Callable[[str], bool]
@@ -47,7 +50,9 @@ def parse(text: str, is_sequence: IsSequence | None = None) -> Term:
 
 def parse_formula(text: str, is_sequence: IsSequence | None = None) -> Term:
     parser = _Parser(text, is_sequence)
-    return parser.finish(parser.formula(parser.equivalence))
+    formula = parser.finish(parser.formula(parser.equivalence))
+    check_pasting(text, parser.tokens)
+    return formula
 
 
 def parse_term(text: str, is_sequence: IsSequence | None = None) -> Term:
@@ -88,7 +93,7 @@ def check_names(text: str, formula: Term, declared: Collection[str]) -> None:
     for token in tokenize(text):
         name = spelled_as(token.text, formula.names)
         is_free = token.kind == "name" and name in formula.names and name not in declared
-        if is_free and (advice := misreading(name, formula)):
+        if is_free and (advice := misreading(name, formula) or lost_power(text, token.position, formula)):
             message = f"{token.text} would be one variable; {advice}, or give the variable another name"
             raise error_at(text, token.position, message)
 
@@ -338,10 +343,14 @@ class _Parser:
             raise self.error(NO_NORMS, name)
         if name.text.lower() in _BINDERS:
             return self.binder(name)
-        if op is None and not (self.is_sequence and self.is_sequence(name.text)):
-            known = "exp, log, sqrt, abs, min, max, floor, ceil, Q, sum, prod and for_all"
-            raise self.error(f"{name.text} is not one of {known}; a product is written {name.text}*(…)", name)
         closing = _BRACKETS[self.next.kind]
+        if op is None:
+            is_sequence = self.is_sequence and self.is_sequence(name.text)
+            inside = self.text[self.next.position + 1 :].partition(closing)[0].strip()
+            if self.next.gap and (_NUMBERED.fullmatch(inside) or re.fullmatch(_SHORT_LABEL, inside)):
+                raise self.error(_LABEL)
+            if not is_sequence:
+                raise self.error(unknown_function(name.text), name)
         self.index += 1
         args = [self.term(lambda: self.nested(self.sum))]
         while self.take(","):

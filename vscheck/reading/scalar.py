@@ -10,10 +10,12 @@ from vscheck.expressions.sorts import require_scalar
 from vscheck.expressions.symbolic import as_real, assumptions, from_sympy
 from vscheck.expressions.terms import RELATIONS, Term, join, variable
 from vscheck.reading.expectations import refuse_expectations
+from vscheck.reading.folding import refuse_settled
 from vscheck.reading.names import (
     EULER,
     as_product,
     bounded_alone,
+    check_pi,
     is_exponential_base,
     name_key,
     one_spelling,
@@ -37,8 +39,9 @@ class Reading(NamedTuple):
 
 
 def read_scalar(
-    claim: Any, given: Iterable[Any], integers: Iterable[Any], declared: Iterable[str]
+    claim: Any, given: Iterable[Any], integers: Iterable[Any], declared: Iterable[str], is_typed: bool = True
 ) -> Reading:
+    """`is_typed` is False for formulas that vscheck has derived, which may well be True or False."""
     symbols: dict[str, Any] = {}
     written = [claim, *_listed(given)]
     formulas = [_read(formula, symbols) for formula in written]
@@ -51,6 +54,12 @@ def read_scalar(
         whole += [symbol.name] if symbol.is_integer else []
     formulas = one_spelling(formulas)
     names = join("and", formulas).names
+    if is_typed:
+        refuse_settled([claim], "the conclusion", True, False)
+        refuse_settled(written[1:], "a hypothesis", False)
+        # A Symbol's sign is lost with the hypothesis that it made True, if only text has its name.
+        if any(name_key(name) not in symbols for name in names):
+            refuse_settled(written[1:], "a hypothesis", True)
     whole = [_integer(name, names) for name in whole]
     declared = {spelled_as(name, names) for name in (*declared, *whole, *symbols)}
     formulas, doubts = _as_meant(formulas, [text for text in written if isinstance(text, str)], declared)
@@ -74,6 +83,7 @@ def _as_meant(
     products = {name: as_product(name, names) for name in names if name in sides - declared}
     doubts = {name: product for name, product in products.items() if product}
     alone = bounded_alone(premises)
+    check_pi(map(parse_formula, texts), premises, declared)
     for text in texts:
         check_names(text, everything, {*declared, *doubts, *(alone & sides)})
     if "e" not in names or "e" in declared | alone:

@@ -7,17 +7,20 @@ from typing import Any, NamedTuple
 from sympy import Basic, Expr, Max, Not, Symbol
 
 from vscheck.errors import InputError
-from vscheck.expressions.language import Index, observables_in, t
+from vscheck.expressions.language import Index, formulas_of, observables_behind, observables_in, t
 from vscheck.expressions.notation import observable
 from vscheck.expressions.sorts import SEQUENCE, Sort, is_random, sort_of
 from vscheck.expressions.symbolic import range_of, to_sympy
 from vscheck.expressions.terms import BINDERS, ZERO, Term, apply, call, join, variable
+from vscheck.reading.advice import unknown_function
 from vscheck.reading.names import (
     bounded_alone,
+    check_pi,
     is_exponential_base,
     name_key,
     one_spelling,
     require_one_spelling,
+    spelled_as,
     with_euler,
 )
 from vscheck.reading.parser import parse, parse_formula, parse_term
@@ -57,6 +60,7 @@ class Vocabulary:
         return self._read(parse_term(text, self._takes_indices)) if isinstance(text, str) else text
 
     def _read(self, written: Term) -> Basic:
+        check_pi([written], self._texts(self._given), self._known)
         term = self._resolved(written)
         # A setting may give any parameter a whole value, which is checked when the index is evaluated.
         sort_of(term, dict.fromkeys(term.names, Sort.WHOLE), dict.fromkeys(term.functions, SEQUENCE))
@@ -190,6 +194,26 @@ class Vocabulary:
         return self._known[key].func
 
 
+def respellings(formulas: Collection[Basic], settings: Collection[str]) -> dict[Symbol, Symbol]:
+    """For each Symbol that the settings spell otherwise, the same Symbol in their spelling."""
+
+    def strays(nodes: Iterable[Basic]) -> dict[Symbol, str]:
+        symbols = {each for node in nodes for each in node.free_symbols if not isinstance(each, Index)}
+        names = {each: spelled_as(each.name, settings) for each in symbols if each.name not in settings}
+        return {symbol: name for symbol, name in names.items() if name in settings}
+
+    # Definitions and ranges are shared with other claims, so they cannot be changed.
+    behind = observables_behind(*formulas)
+    indices = [
+        *(index for each in behind for index in each.indices),
+        *(index for each in formulas for index in each.atoms(Index)),
+    ]
+    shared = [*(formula for each in behind for formula in formulas_of(each)), *(i.size for i in indices)]
+    for symbol, name in strays(shared).items():
+        require_one_spelling([symbol.name, name])
+    return {symbol: type(symbol)(name, **symbol.assumptions0) for symbol, name in strays(formulas).items()}
+
+
 def _places(
     term: Term, outer: Mapping[Any, tuple[Term, ...]]
 ) -> Iterator[tuple[tuple[str, int, int], _Slot]]:
@@ -218,8 +242,8 @@ def _axis(name: str, axis: int, places: list[_Slot], count: int) -> Index:
     extremes = [each for place in places for each in place.extremes]
     for loose in (each for extreme in extremes for each in extreme.names if not each.is_Symbol):
         raise InputError(
-            f"{name} is no known function, and {loose.observable.name} is not an index or a parameter: "
-            f"bind it with for_all or sum, or write a product as {name}*(…)"
+            f"{unknown_function(name)}. If {name} is a sequence, {loose.observable.name} is not an index or "
+            "a parameter: bind it with for_all or sum"
         )
     # A step suits a sequence of any length, whether it is drawn whole or yielded.
     if any(index.counts_steps for index in indices) or (count == 1 and not indices):

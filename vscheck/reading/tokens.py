@@ -46,6 +46,10 @@ _EATEN = re.compile(
 )
 _NO_LATEX = "write plain text, not LaTeX"
 NO_NORMS = "norms of vectors are not read; for the absolute value of a number, write |x|"
+_SUBSCRIPTS = (
+    "a subscript is one word or number; for a_{t+1}, use a name such as a_next, "
+    "or write a(t + 1) in a claim with a model"
+)
 _HINTS = dict.fromkeys("\\$", _NO_LATEX) | dict.fromkeys("‖∥", NO_NORMS)
 
 
@@ -93,6 +97,8 @@ def tokenize(text: str) -> list[Token]:
                 raise error_at(text, position + offset, "a power with a letter is written with ^, as in 2^n")
         if kind == "name" and re.search(r"^\d|[(.]", word):
             raise error_at(text, position, "this looks like the equation's number or label; remove it")
+        if kind == "name" and re.search(r"[^_]_$", word) and text.startswith(("{", "(", "["), match.end()):
+            raise error_at(text, position, _SUBSCRIPTS)
         if kind == "sign":
             kind = word = _SIGNS[match.group()]
         elif kind == "name" and word.lower() in ("and", "or", "not"):

@@ -8,6 +8,7 @@ from vscheck.claims.claim import Claim
 from vscheck.claims.context import Context
 from vscheck.claims.results import Chart, Record
 from vscheck.claims.statement import Statement
+from vscheck.claims.verdicts import Verdict
 from vscheck.errors import InputError, located
 from vscheck.expressions.language import Index, observables_in, substitute, unfold
 from vscheck.prover import Decision, Obligation, decide
@@ -38,7 +39,7 @@ def statement_of(claim: Claim) -> Statement | None:
     if any(each.has(Index) or observables_in(each) for each in formulas):
         return None
     try:
-        return Statement.of(goal, given)
+        return Statement.derived(goal, given)
     except InputError:
         return None
 
@@ -51,7 +52,13 @@ class Decide:
     def run(self, context: Context) -> Decision:
         statement = statement_of(context.claims[self.claim])
         assert statement is not None
-        return decide(statement, effort=context.profile.effort)
+        try:
+            return decide(statement, effort=context.profile.effort)
+        except InputError as error:
+            if not statement.doubts or len(context.claims) == 1:
+                raise
+            # That a name reads two ways shows only now, and should not cost the other claims their verdicts.
+            return Decision(Verdict.UNDECIDED, f"Refused: {error}.")
 
 
 @dataclass(frozen=True)

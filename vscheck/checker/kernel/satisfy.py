@@ -41,7 +41,7 @@ def require_unrefuted(arithmetic: ScalarSteps, cited: Claim) -> None:
         or any(each.has(Index) for each in formulas)
     ):
         return
-    ruling = arithmetic.ruling(Statement.of(formulas[0], formulas[1:]), effort=0.1)
+    ruling = arithmetic.ruling(Statement.derived(formulas[0], formulas[1:]), effort=0.1)
     if ruling is not None and ruling.verdict in (Verdict.REFUTED, Verdict.UNDEFINED):
         point = ", ".join(f"{name} = {value}" for name, value in (ruling.witness or {}).items())
         raise ProofError(f"it cites {cited.id}, which is {ruling.verdict}" + (point and f" at {point}"))
@@ -128,7 +128,7 @@ def _first_instances(formula: Boolean) -> list[Boolean]:
 
 def _solution(arithmetic: ScalarSteps, formulas: Sequence[Boolean]) -> dict[Symbol, Expr]:
     """A point that meets the formulas is a counterexample to the claim that they imply a falsehood."""
-    ruling = arithmetic.ruling(Statement.of(sympy.false, scalar(formulas)))
+    ruling = arithmetic.ruling(Statement.derived(sympy.false, scalar(formulas)))
     if ruling is not None and ruling.verdict == Verdict.VACUOUS:
         raise ProofError(f"the hypotheses contradict each other, or need observables that vary: {ADVICE}")
     if ruling is None or ruling.verdict != Verdict.REFUTED:

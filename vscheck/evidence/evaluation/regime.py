@@ -86,7 +86,7 @@ class Contradiction:
         formulas = (on_parameters(hypothesis.formula) for hypothesis in claim.given)
         given = [substitute(formula, claim.values) for formula in formulas if formula is not None]
         try:
-            return decide(Statement.of(sympy.false, given)).verdict is Verdict.VACUOUS
+            return decide(Statement.derived(sympy.false, given)).verdict is Verdict.VACUOUS
         except InputError:  # The prover does not take all that can be evaluated.
             return False
 
