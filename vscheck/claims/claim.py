@@ -279,6 +279,7 @@ class Claim:
         )
         self.failure = self.failure and self.failure.xreplace(new)
         self.controls = tuple(map(respelled, self.controls))
+        self.refined_by = new.get(self.refined_by, self.refined_by)
 
     def _parameters(self) -> set[str] | None:
         """The names that settings give values to. None if there is no model."""
