@@ -1,9 +1,11 @@
 """Claims that every random draw satisfies. The false ones must be broken, and the true ones left standing."""
 
+import copy
+
 import numpy as np
 import pytest
 from scipy import stats
-from sympy import Abs, Eq, Rational, Sum, exp, log, sqrt
+from sympy import Abs, Eq, Implies, Rational, Sum, exp, log, sqrt
 
 from vscheck import (
     Claim,
@@ -88,7 +90,43 @@ def gram_rank(rng, n):
     return {"y": np.linalg.matrix_rank(rows @ rows.T)}
 
 
+def mills_ratio(rng):
+    x = abs(rng.standard_normal())
+    return {"y": (1 - stats.norm.cdf(x)) / stats.norm.pdf(x), "z": x}
+
+
+def guarded_log_loss(rng, n):
+    margin = rng.standard_normal(n) @ rng.standard_normal(n)
+    return {"y": -np.log(1 / (1 + np.exp(-margin)) + 1e-12), "z": margin}
+
+
+def saturating(rng, n):
+    scores = 3 * rng.standard_normal(n)
+    return {"y": np.argmax(np.tanh(scores)), "z": np.argmax(scores)}
+
+
+def hat_trace(rng, n):
+    rows = rng.standard_normal((n, 3))
+    return {"y": np.trace(rows @ np.linalg.pinv(rows.T @ rows) @ rows.T)}
+
+
+def coupled(rng, n):
+    twin = copy.deepcopy(rng)
+    return {"y": abs(rng.standard_normal(n).sum() - twin.standard_normal(n).sum()) + rng.random()}
+
+
+def with_labels(rng, n):
+    return {"y": rng.choice([-1.0, 1.0]), "z": rng.random(n).mean()}
+
+
 FALSE = {
+    "labels that are floats": (Implies(Eq(y, 1), z <= 0.9), with_labels, grid(n=50)),
+    "a subset": (y <= 850, lambda rng: {"y": rng.choice(100, 10, replace=False).sum()}),
+    "a generator seeded from rng": (
+        y <= 0.9,
+        lambda rng: {"y": np.random.default_rng(rng.integers(2**32)).random(50).mean()},
+    ),
+    "a bound that is 1% too small": (y <= 0.99, lambda rng: {"y": rng.random(50).mean()}),
     "follow the leader": (regret <= 6 * sqrt(T), follow_the_leader, grid(T=200)),
     "near orthogonality": (Abs(y) <= Rational(9, 10), cosine, grid(n=100)),
     "a sign matrix": (y <= 3 * sqrt(n), top_eigenvalue, grid(n=30)),
@@ -105,6 +143,12 @@ FALSE = {
     ),
 }
 TRUE = {
+    "a tail computed as 1 − cdf": (y >= z / (1 + z**2), mills_ratio),
+    "a guard in a logarithm": (y >= -z / 2, guarded_log_loss, grid(n=4)),
+    "a function that saturates": (Eq(y, z), saturating, grid(n=3)),
+    "a pseudo-inverse": (Eq(y, 3), hat_trace, grid(n=10)),
+    "a whole number that wraps": (y >= 1, lambda rng: {"y": 2 ** rng.integers(2, size=80).sum()}),
+    "coupled runs": (y <= 1, coupled, grid(n=5)),
     "online descent": (regret <= 2 * sqrt(T), online_descent, grid(T=30)),
     "Cauchy–Schwarz": (Abs(y) <= 1, cosine, grid(n=[2, 20])),
     "the mean and the root mean square": (
@@ -137,7 +181,7 @@ def test_a_false_claim_that_random_draws_satisfy_is_refuted(name):
 
 @pytest.mark.parametrize("name", TRUE)
 def test_a_true_claim_survives(name):
-    found = result(*TRUE[name], controls=[instead("false", TRUE[name][0].lhs >= 1e9)])
+    found = result(*TRUE[name], controls=[instead("false", TRUE[name][0].lhs <= -1e9)])
     assert found.verdict == "supported"
     assert found.trials.adversary.tries > 0
 
@@ -149,7 +193,7 @@ def test_it_says_how_close_it_came():
 
 
 @pytest.mark.parametrize(
-    "draw", [lambda rng: {"y": 0.5}, lambda rng: {"y": np.random.default_rng(rng.integers(2**32)).random()}]
+    "draw", [lambda rng: {"y": 0.5}, lambda rng: {"y": np.random.RandomState(rng.integers(2**32)).rand()}]
 )
 def test_it_says_when_it_could_not_steer(draw):
     found = result(y <= 1, draw)
@@ -175,6 +219,13 @@ def test_a_witness_may_lie_on_the_boundary_of_a_hypothesis():
     small = for_all(i, x(i) <= Rational(3, 4))
     assert result(small, on_the_sphere, grid(n=100), given=inside).verdict == "refuted"
     assert result(small, on_the_sphere, grid(n=100), given=strictly).verdict == "undecided"
+
+
+def test_discrete_draws_that_tie_a_strict_inequality_leave_it_open():
+    def least(rng, n):
+        return {"y": np.linalg.svd(rng.choice([-1.0, 1.0], (n, n)))[1][-1]}
+
+    assert result(y > 0, least, grid(n=30)).verdict == "undecided"
 
 
 def test_it_leaves_a_likely_claim_alone():

@@ -24,6 +24,7 @@ from vscheck import (
     observable,
     one_of,
     reals,
+    replace,
     t,
     total,
 )
@@ -98,6 +99,13 @@ def test_a_definition_that_cannot_be_evaluated_is_not_held_against_the_model():
     assert result(energy <= 1, Model(lambda rng: {"energy": rng.random()}, grid(n=3))).verdict == "supported"
 
 
+def test_a_definition_that_cannot_be_compared_gives_no_verdict():
+    column = Model(lambda rng, n: {"x": rng.random((n, 1)), "energy": 0.5}, grid(n=9))
+    assert "shape (9, 1)" in result(energy <= 1, column).reason
+    undefined = Model(lambda rng, n: {"x": np.full(n, np.nan), "energy": rng.random()}, grid(n=9))
+    assert "had no value" in result(energy <= 1, undefined).reason
+
+
 def test_a_definition_is_allowed_its_rounding():
     centred = observable("centred", equals=total(i, x(i)) - n * y)
 
@@ -156,6 +164,19 @@ def test_a_seed_taken_from_rng_is_fine(draw):
     assert [result(y <= bound, model).verdict for bound in (1, 0.5)] == ["supported", "refuted"]
 
 
+def test_only_the_claims_own_observables_must_repeat():
+    assert result(y <= 1, Model(lambda rng: {"y": rng.random(), "clock": next(calls)})).verdict == "supported"
+
+
+def test_a_seed_in_one_setting_or_late_in_a_run():
+    one = Model(lambda rng, n: {"y": (rng if n < 5 else default_rng(0)).random()}, grid(n=[1, 9]))
+    late = Model(
+        iterate=lambda rng: ({"g": (rng if s != 50 else default_rng(0)).random()} for s in range(99))
+    )
+    assert "seeds a generator" in result(y <= 1, one).reason
+    assert "seeds a generator" in result(at_every_step(g(t) <= 1), late).reason
+
+
 def test_the_global_generators_are_left_as_they_were():
     before = np.random.get_state()[1].tolist(), random.getstate()
     result(y <= 1, Model(lambda rng: {"y": rng.random()}))
@@ -182,7 +203,15 @@ def growing(function, sizes=(10, 100, 1000), **more):
     return result(y <= c, model, constants={c: 5}, evidence=[Sample(), Growth(c, along=n)], **more)
 
 
+def test_a_slope_that_is_unclear_gets_more_draws():
+    model = Model(lambda rng, n: {"y": abs(rng.standard_normal(n).mean())}, grid(n=[10, 100, 1000]))
+    more = {"constants": {c: 1000}, "fails_with_probability": 0.1, "evidence": [Sample(), Growth(c, along=n)]}
+    assert result(y <= c / n, model, **more).verdict == "rejected"
+    assert result(y <= c / n**0.5, model, **more, controls=[replace(c, 0.01)]).verdict == "supported"
+
+
 def test_a_constant_that_keeps_growing_is_rejected():
+    assert growing(lambda n: (n - 9) / 1000, sizes=(10, 100, 1000, 4000)).verdict == "rejected"
     assert growing(lambda n: n / 1000).verdict == "rejected"
     assert growing(lambda n: n**0.5 / 100, sizes=(10, 30, 100, 300, 1000)).verdict == "rejected"
 
@@ -195,6 +224,7 @@ def test_a_constant_that_keeps_growing_is_rejected():
         ({"given": Abs(y) <= 100}, "supported", "hypotheses"),
         ({"given": n <= 2000}, "supported", "hypotheses"),
         ({"function": lambda n: min(n / 500, 1), "sizes": (10, 100, 500, 1000)}, "supported", "levels off"),
+        ({"function": lambda n: min(n / 2000, 1)}, "supported", "levels off"),
         ({"function": lambda n: n / (n + 120)}, "supported", "levels off"),
     ],
 )

@@ -116,12 +116,43 @@ def test_noise_does_not_make_a_strict_inequality_hold():
     assert [verdict(y > 0, determinant(rank)) for rank in (4, 5)] == ["undecided", "supported"]
 
 
-def test_noise_that_cannot_be_measured_refutes_nothing():
-    def signs(rng):
-        rows = rng.choice([-1, 1], (8, 2))
-        return {"y": np.linalg.eigvalsh(rows @ rows.T)[0]}
+def pixels(rng):
+    rows = rng.integers(0, 2000, (8, 2))
+    return {"y": np.linalg.eigvalsh(rows @ rows.T)[0] * rng.uniform(1, 2)}
 
-    assert verdict(y >= 0, Model(signs)) == "undecided"
+
+def in_single_precision(rng):
+    v = rng.choice([-1, 1], 37).astype(np.float32)
+    u = v / np.linalg.norm(v)
+    return {"y": 1 - float(u @ u), "z": float(u @ u)}
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("holds", "draw"),
+    [
+        (y >= 0, pixels),
+        (Eq(z, 1), in_single_precision),
+        (y <= 900, lambda rng: {"y": np.log(np.exp(800 + rng.random(3)).sum())}),
+        (y >= 0.1, lambda rng: {"y": np.prod(rng.uniform(0.1, 0.9, 2000)) ** (1 / 2000)}),
+        (y >= 0, lambda rng: {"y": np.mean(rng.integers(10**5, 10**6, 2) ** 4)}),
+    ],
+    ids=["whole numbers", "single precision", "overflow", "underflow", "wrapping around"],
+)
+def test_the_models_own_arithmetic_refutes_nothing(holds, draw):
+    assert verdict(holds, Model(draw), evidence=FEW).status != "FAIL"
+
+
+def test_a_run_that_stalls_far_from_zero_is_not_taken_for_noise():
+    run = Model(iterate=lambda: ({"gap": 2 + 1e16 * 0.5**s} for s in itertools.count()))
+    assert verdict(at_every_step(gap(t) <= gap(0) * 0.7**t), run).status != "PASS"
+
+
+def test_noise_that_cannot_be_measured_refutes_nothing():
+    assert (
+        verdict(y >= 0, Model(lambda rng: {"y": (1e8 + 0.3) - (1e8 + 0.1 + 0.1 + 0.1 + 2e-8)})).status
+        != "FAIL"
+    )
     assert verdict(y >= 0, Model(lambda rng: {"y": 0.3 - (0.1 + 0.2)})) == "undecided"
     assert verdict(y >= 0, Model(lambda rng: {"y": 1e-20 * rng.choice([-1, 1])})) == "refuted"
 

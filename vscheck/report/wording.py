@@ -188,7 +188,8 @@ def adversary_summary(adversary: AdversaryRecord) -> str:
         where = f", at {assignments(adversary.at)}" if adversary.at else ""
         text += f", and came to a relative slack of {figure(adversary.closest)}{where}"
     if adversary.exceptional:
-        text += f". It set aside {count(adversary.exceptional, 'violation')} that a small random change undid"
+        text += f". It set aside {count(adversary.exceptional, 'violation')} "
+        text += "that a small random change undid, or that came from the model's arithmetic"
     return text + "."
 
 

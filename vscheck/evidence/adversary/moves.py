@@ -82,6 +82,10 @@ def draw_again(s: Stream) -> Any:
     return s.but(at_random(s.name, s.rows.shape, s.rng))
 
 
+def level(s: Stream) -> Any:
+    return s.but(np.mean(s.rows))
+
+
 def keep_a_few(s: Stream) -> Any:
     return np.where(s.some(), s.rows, s.origin)
 
@@ -109,7 +113,7 @@ def reorder(s: Stream) -> Any:
 MOVES: list[Callable[[Stream], Any]] = [
     *(add_noise, scale, push_to_the_ends) * 3,
     *(decay, repeat, shift) * 2,
-    *(reflect, draw_again, keep_a_few, reorder),
+    *(reflect, level, draw_again, keep_a_few, reorder),
 ]
 
 
@@ -124,7 +128,8 @@ def moved(tape: Tape, rows: Mapping[str, int], rng: np.random.Generator) -> Tape
         name, other = (names[k] for k in rng.integers(len(names), size=2))
         numbers = np.asarray(changed[name])
         if other != name and rng.random() < 0.15:  # Two vectors line up.
-            numbers = np.resize(changed[other], numbers.shape) * rng.choice([-1, 1])
+            numbers = np.resize(changed[other], numbers.shape) * rng.choice([-1, 1, 1])
+            numbers = numbers + rng.choice([0, 0.03, 0.2]) * rng.choice([-1, 1], numbers.shape)
         else:
             matrix = _matrix(numbers, rows[name] if rng.random() < 0.8 else 1)
             numbers = MOVES[rng.integers(len(MOVES))](Stream(name, matrix, rng)).ravel()
@@ -142,6 +147,7 @@ def patterns(tape: Tape, rows: Mapping[str, int]) -> Iterator[Tape]:
         lambda k, _: (k + 1.0) ** -0.5,
         lambda k, _: 1,
         lambda k, _: (-1.0) ** k,
+        lambda k, x: (-1.0) ** (k + np.arange(x.shape[1])) * np.where(k == 0, 0.5, 1),
         lambda k, x: np.sign(x),
         lambda k, _: -1,
         lambda k, _: k == 0,
@@ -158,15 +164,24 @@ def patterns(tape: Tape, rows: Mapping[str, int]) -> Iterator[Tape]:
         }
 
 
-def shaken(tape: Tape, size: float, rng: np.random.Generator) -> Tape:
+def shaken(tape: Tape, size: float, rng: np.random.Generator, keeps_ends: bool = False) -> Tape:
     """The tape with a small random change to each of its continuous draws."""
     changed = dict(tape)
     for name in filter(is_continuous, tape):
         numbers, reach = np.asarray(tape[name]), reach_of(name)
         change = size * max(_scale(numbers), 1) * rng.standard_normal(len(numbers))
-        if (
-            reach < 1
-        ):  # A rare branch, such as u < 1e-5, needs some draws to stay near the end of their range.
-            change *= np.where(rng.random(len(numbers)) < 1 / 3, 1 - np.abs(numbers), 1)
+        if keeps_ends and reach < 1:
+            change *= 1 - np.abs(numbers)
         changed[name] = np.where(np.abs(numbers + change) < reach, numbers + change, numbers - change)
     return changed
+
+
+def with_one_end(tape: Tape, original: Tape, rng: np.random.Generator) -> Tape:
+    """The tape with one draw put back, from among those that were at the end of their range."""
+    ends = {name: np.flatnonzero(np.abs(x) > 0.99) for name, x in original.items() if reach_of(name) < 1}
+    if not (names := [name for name in ends if len(ends[name]) and is_continuous(name)]):
+        return tape
+    name = names[rng.integers(len(names))]
+    numbers, place = np.array(tape[name]), rng.choice(ends[name])
+    numbers[place] = original[name][place]
+    return {**tape, name: numbers}

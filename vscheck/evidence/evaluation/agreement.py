@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 from vscheck.claims.claim import Claim
 from vscheck.evidence.evaluation.close_calls import State
 from vscheck.evidence.evaluation.interpreter import Frame
-from vscheck.evidence.evaluation.parameters import Parameters, inputs_of
+from vscheck.evidence.evaluation.parameters import Misshapen, Parameters, inputs_of
 from vscheck.evidence.evaluation.watch import Watch
 from vscheck.expressions.language import Limit, observables_in, substitute, t, unfold
 from vscheck.expressions.notation import for_all
@@ -71,9 +71,22 @@ class Agreement(Watch):
             return sympy.true
         return _tested(self.term, supplied, self.thorough)
 
+    def begin(self, frame: Frame, horizon: int) -> None:
+        super().begin(frame, horizon)
+        for follower in self.followers:  # A mean up to t has no value at 0, where the claim need not look.
+            follower.measure.skips_undefined = True
+
+    @property
+    def is_untested(self) -> bool:
+        """Whether the definition had no value anywhere."""
+        return bool(self.followers) and self.error is None and self.outcome is None
+
     @property
     def fault(self) -> str:
         outcome = self.outcome
+        if isinstance(self.error, Misshapen):
+            name = self.term.observable.name
+            return f"The model's '{name}' cannot be held against its definition: {self.error}"
         if outcome is None or outcome.state is not State.VIOLATED:
             return ""
         kind = "recurrence" if self.term.observable.recurrence else "definition"

@@ -4,8 +4,9 @@ Plain floats find the close calls, the error bounds say which of those floats ca
 rest and confirm each witness.
 """
 
+import contextlib
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,6 +50,14 @@ def rounding_in(values: Any) -> float:
     """The relative error allowed for in a model's numbers. Whole numbers have none."""
     dtype = np.asarray(values).dtype
     return 0.0 if dtype.kind in "biu" else SHORT_ROUNDING.get(dtype.itemsize, ROUNDING)
+
+
+@contextlib.contextmanager
+def noting_range(notes: set[str] | None = None) -> Iterator[set[str]]:
+    """Yields a set that gets "overflow", "underflow" or "divide by zero" when a float meets one."""
+    found = set() if notes is None else notes
+    with np.errstate(all="call", invalid="ignore", call=lambda kind, _: found.add(kind)):
+        yield found
 
 
 def _tail(x: Any) -> Any:
@@ -160,6 +169,8 @@ def _each(function: Callable[..., Any], arguments: int = 1) -> Callable[..., Any
 
 
 def _ball(value: Any, error: Any) -> arb:
+    if error == np.inf:
+        return arb(0, error)
     return arb(value, float(error)) if error and np.isfinite(value) else arb(value)
 
 

@@ -9,7 +9,7 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
-from flint import arb
+from flint import arb, ctx
 
 from vscheck.evidence.evaluation.arithmetic import BALLS, BOUNDED, ROUNDING, TINY
 from vscheck.evidence.evaluation.clauses import Clause
@@ -129,7 +129,9 @@ def _place(
     if not gap.is_finite():
         if (gap > 0 or gap < 0) and any(abs(side) < OVERFLOWS_SQUARED for side in (left, right)):
             return (State.HOLDS, 1.0, False) if gap > 0 else (State.VIOLATED, -1.0, False)
-        return (State.UNSURE, 0.0, False) if exact_gap.is_finite() else (State.UNSURE, np.nan, True)
+        return (
+            (State.UNSURE, 0.0, False) if exact_gap.is_finite() else (State.UNSURE, np.nan, ctx.prec == BITS)
+        )
     if tolerance:
         gap += tolerance * size
     if gap > 0 or gap < 0:

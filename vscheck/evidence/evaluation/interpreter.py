@@ -16,6 +16,7 @@ from sympy.logic.boolalg import Boolean
 from vscheck.claims.model import Extremes, Instance, Observed, Point
 from vscheck.evidence.evaluation import sums
 from vscheck.evidence.evaluation.arithmetic import (
+    BALLS,
     BOUNDED,
     FLOATS,
     RECIPROCAL,
@@ -25,7 +26,7 @@ from vscheck.evidence.evaluation.arithmetic import (
     rounding_in,
 )
 from vscheck.evidence.evaluation.history import History
-from vscheck.evidence.evaluation.parameters import Missing, Parameters, Unevaluable
+from vscheck.evidence.evaluation.parameters import Misshapen, Missing, Parameters, Unevaluable
 from vscheck.expressions.evaluate import TooCoarse
 from vscheck.expressions.functions import Q
 from vscheck.expressions.language import (
@@ -61,6 +62,7 @@ class Frame:
     """Findings that all runs on one draw can use."""
     leeway: float = 1
     """The share of their allowance for rounding that the model's floats get. At 0 they count as exact."""
+    in_condition: bool = False
     out_of_range: set[str] = field(default_factory=set)
     """Not empty once a float has overflowed or underflowed on the way to a value that is still in use."""
     iterates: dict[Any, list[Any]] = field(default_factory=dict)
@@ -110,9 +112,11 @@ class Frame:
             raise Missing(f"{source} does not supply the observable '{name}' (it supplies {offered})")
         if self.arithmetic is FLOATS or not self.leeway or name in self.instance.data:
             return self.arithmetic.lift(values, 0)
-        error = self.leeway * rounding_in(values) * np.abs(values)
+        error = self.leeway * rounding_in(values) * np.nan_to_num(np.abs(np.asarray(values, float)), posinf=0)
+        if self.in_condition:  # Labels are often floats.
+            error = np.where(np.mod(values, 1, dtype=float) == 0, 0, error)
         if self.arithmetic is BOUNDED and rounding_in(values):  # A model's 0 may be too small for a float.
-            error = error.astype(np.float64) + 1e3 * float(np.finfo(np.asarray(values).dtype).tiny)
+            error = error + 1e3 * float(np.finfo(np.asarray(values).dtype).tiny)
         if NOISE + name in self.supplied:
             error = error + self._supplied(NOISE + name, observable, places, indices)
         return self.arithmetic.lift(values, error)
@@ -137,17 +141,20 @@ class Frame:
     def _require_shape(self, observable: Observable, array: Any, at_each_step: bool) -> None:
         name, shape = observable.name, array.shape
         if array.dtype.kind not in "biuf":
-            raise Unevaluable(f"the observable '{name}' is not made of real numbers: {array.tolist()!r:.60}")
+            raise Misshapen(
+                f"the observable '{name}' is not made of real numbers: {array.tolist()!r:.60}. "
+                "Return a number, an array or a function"
+            )
         wanted = self.parameters.shape(observable)
         if at_each_step:
             if None not in wanted:
-                raise Unevaluable(f"`iterate` yields '{name}', which was declared without the step t")
+                raise Misshapen(f"`iterate` yields '{name}', which was declared without the step t")
             shape, wanted = shape[:-1], tuple(length for length in wanted if length is not None)
         if shape == wanted or name in self.history.extremes:
             return
         if len(shape) != len(wanted) or any(w not in (None, s) for w, s in zip(wanted, shape, strict=True)):
             text = str(wanted).replace("None", "steps")
-            raise Unevaluable(f"the observable '{name}' has shape {shape}, not {text}")
+            raise Misshapen(f"the observable '{name}' has shape {shape}, not {text}")
 
     def _iterate(self, observable: Observable, places: list[Any]) -> Any:
         """An observable's recurrence, followed step by step."""
@@ -356,6 +363,7 @@ def _condition(node: Boolean) -> Compiled:
         left, right = compiled(node.lhs), compiled(node.rhs)
 
         def compare(frame: Frame, axes: Axes) -> Any:
+            frame = replace(frame, in_condition=True) if frame.arithmetic is BALLS else frame
             sides = left(frame, axes), right(frame, axes)
             if frame.arithmetic is FLOATS and any(np.isnan(side).any() for side in sides):
                 raise Unevaluable(f"the condition {node} meets a NaN")

@@ -10,6 +10,7 @@ import sympy
 from sympy import Expr
 
 from vscheck.claims.model import Extremes
+from vscheck.evidence.evaluation.arithmetic import noting_range
 from vscheck.evidence.evaluation.clauses import Clause, require_monotone
 from vscheck.evidence.evaluation.close_calls import State, judged
 from vscheck.evidence.evaluation.history import milestones
@@ -60,6 +61,7 @@ class Measure:
         self.clause, self.tolerance, self.fixed = clause, tolerance, dict(fixed or {})
         self.frame = frame
         self.floor: float | None = None if lenient and clause.step is not None else 0
+        self.skips_undefined = False
         self.nearest = (math.inf, math.inf)
         """The least slack and the least gap among the places that were judged, and that clearly hold."""
         self.judges_all = clause.is_delicate or any(name[:1] == NOISE for name in frame.supplied)
@@ -113,7 +115,7 @@ class Measure:
             found: list[tuple[float, Ranges]] = []
             for piece in _chunks(ranges):
                 axes, shape = self._axes(piece), tuple(map(len, piece.values()))
-                with self._noting_range():
+                with noting_range(frame.out_of_range):
                     guard = np.broadcast_to(compiled(clause.guard)(frame, axes), shape)
                     values = np.broadcast_to(compiled(side)(frame, axes), shape)[guard]
                 for pick in (np.argmin, np.argmax) if values.size else ():
@@ -134,14 +136,10 @@ class Measure:
             for place, (index, values) in enumerate(ranges.items())
         }
 
-    def _noting_range(self) -> np.errstate:
-        notes = self.frame.out_of_range
-        return np.errstate(over="call", under="call", divide="call", call=lambda kind, _: notes.add(kind))
-
     def sides(self, ranges: Ranges) -> tuple[Axes, Any, Any, Any]:
         """The axes, the two sides, and their relative slack, which is infinite where the guard is false."""
         clause, frame, axes = self.clause, self.frame, self._axes(ranges)
-        with self._noting_range():
+        with noting_range(frame.out_of_range):
             left, right = compiled(clause.left)(frame, axes), compiled(clause.right)(frame, axes)
             guard = True if clause.guard == sympy.true else compiled(clause.guard)(frame, axes)
         gap = clause.gap(left, right)
@@ -173,6 +171,9 @@ class Measure:
         if not is_plain:
             found = judged(clause, frame, self._axes(ranges), shape, self.tolerance, self.floor)
             left, right, slack, state = found.left, found.right, found.slack, State(found.states.max())
+            if self.skips_undefined:
+                slack = np.where(np.isnan(slack), np.inf, slack)
+                state = State(found.states.max(where=slack < np.inf, initial=State.HOLDS))
             self.nearest = min(self.nearest[0], found.least_slack), min(self.nearest[1], found.least_gap)
             spot = np.unravel_index(np.argmin(np.where(found.states == state, slack, np.inf)), shape)
             if state is State.VIOLATED:

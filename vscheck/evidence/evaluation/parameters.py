@@ -35,6 +35,10 @@ class Missing(Unevaluable):
     """The model does not supply an observable, or the setting a parameter."""
 
 
+class Misshapen(Unevaluable):
+    """The model's value for an observable has the wrong shape or type."""
+
+
 def require_values(symbols: Iterable[Symbol], point: Point) -> None:
     if missing := sorted((symbol for symbol in symbols if symbol.name not in point), key=str):
         unbound = isinstance(missing[0], Index)

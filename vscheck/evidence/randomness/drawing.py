@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -49,4 +50,16 @@ class Drawing:
         return replace(made, blocks=[] if self.horizon is None else list(made.blocks))
 
     def steered(self, steering: Steering) -> Instance:
-        return self.instance(SteeredGenerator(self.rng().bit_generator, steering))
+        """A generator that the model seeds from `rng` is steered too."""
+        rng, default_rng = SteeredGenerator(self.rng().bit_generator, steering), np.random.default_rng
+
+        def derived(seed: Any = None) -> np.random.Generator:
+            made = default_rng(seed)
+            is_new = seed is not None and not isinstance(seed, np.random.Generator | np.random.BitGenerator)
+            return SteeredGenerator(made.bit_generator, steering) if is_new else made
+
+        np.random.default_rng = derived
+        try:
+            return self.instance(rng)
+        finally:
+            np.random.default_rng = default_rng

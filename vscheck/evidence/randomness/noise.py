@@ -5,7 +5,7 @@ from cancellation, such as f(x) − f* after convergence, moves by as much as it
 """
 
 import contextlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -13,16 +13,18 @@ from typing import Any
 import numpy as np
 
 from vscheck.claims.model import Instance
-from vscheck.evidence.evaluation.arithmetic import rounding_in
+from vscheck.evidence.evaluation.arithmetic import noting_range, rounding_in
 from vscheck.evidence.evaluation.interpreter import NOISE
 from vscheck.evidence.randomness.drawing import Drawing
 from vscheck.evidence.randomness.sources import is_numeric
-from vscheck.evidence.randomness.steering import Steering
+from vscheck.evidence.randomness.steering import Change, Steering, nudged, scaled, widened
 
 FAR_ABOVE = 1e3
 """How many times the measured noise a violation must be."""
 SINGLE_PRECISION = 5e-7
-"""The nudge for values that the finest one does not move, since the model may round its draws."""
+FEW_BITS = 2.0**-20
+"""The step by which discrete draws are scaled. Sums of them that cancel exactly still do."""
+WIDENED = 10**5  # The most draws that are followed in longer floats, which have no fast linear algebra.
 DECAYED = 1e-12
 """Of its earlier size. A run that stops falling below this has reached its noise."""
 
@@ -56,7 +58,7 @@ def with_errors(instance: Instance, names: Steps, error: Callable[[Values], Any]
     """The instance with an error beside each observable's values."""
     values, blocks = dict(instance.values), [dict(block) for block in instance.blocks]
     for name, axis in names.items():
-        read = partial(_read, name)
+        read = partial(values_of, name)
         if name in instance.data:
             continue
         if blocks and is_numeric(blocks[0].get(name)):
@@ -75,7 +77,7 @@ def with_errors(instance: Instance, names: Steps, error: Callable[[Values], Any]
     return replace(instance, values=values, blocks=blocks)
 
 
-def _read(name: str, instance: Instance) -> Any:
+def values_of(name: str, instance: Instance) -> Any:
     blocks = [block[name] for block in instance.blocks if name in block]
     return np.concatenate(blocks, axis=-1) if blocks else np.asarray(instance.values[name])
 
@@ -91,53 +93,86 @@ class Noise:
     """One draw, with two bounds on the noise in its values.
 
     A violation beyond `at_most` is real. One within `at_least` is rounding. Between them nothing is known,
-    as when the model is chaotic, or has no floats among its random numbers.
+    as when the model is chaotic, or draws nothing.
     """
 
     def __init__(self, drawing: Drawing, names: Steps, twins: int = 3) -> None:
         self.drawing, self.names, self.twins = drawing, names, twins
-        steering = Steering(drawing.tape)
-        self.instance = drawing.steered(steering)
-        self._has_floats = steering.floats > 0
+        self._drawn = Steering(drawing.tape)
+        with noting_range() as self._out_of_range:
+            self.instance = drawing.steered(self._drawn)
 
-    def _nudged(self, size: float, count: int) -> Iterator[Instance]:
-        for seed in range(count if self._has_floats else 0):
-            with contextlib.suppress(Exception, SystemExit):  # The nudge took the model off an edge.
-                yield self.drawing.steered(Steering(self.drawing.tape, size, seed))
+    def _changed(self, changes: Iterable[Change]) -> Iterator[Instance]:
+        for change in changes:
+            # The change may be more than the model can take. It then shows nothing.
+            with contextlib.suppress(Exception, SystemExit), np.errstate(all="ignore"):
+                yield self.drawing.steered(Steering(self.drawing.tape, change))
 
     @cached_property
     def _finely(self) -> list[Instance]:
-        return list(self._nudged(0, self.twins))
+        changes = [
+            *(nudged(0, seed) for seed in range(self.twins)),
+            *[widened] * (self._drawn.continuous <= WIDENED),
+        ]
+        return list(self._changed(changes if self._drawn.continuous else ()))
 
     @cached_property
     def _coarsely(self) -> list[Instance]:
-        return list(self._nudged(SINGLE_PRECISION, self.twins - 1))
+        """Evenly spaced, by steps that a model which computes in single precision still feels."""
+        steps = range(1, self.twins + 2) if self._drawn.continuous else ()
+        return [self.instance, *self._changed(nudged(k * SINGLE_PRECISION, 0) for k in steps)]
+
+    @cached_property
+    def _scaled(self) -> list[Instance]:
+        """With the discrete draws as floats, times 1 and four factors just below it. Single numbers are left
+        alone if the model needs them whole, as it does an index.
+        """
+        for least_size in (1, 2) if self._drawn.discrete else ():
+            twins = self._changed(scaled(1 - k * FEW_BITS, least_size) for k in range(5))
+            if len(found := list(twins)) == 5:
+                return found
+        return []
 
     def _measured(self, series: Values) -> Any:
-        """0 where no nudge moves the value."""
-        noise = FAR_ABOVE * _moved(series, self._finely)
-        if rounding_in(series.values) and np.any((noise == 0) & (series.size > 0)):
-            coarse = FAR_ABOVE / 10 * _moved(series, self._coarsely)
-            noise = np.where(noise == 0, coarse, noise)
-        return noise
+        """0 where no change moves the value."""
+        # A whole number that wraps around differs from its twin in floats.
+        noise = FAR_ABOVE * _moved(series, [*self._finely, *self._scaled[:1]])
+        if not rounding_in(series.values):
+            return noise
+        uneven = np.maximum(_uneven(series, self._coarsely), _uneven(series, self._scaled[1:]))
+        noise = np.maximum(noise, FAR_ABOVE * uneven)
+        return np.where(noise == 0, FAR_ABOVE / 10 * _moved(series, self._coarsely), noise)
 
     def at_most(self) -> Instance:
         def error(series: Values) -> Any:
-            noise, share = self._measured(series), rounding_in(series.values)
-            # A tiny value that nothing moves may be all that cancellation has left. 1e-20 as such is not.
-            left_over = share * np.maximum(series.peak(series.size), 1)
-            is_suspect = (noise == 0) & (series.size < left_over) & ~_is_short(series.size)
-            return np.where(is_suspect, left_over, np.maximum(noise, (noise == 0) * _stalled(series)))
+            noise, size = self._measured(series), series.size
+            # A tiny value that nothing moves may be all that cancellation has left. 1e-20 as such is not,
+            # nor is a 0 among labels.
+            left_over = rounding_in(series.values) * np.maximum(series.peak(size), 1)
+            left_over = np.where(_has_few_bits(size), np.maximum(left_over, FAR_ABOVE * size), left_over)
+            are_labels = size.any() and np.all(size == np.round(size))
+            is_suspect = (noise == 0) & (size < left_over) & ~_is_short(size) & (not are_labels)
+            is_lost = np.isinf(series.values) & bool(self._out_of_range)
+            is_lost |= (size == 0) & (
+                series.axis is None and "underflow" in self._out_of_range and not are_labels
+            )
+            return np.where(
+                is_lost,
+                np.inf,
+                np.where(is_suspect, left_over, np.maximum(noise, _stalled(series)) + _single(series)),
+            )
 
         return with_errors(self.instance, self.names, error)
 
     def at_least(self) -> Instance:
         def error(series: Values) -> Any:
-            noise = self._measured(series)
+            noise, share = self._measured(series), rounding_in(series.values)
             # Rounding is small beside the sizes that were computed stably or, with none, beside the draws.
             scale = series.peak(np.where(noise < series.size / FAR_ABOVE, series.size, 0))
-            most = FAR_ABOVE * rounding_in(series.values) * np.where(scale > 0, scale, 1)
-            return np.where(noise == 0, _stalled(series), np.minimum(noise, most))
+            most = FAR_ABOVE * share * np.where(scale > 0, scale, 1)
+            # That a run has stalled at its noise is only a guess, which is taken where the run is near 0.
+            guess = np.minimum(_stalled(series), share)
+            return np.where(noise == 0, guess, np.minimum(noise, most)) + _single(series)
 
         return with_errors(self.instance, self.names, error)
 
@@ -149,9 +184,19 @@ def _moved(series: Values, twins: Sequence[Instance]) -> Any:
         with contextlib.suppress(Exception), np.errstate(all="ignore"):
             other = series.read(twin)
             both: Any = (*(slice(min(pair)) for pair in zip(values.shape, other.shape, strict=True)), ...)
-            apart = np.abs(np.subtract(values[both], other[both], dtype=float))
+            apart = np.abs(values[both].astype(float) - other[both].astype(float))
             moved[both] = np.maximum(moved[both], np.nan_to_num(apart, posinf=0))
     return moved
+
+
+def _uneven(series: Values, twins: Sequence[Instance]) -> Any:
+    """The second differences along twins that are evenly spaced. Only rounding makes them large."""
+    with contextlib.suppress(Exception), np.errstate(all="ignore"):
+        values = np.array([series.read(twin) for twin in twins], dtype=float)
+        return np.nan_to_num(np.abs(np.diff(values, 2, axis=0)).max(axis=0), posinf=0).reshape(
+            series.size.shape
+        )
+    return 0.0
 
 
 def _stalled(series: Values) -> Any:
@@ -162,6 +207,18 @@ def _stalled(series: Values) -> Any:
     following = np.delete(np.append(size, size.take([-1], series.axis) / 2, series.axis), 0, series.axis)
     stalls = (size <= floor) & ((following >= size) | (following == 0))
     return np.minimum(FAR_ABOVE * size.max(where=stalls, initial=0), 10 * floor)
+
+
+def _single(series: Values) -> Any:
+    """The last digits of a fraction that single precision holds exactly, as it may have computed it."""
+    with np.errstate(all="ignore"):
+        size = series.size
+        return 2 * SINGLE_PRECISION * size * ((size == size.astype(np.float32)) & (size != np.round(size)))
+
+
+def _has_few_bits(size: Any) -> Any:
+    """Whether each is small, and a few units in the last place of some larger number."""
+    return (size < 1e-4) & (np.frexp(size)[0] * 1024 % 1 == 0)
 
 
 def _is_short(size: Any) -> Any:

@@ -8,8 +8,8 @@ import gc
 import itertools
 import math
 import random
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from types import FrameType
 from typing import Any
@@ -22,46 +22,59 @@ from vscheck.evidence.randomness.drawing import Drawing
 from vscheck.evidence.randomness.tracing import traced
 
 DRAWS = 3
-FIRST_STEPS = 20
 DRAWS_OF_WHOLE_NUMBERS = 12  # Two draws of a count or a flag often agree by chance.
 ADVICE = "Take all randomness from its argument `rng`, and pass `rng` on to libraries."
 
 
-@lru_cache(maxsize=256)
-def foreign_randomness(model: Model, point: frozenset[tuple[str, Expr]], has_run: bool) -> str:
-    """What is wrong with the model's randomness at this setting, if anything is."""
-    try:
-        with np.errstate(all="ignore"):
-            return _fault(Drawing(model, dict(point), 0, 0, FIRST_STEPS if has_run else None))
-    except (Exception, SystemExit):  # The draws themselves report this.
+Calls = tuple[tuple[str, tuple[int, ...]], ...]
+"""Observables by name, each with indices at which to call it if the model gives it as a function."""
+
+
+@dataclass(frozen=True)
+class Sources:
+    varying: frozenset[str] = frozenset()
+    """What the model gave two values of, for the same random numbers."""
+    has_fixed_seed: bool = False
+
+    def fault(self, observables: Collection[str]) -> str:
+        if varying := sorted(self.varying.intersection(observables)):
+            return (
+                f"The model gave two values of '{varying[0]}' for the same random numbers, so its draws "
+                f"cannot be made again. It keeps state, or has another source of randomness. {ADVICE}"
+            )
+        if self.has_fixed_seed:
+            return f"The model seeds a generator of its own, so part of every draw is the same. {ADVICE}"
         return ""
 
 
-def _fault(drawing: Drawing) -> str:
-    markers, repeated = itertools.count(1), None
-    for number in range(DRAWS_OF_WHOLE_NUMBERS):
-        again = replace(drawing, number=number)
-        with _other_generators(next(markers)):  # Whatever the first call imports or caches happens here.
-            first = _numbers(again.instance())
-        with _other_generators(next(markers)) as states:
-            second = _numbers(again.instance())
-        if differing := [name for name in first if not _agree(first[name], second.get(name))]:
-            return (
-                f"The model gave two values of '{differing[0][1]}' for the same random numbers, so its draws "
-                f"cannot be made again. It keeps state, or has another source of randomness. {ADVICE}"
-            )
-        repeated = states if repeated is None else repeated & states
-        if number + 1 >= DRAWS and any(np.any(values != np.round(values)) for values in first.values()):
-            break
-    if repeated:
-        return f"The model seeds a generator of its own, so part of every draw is the same. {ADVICE}"
-    return ""
+@lru_cache(maxsize=1024)
+def sources_of(
+    model: Model, point: frozenset[tuple[str, Expr]], horizon: int | None, calls: Calls
+) -> Sources:
+    """Makes a draw twice. If a generator is seeded, more draws show whether the seed is always the same."""
+    markers, varying, repeated = itertools.count(1), set[str](), None
+    # An error is for the draws themselves to report.
+    with contextlib.suppress(Exception, SystemExit), np.errstate(all="ignore"):
+        for number in range(DRAWS_OF_WHOLE_NUMBERS):
+            drawing = Drawing(model, dict(point), 0, number, horizon)
+            with _other_generators(next(markers), traces=False):  # The first call may import.
+                first = _numbers(drawing.instance(), calls)
+            with _other_generators(next(markers), traces=True) as seeds:
+                second = _numbers(drawing.instance(), calls)
+            varying.update(key[1] for key in first if not _agree(first[key], second.get(key)))
+            repeated = seeds if repeated is None else repeated & seeds
+            has_floats = any(np.any(values != np.round(values)) for values in first.values())
+            if has_floats and (not repeated or number + 1 >= DRAWS):
+                break
+    return Sources(frozenset(varying), bool(repeated))
 
 
-def _numbers(instance: Instance) -> dict[tuple[int, str], Any]:
+def _numbers(instance: Instance, calls: Calls) -> dict[tuple[int, str], Any]:
+    values = instance.values
+    called = {name: values[name](*map(np.array, at)) for name, at in calls if callable(values.get(name))}
     return {
         (place, name): np.array(value, dtype=float)
-        for place, observed in enumerate((instance.values, *instance.blocks))
+        for place, observed in enumerate((called, values, *instance.blocks))
         for name, value in observed.items()
         if is_numeric(value)
     }
@@ -84,7 +97,7 @@ def _agree(first: Any, second: Any) -> bool:
 
 
 @contextlib.contextmanager
-def _other_generators(marker: int) -> Iterator[set[str]]:
+def _other_generators(marker: int, traces: bool) -> Iterator[set[str]]:
     """Yields a set that gets each seed that is used meanwhile, and the last state of each legacy generator.
 
     The global one starts from another state each time, so only a seed can bring it to the same end.
@@ -107,10 +120,12 @@ def _other_generators(marker: int) -> Iterator[set[str]]:
     np.random.seed(marker)
     random.seed(marker)
     try:
-        with traced(math.inf, note_seeding):
+        with traced(math.inf, note_seeding) if traces else contextlib.nullcontext():
             yield states
-        keys = [np.random.get_state(legacy=False), *(each.state for each in legacy)]
-        states.update(each["state"]["key"].tobytes().hex() for each in keys)
+        keys = [each.state["state"]["key"] for each in legacy]
+        if (last := np.random.get_state(legacy=False)["state"]["key"])[0] != marker:
+            keys.append(last)
+        states.update(each.tobytes().hex() for each in keys)
     finally:
         np.random.set_state(theirs[0])
         random.setstate(theirs[1])

@@ -4,6 +4,7 @@ Each line of a sampler that draws from it reads a stream of its own. A stream ho
 value, or 2u − 1 for the quantile u of any other law, so any streams give values that the sampler can get.
 """
 
+import copy
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,8 +13,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-FARTHEST = 30.0
-"""In standard deviations. Much further out, ordinary code such as log(1 + exp(−x)) loses all its digits."""
+from vscheck.evidence.randomness.tracing import Runaway
+
+FARTHEST = 9.0
+"""In standard deviations. The tail beyond it is below 1e-18."""
 EDGE = 1 - 2e-9
 SEEDS = 10**6
 """A whole number from a wider range is taken for a seed, which there is no use in steering."""
@@ -93,23 +96,54 @@ def at_random(stream: str, size: Any, rng: np.random.Generator) -> Any:
     return rng.standard_normal(size) if reach_of(stream) > 1 else rng.uniform(-EDGE, EDGE, size)
 
 
+Change = Callable[[Any, bool], Any]
+"""What is done to each call's values, given whether its law is discrete."""
+
+
+def nudged(size: float, seed: int) -> Change:
+    """Each continuous draw changes at random by this share, or by a few units in its last place."""
+    rng = np.random.Generator(np.random.PCG64(seed))
+
+    def change(values: Any, is_discrete: bool) -> Any:
+        if is_discrete:
+            return values
+        share = max(size, 4 * float(np.finfo(values.dtype).eps))
+        return (values * (1 - share * rng.uniform(0.25, 1, values.shape))).astype(values.dtype)
+
+    return change
+
+
+def scaled(factor: float, least_size: int) -> Change:
+    """Each discrete draw of so many numbers becomes floats, times the factor."""
+    return lambda values, is_discrete: (
+        values * factor if is_discrete and values.size >= least_size else values
+    )
+
+
+def widened(values: Any, is_discrete: bool) -> Any:
+    """Each continuous draw gets the machine's longest floats, which NumPy then computes in."""
+    return values if is_discrete else values.astype(np.longdouble)
+
+
 @dataclass
 class Steering:
-    """What a steered generator does, and what it saw. Without a tape it gives NumPy's own numbers.
-
-    `nudge` is the relative size of a random change to each float. At 0 it is a few units in the last place.
-    """
+    """What a steered generator does, and what it saw. Without a tape it gives NumPy's own numbers."""
 
     tape: Tape | None = None
-    nudge: float | None = None
+    change: Change | None = None
     seed: int = 0
+    most: float = np.inf
+    """How many numbers the model may draw."""
     rows: dict[str, int] = field(default_factory=dict)
     """How many numbers of each stream belong together, as the coordinates of one example or step do."""
-    floats: int = 0
-    """How many floats were drawn."""
+    continuous: int = 0
+    discrete: int = 0
+    """How many numbers of each kind were drawn."""
 
     def __post_init__(self) -> None:
-        self._rng = np.random.default_rng(self.seed)
+        self._rng = np.random.Generator(np.random.PCG64(self.seed))
+        self._given: dict[int, tuple[object, Any]] = {}
+        self.is_choosing = False
         self._names: dict[object, str] = {}
         self._read: dict[str, list[Any]] = {}
         self._places: dict[str, int] = {}
@@ -132,58 +166,118 @@ class Steering:
         self.rows[name] = max(size if start or not shape else size // max(shape[0], 1), 1)
         return numbers.reshape(shape)
 
-    def changed(self, method: str, caller: object, drawn: Any, arguments: Any, named: Any) -> Any:
-        values = np.asarray(drawn)
+    def chosen(self, method: str, caller: object, drawn: Any, arguments: Any, named: Any) -> Any:
+        """The tape's values in place of those that NumPy drew."""
         law = NORMAL.get(method) or CONTINUOUS.get(method) or DISCRETE.get(method)
-        is_seed = method == "integers" and np.isnan(_integers(0, *arguments, **named)).any()
-        if self.tape is not None and law and not is_seed:
-            numbers = self.numbers(method, caller, values.shape)
-            with np.errstate(all="ignore"):
-                chosen = law(numbers if method in NORMAL else (numbers + 1) / 2, *arguments, **named)
-            if method == "random":  # It never gives 1, which rounding to single precision might.
-                chosen = np.minimum(chosen, 1 - np.finfo(values.dtype).epsneg)
-            values = np.where(np.isfinite(chosen), chosen, values).astype(values.dtype)
-        if values.dtype.kind == "f":
-            self.floats += values.size
-            if self.nudge is not None:
-                size = max(self.nudge, 4 * float(np.finfo(values.dtype).eps))
-                values = (values * (1 - size * self._rng.uniform(0.25, 1, values.shape))).astype(values.dtype)
-        if isinstance(drawn, np.ndarray):
-            drawn[...] = values  # It may be the caller's `out`.
+        if self.tape is None or law is None:
             return drawn
-        return type(drawn)(values)
+        numbers = self.numbers(method, caller, drawn.shape)
+        with np.errstate(all="ignore"):
+            values = law(numbers if method in NORMAL else (numbers + 1) / 2, *arguments, **named)
+        if method == "random":  # It never gives 1, which rounding to single precision might.
+            values = np.minimum(values, 1 - np.finfo(drawn.dtype).epsneg)
+        return np.where(np.isfinite(values), values, drawn).astype(drawn.dtype)
+
+    def changed(self, values: Any, is_discrete: bool) -> Any:
+        if self.is_choosing:  # These are the places that `choice` picks.
+            return values
+        self.discrete, self.continuous = (
+            self.discrete + is_discrete * values.size,
+            self.continuous + (not is_discrete) * values.size,
+        )
+        if self.discrete + self.continuous > self.most:
+            raise Runaway
+        return self.change(values, is_discrete) if self.change else values
+
+    def once(self, state: int, call: object, values: Callable[[], Any]) -> Any:
+        """A generator that is copied or wound back gives the same numbers again, as coupled runs need."""
+        if state not in self._given:
+            self._given[state] = call, values()
+        if self._given[state][0] != call:
+            raise ValueError("a generator that is wound back and then used in another way cannot be steered")
+        return np.array(self._given[state][1])
 
 
 def _caller() -> object:
     """The place in the sampler that called the generator."""
     frame = inspect.currentframe()
-    assert frame and frame.f_back and frame.f_back.f_back
-    return frame.f_back.f_back.f_code, frame.f_back.f_back.f_lasti
+    while frame and frame.f_globals is globals():
+        frame = frame.f_back
+    assert frame is not None
+    return frame.f_code, frame.f_lasti
 
 
 class SteeredGenerator(np.random.Generator):
-    """NumPy builds `choice`, `permutation` and `multivariate_normal` on the methods that it overrides."""
+    """NumPy builds `permutation`, `multivariate_normal` and much of `choice` on these methods."""
 
     def __init__(self, bit_generator: np.random.BitGenerator, steering: Steering) -> None:
         super().__init__(bit_generator)
         self.steering = steering
 
+    def __deepcopy__(self, memo: object) -> "SteeredGenerator":
+        return SteeredGenerator(copy.deepcopy(self.bit_generator), self.steering)
+
     def spawn(self, n_children: int) -> list[np.random.Generator]:
         return [SteeredGenerator(each, self.steering) for each in self.bit_generator.spawn(n_children)]
+
+    @property
+    def _state(self) -> int:
+        state: Any = self.bit_generator.state
+        return hash((state["state"]["state"], state["has_uint32"]))
+
+    def _order(self, count: int) -> Any:
+        state, caller = self._state, _caller()
+        super().random()
+        numbers = self.steering.once(state, count, lambda: self.steering.numbers("order", caller, (count,)))
+        return np.argsort(numbers, kind="stable")
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
         if self.steering.tape is None or axis:
             super().shuffle(x, axis)
-            return
-        order = np.argsort(self.steering.numbers("shuffle", _caller(), (len(x),)), kind="stable")
-        x[:] = x[order] if isinstance(x, np.ndarray) else [x[k] for k in order]
+        else:
+            order = self._order(len(x))
+            x[:] = x[order] if isinstance(x, np.ndarray) else [x[k] for k in order]
+
+    def choice(self, a: Any, size: Any = None, replace: Any = True, p: Any = None, **more: Any) -> Any:  # type: ignore[override]
+        self.steering.is_choosing = True
+        try:
+            drawn = super().choice(a, size, replace, p, **more)
+        finally:
+            self.steering.is_choosing = False
+        values = np.asarray(drawn)
+        if self.steering.tape is not None and not replace and p is None and size is not None and not more:
+            count = len(a) if np.ndim(a) else int(a)
+            places = self._order(count)[: int(np.prod(size))].reshape(size) if count <= SEEDS else None
+            values = values if places is None else np.asarray(a)[places] if np.ndim(a) else places
+        return _like(drawn, self.steering.changed(values, True) if values.dtype.kind in "iuf" else values)
+
+
+def _like(drawn: Any, values: Any) -> Any:
+    """An array where NumPy gave one, and else a number of NumPy's type, unless it has been given another."""
+    if isinstance(drawn, np.ndarray):
+        return values
+    return type(drawn)(values) if values.dtype == np.asarray(drawn).dtype != object else values[()]
 
 
 def _steered(name: str) -> Callable[..., Any]:
     def method(self: SteeredGenerator, *arguments: Any, **named: Any) -> Any:
+        steering, state, caller = self.steering, self._state, _caller()
         # NumPy draws first, so that it checks the arguments and settles the shape and type.
         drawn = getattr(np.random.Generator, name)(self, *arguments, **named)
-        return self.steering.changed(name, _caller(), drawn, arguments, named)
+        is_seed = name == "integers" and np.isnan(_integers(0, *arguments, **named)).any()
+        if is_seed or state == self._state:
+            return drawn
+
+        def values() -> Any:
+            chosen = steering.chosen(name, caller, np.asarray(drawn), arguments, named)
+            return steering.changed(chosen, name in DISCRETE)
+
+        call = name, np.shape(drawn), [np.asarray(each).tobytes() for each in (*arguments, *named.values())]
+        found = steering.once(state, call[:2] if "out" in named else call, values)
+        if "out" in named:
+            drawn[...] = found
+            return drawn
+        return _like(drawn, found)
 
     return method
 

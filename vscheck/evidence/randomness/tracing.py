@@ -1,22 +1,30 @@
-"""Counts the lines that a model's own code runs, which measures its cost and can stop it when it loops."""
+"""Counts what a model's code does. That measures its cost without a clock, and can stop it when it loops."""
 
 import contextlib
+import math
 import sys
+import tracemalloc
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
-LIBRARIES = sys.stdlib_module_names | {"numpy", "scipy", "sympy", "mpmath", "numba", "llvmlite", "vscheck"}
+NUMERICAL = {"numpy", "scipy"}
+LIBRARIES = sys.stdlib_module_names | NUMERICAL | {"sympy", "mpmath", "numba", "llvmlite", "vscheck"}
 
 
 class Runaway(BaseException):
-    """The model ran more lines than it was allowed. Its own `except Exception` cannot swallow this."""
+    """The model did more than it was allowed. Its own `except Exception` cannot swallow this."""
 
 
 @dataclass
 class LineCount:
     lines: int = 0
+    """Of the model's own code. A call into NumPy or SciPy counts as one."""
+
+
+def is_library(module: object) -> bool:
+    return str(module).partition(".")[0] in LIBRARIES
 
 
 @contextlib.contextmanager
@@ -34,6 +42,8 @@ def traced(most: float, in_library: Callable[[str, FrameType], None] | None = No
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
         if package not in LIBRARIES:
             return on_line
+        if package in NUMERICAL:
+            on_line(frame, event, None)
         if in_library:
             in_library(package, frame)
         return None
@@ -44,3 +54,20 @@ def traced(most: float, in_library: Callable[[str, FrameType], None] | None = No
         yield count
     finally:
         sys.settrace(before)
+
+
+def cost_of(draw: Callable[[], object]) -> float:
+    """In milliseconds, roughly, but counted, so that load changes no verdict.
+
+    Compiled code is judged by the memory that it needs, as if that were a matrix to be factorised.
+    """
+    draw()  # The first call may import, and fill caches.
+    with contextlib.ExitStack() as stack:
+        if not tracemalloc.is_tracing():
+            tracemalloc.start()
+            stack.callback(tracemalloc.stop)
+        before, peak = tracemalloc.get_traced_memory()
+        with traced(math.inf) as count:
+            draw()
+        megabytes = (tracemalloc.get_traced_memory()[1] - max(before, peak)) / 2**20
+    return count.lines / 200 + (15 * 8.0 ** math.floor(math.log(megabytes, 4)) if megabytes >= 1 else 0)

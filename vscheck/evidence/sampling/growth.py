@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import ClassVar
@@ -17,13 +17,20 @@ from vscheck.claims.typeset import typeset
 from vscheck.claims.verdicts import Verdict
 from vscheck.errors import InputError
 from vscheck.evidence.evaluation.parameters import Unevaluable
-from vscheck.evidence.evaluation.regime import on_data, parameters_of
+from vscheck.evidence.evaluation.regime import as_text, on_data, parameters_of, unmet
+from vscheck.evidence.randomness.drawing import Drawing
+from vscheck.evidence.randomness.tracing import cost_of
 from vscheck.evidence.sampling.cells import Cell
 from vscheck.evidence.sampling.statistics import slope
+from vscheck.evidence.sampling.trials import model_of
+from vscheck.evidence.sampling.witness import read_point
 from vscheck.expressions.language import RANGED, Binder, ForAll, is_observable, substitute, unfold
 from vscheck.prover import entails
 
 LARGEST_BATCH = 5
+LOOKS = (1, 4, 32)
+"""How many times the first look's draws a family gets, while its slope is unclear."""
+STRIDE, STRIDES = 4, 4
 FAR = Integer(10**30)
 
 
@@ -32,20 +39,32 @@ class Family:
     record: GrowthRecord
     chart: Chart
     last: Cell
+    least_slope: float
+    """The lower bound on the slope of the worst draws."""
+    is_excused: bool
+    """Whether the growth is confined to the share of the draws that may fail."""
+    is_slowing: bool
+    """Whether the slope is falling so fast that the constant may level off further on."""
+
+    @property
+    def is_unclear(self) -> bool:
+        """Whether the effect size is within the confidence bounds of the slope."""
+        record = self.record
+        return record.lower_bound <= record.effect < 2 * record.slope - self.least_slope
+
+    @property
+    def is_suspect(self) -> bool:
+        return self.record.slope > self.record.effect and not self.record.exempt and not self.is_excused
 
     @property
     def rejects(self) -> bool:
-        return self.record.lower_bound > self.record.effect and not self.record.exempt
+        return self.record.lower_bound > self.record.effect and not (self.record.exempt or self.is_slowing)
 
 
-def family(growth: Growth, cells: Sequence[Cell], families: int) -> Family:
+def family(growth: Growth, cells: Sequence[Cell], families: int, beyond: Sequence[Cell] = ()) -> Family:
     """The slope over the family's last decade, so that a constant which levels off is not held against it."""
     name, along = growth.constant.name, typeset(growth.along).text
-    sized = [
-        (float(parameters_of(c.claim, c.point).value(growth.along)), c)
-        for c in cells
-        if len(c.tally.needed) > 1
-    ]
+    sized = [(_size(growth, cell), cell) for cell in cells if len(cell.tally.needed) > 1]
     sized.sort(key=lambda pair: pair[0])
     starts = [size for size, _ in sized if 0 < size <= sized[-1][0] / 10 * (1 + 1e-12)]
     if not starts:
@@ -55,11 +74,13 @@ def family(growth: Growth, cells: Sequence[Cell], families: int) -> Family:
     decade = [(size, cell) for size, cell in sized if size >= starts[-1]]
     sign = 1 if decade[-1][1].tally.larger_is_weaker else -1
     estimate, lower = slope(
-        [math.log(size) for size, _ in decade], [_worst(c, sign) for _, c in decade], families
+        [math.log(size) for size, _ in decade], [_worst(c, sign) for _, c in decade], families * len(LOOKS)
     )
     (small, first), (large, last) = decade[0], decade[-1]
+    least, covered = lower, math.inf
     if first.allowed and last.allowed:  # Draws that are allowed to fail may need any value.
-        lower = min(lower, (_enough(last, sign) - _enough(first, sign)) / math.log(large / small))
+        covered = (_enough(last, sign) - _enough(first, sign)) / math.log(large / small)
+        lower = min(lower, covered)
     low, middle, high = np.transpose(
         [np.quantile(cell.tally.needed, [0.05, 0.5, 0.95]) for _, cell in sized]
     ).tolist()
@@ -75,21 +96,48 @@ def family(growth: Growth, cells: Sequence[Cell], families: int) -> Family:
         series=[Series(label=name, x=[size for size, _ in sized], y=middle, low=low, high=high)],
     )
     record = GrowthRecord(constant=name, along=along, slope=estimate, lower_bound=lower, effect=growth.effect)
-    if lower > growth.effect and _levels_off(
-        [(math.log(size), _worst(cell, sign)) for size, cell in sized if size > 0], growth.effect
-    ):
-        record.exempt = "it levels off at the end of the family"
-    return Family(record, chart, decade[-1][1])
+    further = [(_size(growth, c), c) for c in beyond if len(c.tally.needed) > 1 and not c.tally.error]
+    points = {math.log(size): _worst(cell, sign) for size, cell in (*sized, *further) if size > 0}
+    *earlier, (slope_at_end, at_least) = (slope([x, y], [points[x], points[y]]) for x, y in pairwise(points))
+    at_most = 2 * slope_at_end - at_least
+    if estimate > growth.effect > at_most:
+        record.exempt = f"it levels off by {along} = {math.exp(max(points)):.4g}"
+    is_slowing = any(at_most < 0.6 * before for _, before in earlier[-1:])
+    return Family(record, chart, decade[-1][1], least, covered <= growth.effect, is_slowing)
 
 
-def _levels_off(points: Sequence[tuple[float, list[float]]], effect: float) -> bool:
-    """Whether the last stretch is shown to be flatter than the effect size, or than half of one before it."""
-    distinct = list(dict(points).items())
-    if len(distinct) < 3:
-        return False
-    (*earlier, (last, least)) = [slope([x, y], [at_x, at_y]) for (x, at_x), (y, at_y) in pairwise(distinct)]
-    most = 2 * last - least
-    return most < max(effect, *(lower / 2 for _, lower in earlier))
+def _size(growth: Growth, cell: Cell) -> float:
+    return float(parameters_of(cell.claim, cell.point).value(growth.along))
+
+
+@dataclass(frozen=True)
+class Extend:
+    """A request for settings past the end of a family that runs along one parameter.
+
+    They meet the hypotheses, and a draw at all of them costs no more than `work`.
+    """
+
+    claim: str
+    experiment: int
+    last: Mapping[str, str]
+    horizon: int
+    work: float
+    seconds: ClassVar[float] = 0.1
+
+    def run(self, context: Context) -> list[dict[str, str]]:
+        claim, point = context.claims[self.claim], dict(read_point(self.last))
+        growth, model = claim.evidence[self.experiment], model_of(claim, self.experiment)
+        assert isinstance(growth, Growth)
+        found, left, name = [], self.work, str(growth.along)
+        # The model may not go that far.
+        with contextlib.suppress(Exception, SystemExit), np.errstate(all="ignore"):
+            for _ in range(STRIDES if name in point else 0):
+                cost = cost_of(Drawing(model, point, context.seed, 0, self.horizon or None).instance)
+                point, left = point | {name: STRIDE * point[name]}, left - 0.2 - STRIDE**2 * cost
+                if left < 0 or unmet(claim, point):
+                    break
+                found.append(as_text(point))
+        return found
 
 
 @dataclass(frozen=True)

@@ -4,19 +4,22 @@ An inquiry yields requests and is sent their results, so that the runner can poo
 """
 
 from collections.abc import Callable, Generator, Sequence
+from functools import partial
 from typing import Any
 
 from vscheck.claims.claim import Claim
 from vscheck.claims.experiments import Growth, Profile, Sample, Search
 from vscheck.claims.results import AdversaryRecord, ClaimResult
 from vscheck.claims.verdicts import Verdict
-from vscheck.evidence.adversary.climb import Attack, Attacked, Foothold
+from vscheck.evidence.adversary.climb import Attack, Attacked
+from vscheck.evidence.adversary.target import Foothold
 from vscheck.evidence.evaluation.parameters import Unevaluable
 from vscheck.evidence.evaluation.regime import Contradiction, as_text
+from vscheck.evidence.randomness.drawing import setting_key
 from vscheck.evidence.sampling import summary
 from vscheck.evidence.sampling.cells import Cell
 from vscheck.evidence.sampling.controls import controls_of
-from vscheck.evidence.sampling.growth import Bounded, Family, family
+from vscheck.evidence.sampling.growth import LOOKS, Bounded, Extend, Family, family
 from vscheck.evidence.sampling.search import generated, settings_of, strategy_of
 from vscheck.evidence.sampling.statistics import SECOND_LOOK, Rule
 from vscheck.evidence.sampling.tally import Place
@@ -75,28 +78,49 @@ class Inquiry:
             yield from self._draw(self.cells, self._first_look)
         for index, growth in self.experiments.items():
             if isinstance(growth, Growth) and not self._errors():
-                count = sum(isinstance(each, Growth) for each in self.experiments.values())
-                grown = family(growth, [cell for cell in self.cells if cell.index == index], count)
-                if grown.rejects and self.is_proved():
-                    grown.record.exempt = "the claim is proved at its stated value"
-                elif grown.rejects and (yield [Bounded(self.claim.id, index)])[0]:
-                    grown.record.exempt = "the hypotheses bound it"
-                self.families.append(grown)
+                yield from self._grow(index, growth)
         if not self._rejected():
             yield from self._shrink()
         if self.claim.failure is None:
             yield from self._confirm()
             yield from self._attack()
         elif not (self._rejected() or self._settled_by_proof() or self._errors()):
-            yield from self._draw(
-                list(filter(self._is_open, self.cells)), lambda c: SECOND_LOOK * self._first_look(c)
-            )
+            yield from self._draw(list(filter(self._is_open, self.cells)), partial(self._look, SECOND_LOOK))
         yield from self._confirm_rejection()
 
+    def _grow(self, index: int, growth: Growth) -> Rounds:
+        """More draws while the slope is unclear, and a look beyond the family before it rejects the claim."""
+        count = sum(isinstance(each, Growth) for each in self.experiments.values())
+        cells = [cell for cell in self.cells if cell.index == index]
+        for times in LOOKS:
+            yield from self._draw([cell for cell in cells if not cell.unmet], partial(self._look, times))
+            grown = family(growth, cells, count)
+            if not grown.is_unclear or self.is_proved():
+                break
+        if grown.is_suspect and self.is_proved():
+            grown.record.exempt = "the claim is proved at its stated value"
+        elif grown.is_suspect and (yield [Bounded(self.claim.id, index)])[0]:
+            grown.record.exempt = "the hypotheses bound it"
+        elif grown.is_suspect and grown.record.lower_bound > growth.effect:
+            last, work = grown.last, self.profile.adversary_work / grown.last.drawn
+            (points,) = yield [Extend(self.claim.id, index, as_text(last.point), last.horizon, work)]
+            beyond = [Cell(self.claim, index, read_point(point), last.horizon) for point in points]
+            yield from self._draw(beyond, lambda _: last.drawn)
+            grown = family(growth, cells, count, beyond)
+        if grown.is_suspect and not grown.rejects:
+            self.doubts.append(summary.may_grow(grown.record, grown.is_slowing))
+        self.families.append(grown)
+
+    def _look(self, times: int, cell: Cell) -> int:
+        return times * self._first_look(cell)
+
     def _audit(self) -> Rounds:
-        """One setting of each model is enough to see where its randomness comes from."""
-        inside = reversed([cell for cell in self.cells if not cell.unmet])
-        firsts = {model_of(self.claim, cell.index): cell for cell in inside}
+        """Each listed setting of the data is examined for where its randomness comes from."""
+        inside = [cell for cell in self.cells if not cell.unmet]
+        firsts = {
+            (model := model_of(self.claim, cell.index), setting_key(model, cell.point)): cell
+            for cell in reversed([cell for cell in inside if cell.sampled or cell.grown] or inside[:1])
+        }
         faults = yield [
             Audit(self.claim.id, cell.index, cell.point, cell.horizon) for cell in firsts.values()
         ]
@@ -264,10 +288,10 @@ class Inquiry:
         tries, work = self.profile.adversary_tries, share * self.profile.adversary_work
         found: Attacked = (yield [Attack(claim.id, starts, tries, work)])[0]
         self.adversary = found.record
-        if found.confirmation is None or found.place is None:
+        if found.confirmation is None:
             return
         if found.confirmation.refutes:
-            assert found.witness is not None and found.experiment is not None
+            assert found.place is not None and found.witness is not None and found.experiment is not None
             reason = (
                 f"{found.place.tightest.part or 'It'} fails on data that the sampler can return, inside the "
                 f"hypotheses, {found.confirmation.reason}. An adversary chose the random numbers."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 import sympy
-from sympy import Basic, Implies, Rel
+from sympy import Basic, Gt, Implies, Lt, Ne, Rel
 
 from vscheck.claims.claim import Claim
 from vscheck.claims.model import Point
@@ -172,6 +172,13 @@ def growing(record: GrowthRecord) -> str:
     )
 
 
+def may_grow(record: GrowthRecord, is_slowing: bool) -> str:
+    trend = f"The {record.constant} that it needs worsens like {record.along} to the power {record.slope:.2f}"
+    if is_slowing:
+        return f"{trend}, but ever more slowly. A longer family may help."
+    return f"{trend}, but that may be chance. More draws may help."
+
+
 def gaps(claim: Claim, cells: Sequence[Cell], rule: Rule, caught: Sequence[bool], proved: bool) -> list[str]:
     """Why draws in which nothing was shown false still do not support the claim."""
     sure = claim.failure is None
@@ -191,11 +198,18 @@ def gaps(claim: Claim, cells: Sequence[Cell], rule: Rule, caught: Sequence[bool]
         for k, part in enumerate(claim.parts)
         if _tightest(inside, k) is None
     ]
+    found += [
+        f"The definition of '{name}' had no value in any draw at {setting(cell)}, so the model's values "
+        "could not be held against it."
+        for cell in inside
+        for name in cell.tally.untested
+    ]
     unsure = (
         "an 'eventually' did not come within the horizon, or rounding hid the answer. A longer run may help."
         if claim.conclusion.has(Exists)
-        else "a strict inequality was within rounding of equality, or the claim failed by too little to tell "
-        "from the noise in the model's values."
+        else "the sides were too close to tell apart from the rounding in the model's values"
+        + (", which a strict inequality needs." if claim.conclusion.has(Lt, Gt, Ne) else ".")
+        + " Compute them more stably, or state the claim with room for that error."
     )
     for cell in inside:
         tally = cell.tally
@@ -214,7 +228,7 @@ def gaps(claim: Claim, cells: Sequence[Cell], rule: Rule, caught: Sequence[bool]
         f"The draws did not catch the false control '{control.name}', so they say too little."
         if claim.controls
         else "The draws did not catch the conclusion reversed, so they say too little. If its sides are "
-        "always equal, state an equation or name a control."
+        "always equal to nine digits, state an equation or their difference, or name a control."
         for control, hit in zip(controls_of(claim), caught, strict=True)
         if not hit
     ]
@@ -230,7 +244,9 @@ def support(claim: Claim, result: ClaimResult) -> str:
         text += f", where {trials.allowed:.3g} is allowed."
     if trials.adversary and claim.proof is None:
         text += (
-            " An adversary found none." if trials.adversary.steered else " The sampler could not be steered."
+            " An adversary found no counterexample."
+            if trials.adversary.steered
+            else " The sampler could not be steered."
         )
     if claim.estimate:
         tolerance = f", to a relative tolerance of {claim.tolerance:g}" if claim.tolerance else ""

@@ -45,6 +45,8 @@ class Tally(Record):
     error: str = ""
     mismatch: str = ""
     """How the model differs from what the claim takes it to be. No verdict can then rest on its draws."""
+    untested: list[str] = []
+    """The supplied observables whose definitions had no value in any draw."""
     random: bool = False
     """Whether any draw used its generator."""
     cut_short: bool = False
@@ -52,6 +54,8 @@ class Tally(Record):
 
     def add(self, later: Tally) -> Tally:
         """Take in the tally of later draws."""
+        if later.count:
+            self.untested = [each for each in later.untested if each in self.untested or not self.count]
         for name in ("count", "violations", "unsure", "ties", "outside", "outside_violations"):
             setattr(self, name, getattr(self, name) + getattr(later, name))
         self.parts = [

@@ -17,6 +17,7 @@ from vscheck.claims.model import Instance, Model, Point
 from vscheck.claims.results import Tightest
 from vscheck.errors import located
 from vscheck.evidence.evaluation.agreement import Agreement, defined_in, observables_of
+from vscheck.evidence.evaluation.arithmetic import ROUNDING
 from vscheck.evidence.evaluation.clauses import binds_steps, fixed_steps
 from vscheck.evidence.evaluation.close_calls import State
 from vscheck.evidence.evaluation.fit import Fit
@@ -27,11 +28,13 @@ from vscheck.evidence.evaluation.regime import on_data, parameters_of
 from vscheck.evidence.evaluation.watch import Watch, follow_all, reads_steps
 from vscheck.evidence.randomness.drawing import Drawing, generator, instances_of, setting_key
 from vscheck.evidence.randomness.noise import Noise, Steps
-from vscheck.evidence.randomness.sources import foreign_randomness
+from vscheck.evidence.randomness.sources import sources_of
 from vscheck.evidence.sampling.controls import controls_of
 from vscheck.evidence.sampling.tally import PartTally, Place, Tally
 
-FIRST_DRAWS = 2
+AUDITED_STEPS = 1000
+STRICT_STEPS = 200
+"""Of a run, in which a strict inequality that holds is held against the noise."""
 
 
 @dataclass(frozen=True)
@@ -128,16 +131,21 @@ class Trial:
     def in_doubt(self, conclusion_counts: bool, draw: int) -> list[Watch]:
         """The outcomes that noise in the model's values might explain.
 
-        Noise can also make a strict inequality hold, as in det X ≠ 0 for a singular X. That shows at once.
+        Noise can also make a strict inequality hold, as in det X ≠ 0 for a singular X. That is looked for
+        in the first draw, and wherever the gap is tiny.
         """
-        is_early = draw < FIRST_DRAWS
         parts = self.parts if conclusion_counts and not (self.unmet or self.error) else []
+
+        def is_doubtful(watch: Watch, found: Outcome) -> bool:
+            is_small = abs(found.value - found.bound) < ROUNDING
+            holds_strictly = watch.is_strict and found.state <= State.TIE and (draw == 0 or is_small)
+            return holds_strictly or found.state is State.VIOLATED
+
         return [
             watch
             for watch in (*self.agreements, *parts)
-            if (found := watch.outcome)
-            and (found.state is State.VIOLATED or (watch.is_strict and is_early and found.state <= State.TIE))
-            and not follows_from_data(found.clause, watch.frame)
+            if (found := watch.outcome) and is_doubtful(watch, found)
+            if not follows_from_data(found.clause, watch.frame)
         ]
 
     @property
@@ -174,6 +182,7 @@ class Trial:
         unseen = (binds_steps(each.formula) and not w.frame.history.ended for each, w in self.hypotheses)
         return Tally(
             count=1,
+            untested=[each.term.observable.name for each in self.agreements if each.is_untested],
             cut_short=state is State.VIOLATED and any(unseen),
             violations=state is State.VIOLATED,
             unsure=state is State.UNSURE,
@@ -230,8 +239,10 @@ def allow_for_noise(watches: Sequence[Watch], drawing: Drawing, names: Steps) ->
     def fails(outcome: Outcome | None) -> bool:
         return outcome is not None and outcome.state is State.VIOLATED
 
-    noise = Noise(drawing, names)
     passing = [watch for watch in watches if not fails(watch.outcome)]
+    if len(passing) == len(watches) and drawing.horizon:
+        drawing = replace(drawing, horizon=min(drawing.horizon, STRICT_STEPS))
+    noise = Noise(drawing, names)
     for watch, outcome in outcomes(passing, noise.at_least).items():
         watch.revised = outcome if outcome and outcome.state is State.UNSURE else None
     watches = [watch for watch in watches if watch not in passing]
@@ -345,8 +356,14 @@ class Audit:
     seconds: ClassVar[float] = 0.02
 
     def run(self, context: Context) -> str:
-        model = model_of(context.claims[self.claim], self.experiment)
-        return foreign_randomness(model, frozenset(self.point.items()), self.horizon > 0)
+        claim = context.claims[self.claim]
+        model, terms = model_of(claim, self.experiment), observables_of(claim)
+        firsts = ((term.observable.name, tuple((*i.choices, 0)[0] for i in term.args)) for term in terms)
+        calls = (
+            tuple(firsts) if model.draw else ()
+        )  # A subclass's functions may be costly, and are its own affair.
+        horizon = min(self.horizon, AUDITED_STEPS) or None
+        return sources_of(model, frozenset(self.point.items()), horizon, calls).fault(step_axes(claim))
 
 
 @dataclass(frozen=True)

@@ -168,7 +168,7 @@ TOO_LONG = "it is too long to re-check in balls"
 
 
 def _in_balls(claim: Claim, plain: Frame, frame: Frame, place: Point) -> Confirmation:
-    """`frame` has the noise in the model's values, and `inequalities` has not."""
+    """`frame` has the noise in the model's values, and `plain` has not."""
     if frame.instance.is_realisable is not None and not frame.instance.is_realisable():
         return Confirmation(refutes=False, reason="no real data set is known to have these values")
     for hypothesis in on_data(claim):
@@ -179,7 +179,7 @@ def _in_balls(claim: Claim, plain: Frame, frame: Frame, place: Point) -> Confirm
             return Confirmation(refutes=False, reason=reason, leaves_doubt=True)
         if not all(_holds(hypothesis.formula, each) for each in own):
             return Confirmation(refutes=False, reason=f"the hypothesis {name} is not certain to hold")
-    too_long = False
+    too_long = in_doubt = False
     for clause in (each for part in claim.parts for each in normal_form(part.formula, frame.supplied)):
         if not isinstance(clause, Clause) or any(
             i.counts_steps and i.name not in place for i in clause.indices
@@ -192,14 +192,20 @@ def _in_balls(claim: Claim, plain: Frame, frame: Frame, place: Point) -> Confirm
         ):
             return Confirmation(refutes=False, reason="an index is out of its range")
         allowance = WITNESS_ALLOWANCE if claim.failure is None else WITNESS_ALLOWANCE / 100
-        result = recheck(clause, seen, {index: int(value) for index, value in at.items()}, allowance)
+        whole = {index: int(value) for index, value in at.items()}
+        result = recheck(clause, seen, whole, allowance)
         too_long |= result.too_long
+        # If balls cannot decide even without the noise, then the noise is not what saves the claim.
+        in_doubt |= (
+            result.holds is None
+            and recheck(clause, Measure(clause, plain, 0).frame, whole, allowance).holds is None
+        )
         if result.holds is False:
             basis = "the data" if result.from_data else "the values that the model returned"
             reason, observed = f"re-checked in balls from {basis}", _abridged(claim, plain)
             return Confirmation(refutes=True, reason=reason, sides=list(result.sides), observed=observed)
     reason = TOO_LONG if too_long else "ball arithmetic does not show the claim to fail there"
-    return Confirmation(refutes=False, reason=reason, leaves_doubt=too_long)
+    return Confirmation(refutes=False, reason=reason, leaves_doubt=in_doubt)
 
 
 def _frames(claim: Claim, drawing: Drawing, times: list[int], whole: int) -> list[Frame]:
