@@ -186,7 +186,7 @@ class AdversaryRecord(Record):
     """The least relative slack that it reached, ties aside. Negative if it broke the claim."""
     at: dict[str, str] = {}
     exceptional: int = 0
-    """Violations that a small random change undid, and that may have probability zero."""
+    """Violations that a small random change undid, or that came from the model's own arithmetic."""
 
 
 class Trials(Record):

@@ -141,7 +141,10 @@ class Noise:
             return noise
         uneven = np.maximum(_uneven(series, self._coarsely), _uneven(series, self._scaled[1:]))
         noise = np.maximum(noise, FAR_ABOVE * uneven)
-        return np.where(noise == 0, FAR_ABOVE / 10 * _moved(series, self._coarsely), noise)
+        noise = np.where(noise == 0, FAR_ABOVE / 10 * _moved(series, self._coarsely), noise)
+        # A run that has sunk into its noise may come to rest on the same value in every twin.
+        sunk = np.max(noise, where=noise >= series.size, initial=0) if series.axis is not None else 0
+        return np.where((noise == 0) & (series.size <= sunk), sunk, noise)
 
     def at_most(self) -> Instance:
         def error(series: Values) -> Any:
