@@ -15,6 +15,7 @@ from vscheck.claims.results import Record
 from vscheck.errors import InputError
 from vscheck.evidence.evaluation.agreement import observables_of
 from vscheck.evidence.evaluation.clauses import Clause, binds_steps, normal_form
+from vscheck.evidence.evaluation.close_calls import State
 from vscheck.evidence.evaluation.history import History
 from vscheck.evidence.evaluation.interpreter import Frame
 from vscheck.evidence.evaluation.measure import Measure
@@ -37,6 +38,7 @@ from vscheck.evidence.sampling.trials import (
     named_steps,
     step_axes,
 )
+from vscheck.expressions.language import Index
 from vscheck.reading.parser import parse_value
 
 WITNESS_ALLOWANCE = 3e7  # Terms that a re-check may sum, which takes about half a minute.
@@ -195,17 +197,22 @@ def _in_balls(claim: Claim, plain: Frame, frame: Frame, place: Point) -> Confirm
         whole = {index: int(value) for index, value in at.items()}
         result = recheck(clause, seen, whole, allowance)
         too_long |= result.too_long
-        # If balls cannot decide even without the noise, then the noise is not what saves the claim.
-        in_doubt |= (
-            result.holds is None
-            and recheck(clause, Measure(clause, plain, 0).frame, whole, allowance).holds is None
-        )
+        in_doubt |= result.holds is None and _fails_beyond_balls(clause, plain, whole, allowance)
         if result.holds is False:
             basis = "the data" if result.from_data else "the values that the model returned"
             reason, observed = f"re-checked in balls from {basis}", _abridged(claim, plain)
             return Confirmation(refutes=True, reason=reason, sides=list(result.sides), observed=observed)
     reason = TOO_LONG if too_long else "ball arithmetic does not show the claim to fail there"
     return Confirmation(refutes=False, reason=reason, leaves_doubt=in_doubt)
+
+
+def _fails_beyond_balls(clause: Clause, plain: Frame, at: Mapping[Index, int], allowance: float) -> bool:
+    """Whether it fails in floats, and balls cannot decide it even without the noise."""
+    measure = Measure(clause, plain, 0, lenient=False)
+    ranges = measure.ranges(None) | {index: np.array([value]) for index, value in at.items()}
+    outcome = measure.on(ranges)
+    fails = outcome is not None and outcome.state is State.VIOLATED
+    return fails and recheck(clause, measure.frame, at, allowance).holds is None
 
 
 def _frames(claim: Claim, drawing: Drawing, times: list[int], whole: int) -> list[Frame]:
