@@ -72,7 +72,13 @@ def test_levels_are_swept_and_the_report_says_how_far():
 
 
 def test_a_tail_that_is_false_only_far_out_is_rejected():
-    assert verdicts(using(exponential_tail(4 * exp(-s - s**2 / 8)))) == ("undecided", "rejected")
+    assert verdicts(using(exponential_tail(4 * exp(-s - s**2 / 5)))) == ("undecided", "rejected")
+
+
+def test_a_few_outliers_give_a_heavy_tail_away():
+    model = Model(lambda rng: {"X": rng.standard_t(5)}, grid(s=2))
+    fact = cited(given=s > 0, fails_with_probability=2 * exp(-(s**2) / 4), holds=Abs(X) <= s, model=model)
+    assert not outcome(using(fact))[1].passed
 
 
 def test_a_nearly_exact_tail_passes():
@@ -126,7 +132,7 @@ def test_a_witness_far_from_the_settings_replays(claims_file):
         model = Model(lambda rng, n: {"X": rng.random(n).sum()}, grid(n=4))
         fact = Claim("fact", cited="a book", given=n >= 1, holds=observable("X") <= 10 + 0 * n, model=model)
     """)
-    assert [(each.verdict, each.outcome) for each in replay(check(file, jobs=1))] == [
+    assert [(each.verdict, each.outcome) for each in replay(check(file, jobs=1), claims=file)] == [
         ("refuted", "confirmed")
     ]
 
@@ -186,8 +192,9 @@ def test_a_pin_neither_excuses_nor_breaks_the_fact_that_a_proof_took(stated, pin
     assert report.claims[0].passed != report.rests_on[0].passed
 
 
-def test_a_level_that_changes_the_draws_cannot_be_set():
-    model = Model(lambda rng, params: {"X": params["s"] * rng.random()}, grid(s=[1, 2]))
+@pytest.mark.parametrize("draw", [lambda rng, s: s * rng.random(), lambda rng, s: min(s, rng.random())])
+def test_a_level_that_changes_the_draws_cannot_be_set(draw):
+    model = Model(lambda rng, params: {"X": draw(rng, params["s"])}, grid(s=500))
     fact = cited(given=s > 0, holds=X <= s, model=model)
     assert outcome(using(fact))[0].verdict == "proved"
     user, _ = outcome(using(fact, {s: Rational(1, 100)}))

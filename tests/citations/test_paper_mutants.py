@@ -61,9 +61,11 @@ def test_the_theorem_falls_when_it_alone_is_checked(tmp_path):
     assert_caught(report.rests_on, names)
 
 
-@pytest.mark.parametrize("names", [["typed pair tail", "any data"], ["any step"]])
-def test_the_other_false_facts_do_not_pass(tmp_path, names):
-    ids = [id for name in names for id in MISTAKES[name][3]]
+@pytest.mark.parametrize(
+    ("names", "ids"),
+    [(["typed pair tail", "any data"], ["fact-1.pairs", "lemma-6", "eq-14"]), (["any step"], ["lemma-6"])],
+)
+def test_the_other_false_facts_do_not_pass(tmp_path, names, ids):
     report = check(mutated(tmp_path, names), *ids, profile="quick", jobs=1)
     assert len(report.claims) == len(ids)
     assert_caught(report.claims, names)

@@ -25,6 +25,7 @@ from vscheck.reading.parser import parse_value
 LAW_RISK = 1e-6
 """The chance that the tests of a true law reject it, at its own settings, and the same where it is used."""
 MOST_SUSPECTS = 6
+MOST_FRESH_DRAWS = 20_000
 
 
 class Scrutiny:
@@ -61,7 +62,7 @@ class Scrutiny:
         result.citation = self._record(uses)
         self._judge_law()
         suspects = [(place, visit) for place, visit in self._visits() if visit.suspect is not None]
-        for place, visit in sorted(suspects, key=lambda each: bool(each[1].unmentioned))[:MOST_SUSPECTS]:
+        for place, visit in sorted(suspects, key=_plainest)[:MOST_SUSPECTS]:
             if result.passed:
                 yield from self._confirm(place, visit)
 
@@ -102,6 +103,13 @@ class Scrutiny:
     def _confirm(self, place: int, visit: Visit) -> Rounds:
         """An ordinary inquiry at the suspect setting, on fresh draws."""
         assert visit.suspect is not None
+        if visit.needs > MOST_FRESH_DRAWS:
+            reason = (
+                f"At {_shown(visit.suspect)} it failed in {visit.failures} of {visit.draws:,} draws, where a "
+                f"rate of {visit.bound:.2g} is allowed. To settle it, sample there with draws={visit.needs}."
+            )
+            self._fail(visit, Verdict.UNDECIDED, reason)
+            return
         evidence: list[Experiment] = [replace(each, profiles=()) for each in self.claim.evidence]
         own = self.claim.evidence[place]
         evidence[place] = Sample([read_point(visit.suspect)], visit.needs, model=own.model, steps=own.steps)
@@ -174,6 +182,10 @@ class Scrutiny:
                 sizes = ", then ".join(f"{each:.2g}" for each in visit.discrepancies)
                 where = f" at {_shown(visit.setting)}" if visit.setting else ""
                 yield f"is an estimate whose discrepancy ({sizes}{where}) {visit.inexact}"
+
+
+def _plainest(suspect: tuple[int, Visit]) -> tuple[bool, bool]:
+    return bool(suspect[1].unmentioned), suspect[1].needs > MOST_FRESH_DRAWS
 
 
 def _coarsest(discrepancies: Sequence[float]) -> tuple[int, Sequence[float]]:

@@ -23,8 +23,8 @@ from vscheck.facts import Law
 
 REFINEMENTS, SHRINKS = (10, 100), 1.5
 """Each refinement must divide an estimate's discrepancy by at least this."""
-NEAR, SECOND_LOOKS = 0.1, 3
-"""So many settings, whose count of failures has a p-value below this, get more draws."""
+NEAR, SECOND_LOOKS = 0.3, (5, 1, 1)
+"""Settings whose count of failures has a p-value below this get so many times the first setting's work."""
 PRICE = 4
 """The work of evaluating one number."""
 
@@ -134,11 +134,11 @@ class Tour:
         visit.inexact = f"does not shrink steadily as {symbol} grows"
 
     def look_again(self) -> None:
-        """The few settings that come nearest to failing too often get as many draws as the first."""
+        """The few settings that come nearest to failing too often get more draws than the first had."""
         near = [site for site in self.visited if site.visit.excess < NEAR and not isinstance(self.claim, Law)]
-        for site in sorted(near, key=lambda site: site.visit.excess)[:SECOND_LOOKS]:
+        for site, times in zip(sorted(near, key=lambda site: site.visit.excess), SECOND_LOOKS, strict=False):
             with reporting(site.visit):
-                draws = self.draws(self.budget.first, self.cost(site))
+                draws = times * self.draws(self.budget.first, self.cost(site))
                 if draws > site.visit.draws and not any(each.visit.needs for each in self.visited):
                     site.examine(draws, self.levels)
 

@@ -13,7 +13,15 @@ from sympy import Expr, Symbol
 from vscheck.claims.claim import Claim
 from vscheck.claims.model import Point
 from vscheck.claims.results import Record, Sweep
-from vscheck.evidence.citations.settings import Place, exactly, free_indices, in_failure, places, rungs
+from vscheck.evidence.citations.settings import (
+    Place,
+    exactly,
+    free_indices,
+    in_failure,
+    places,
+    rungs,
+    symbols_of,
+)
 from vscheck.evidence.citations.stack import Array, Population, Stack
 from vscheck.evidence.evaluation.arithmetic import ROUNDING
 from vscheck.evidence.evaluation.parameters import Unevaluable
@@ -22,12 +30,15 @@ from vscheck.evidence.sampling.trials import model_of, named_steps
 from vscheck.expressions.language import Level, substitute
 from vscheck.facts import Law
 
-BOUNDS = np.concatenate([1 - np.geomspace(0.01, 0.3, 8), np.geomspace(0.6, 1e-4, 72)])
-"""They are close together, since the bound on a count may fail only just below one of its values."""
-EXPECTED = 3
+BOUNDS = np.concatenate(
+    [1 - np.geomspace(0.01, 0.3, 8), np.geomspace(0.6, 1e-4, 72), np.geomspace(5e-5, 1e-13, 20)]
+)
+"""They are close together, since the bound on a count may fail only just below one of its values. The last
+are beyond the power of draws, but there a few outliers give a heavy tail away."""
+EXPECTED = 2.9
 """Draws have power at a level if the bound allows at least so many of them to fail."""
-SUSPICION = 1e-4
-"""The chance that a sweep at one setting suspects a true bound. Only fresh draws can then reject it."""
+SUSPICION = 1e-5
+"""The p-value below which a count of failures is suspect. Only fresh draws can then reject the bound."""
 MOST_PLACES, MOST_LAW_PLACES = 64, 12
 
 
@@ -39,6 +50,9 @@ class Visit(Record):
     """The setting with the level and indices at which the claim seems to fail."""
     needs: int = 0
     """How many fresh draws would show that."""
+    failures: int = 0
+    bound: float = 0.0
+    """How many draws failed there, and the rate that the claim allows."""
     unmentioned: str = ""
     """The parameter that was moved to get here, if the claim does not speak of it."""
     excess: float = 1.0
@@ -97,7 +111,10 @@ class Site:
         if name in self.source.model.takes:
             return True
         value, (mine, _) = self.point[name], replace(self.source).first
-        for other in (value / 100, value / 2, 2 * abs(value) + 1):
+        others = [value / 2, value / 10**9, 2 * abs(value) + 1, -abs(value) - 1]
+        if any(isinstance(each, Level) and each.name == name for each in symbols_of(self.claim)):
+            others.append(10**9 * (abs(value) + 1))
+        for other in others:
             try:
                 theirs, _ = replace(self.source, point=self.point | {name: other}).first
             except (Exception, SystemExit):  # The model reads the value, and cannot take this one.
@@ -143,7 +160,7 @@ class Site:
         bounds = BOUNDS[:: 8 if isinstance(claim, Law) else 1]
         ladders: dict[Symbol | None, tuple[Array, Array]] = {}
         for level in levels:
-            values, chances = rungs(claim, somewhere, level, bounds[bounds * draws >= EXPECTED])
+            values, chances = rungs(claim, somewhere, level, bounds)
             ladders[level] = np.append(float(self.point[level.name]), values), np.append(own, chances)
         return ladders or {None: (np.zeros(1), np.array([own]))}
 
@@ -161,27 +178,28 @@ class Site:
                 terms.append(stack.terms(filled, self._axes, claim.over))
         if isinstance(claim, Law):
             self._fit(claim, {name: np.concatenate([each[name] for each in terms], 1) for name in terms[0]})
-        self.visit.sweeps = [
-            Sweep(level=level.name, value=values[-1], bound=bounds[-1], draws=draws)
-            for level, (values, bounds) in ladders.items()
-            if level is not None and len(values) > 1
-        ]
-        tests = sum(each.size for each in failures.values())
+        self.visit.sweeps = []
         for level, (values, bounds) in ladders.items():
-            self._suspect(level, values, np.clip(bounds, 0, 1), failures[level], tests)
+            self._suspect(level, values, np.clip(bounds, 0, 1), failures[level])
+            for last in np.flatnonzero(bounds[1:] * draws >= EXPECTED)[-1:] + 1:
+                assert level is not None
+                self.visit.sweeps += [
+                    Sweep(level=level.name, value=values[last], bound=bounds[last], draws=draws)
+                ]
 
-    def _suspect(self, level: Symbol | None, values: Array, bounds: Array, counts: Array, tests: int) -> None:
+    def _suspect(self, level: Symbol | None, values: Array, bounds: Array, counts: Array) -> None:
         """Of the rungs that fail too often, keep the one at which the fewest fresh draws would show it."""
         visit, worst = self.visit, counts.max(axis=1)
         rates, chances = worst / visit.draws, bdtrc(worst - 1, visit.draws, bounds)
         visit.excess = min(visit.excess, float(chances.min()) * len(self.places))
         entropies = rel_entr(rates, bounds) + rel_entr(1 - rates, 1 - bounds)
-        for rung in np.flatnonzero(chances * tests < SUSPICION):
-            needs = math.ceil(max(25 / entropies[rung], 10 / rates[rung]))
+        for rung in np.flatnonzero(chances * len(self.places) < SUSPICION):
+            needs = math.ceil(max(25 / entropies[rung], 5 / rates[rung]))
             point = self.point | self.places[np.argmax(counts[rung])]
             point |= {level.name: exactly(values[rung])} if level is not None and rung else {}
             if (visit.suspect is None or needs < visit.needs) and not unmet(self.claim, point):
                 visit.suspect, visit.needs = as_text(point), needs
+                visit.failures, visit.bound = int(worst[rung]), float(bounds[rung])
 
     def _fit(self, law: Law, terms: dict[str, Array]) -> None:
         if not all(np.isfinite(each).all() for each in terms.values()):
