@@ -58,21 +58,21 @@ def cited(**arguments):
 
 
 def exponential_tail(chance):
-    model = Model(lambda rng: {"X": rng.exponential()}, grid(s=[1, 2]))
+    model = Model(lambda rng: {"X": rng.exponential()}, grid(s=2))
     return cited(given=s > 0, fails_with_probability=chance, holds=X <= s, model=model)
 
 
 def test_levels_are_swept_and_the_report_says_how_far():
-    user, fact = outcome(using(exponential_tail(2 * exp(-s)), {s: 13}), profile="default")
+    user, fact = outcome(using(exponential_tail(2 * exp(-s / 2)), {s: 26}), profile="default")
     assert (user.verdict, user.reason) == ("proved", "Proved.")
     [sweep] = fact.citation.sweeps
-    assert sweep.bound == pytest.approx(1e-4, rel=0.1) == 2 * np.exp(-sweep.value)
-    assert "Swept to s = 9.9" in str(fact)
-    assert "Proofs use it at s = 13." in str(fact)
+    assert sweep.bound == pytest.approx(1e-4, rel=0.1) == 2 * np.exp(-sweep.value / 2)
+    assert "Swept to s = 19.8" in str(fact)
+    assert "Proofs use it at s = 26." in str(fact)
 
 
 def test_a_tail_that_is_false_only_far_out_is_rejected():
-    assert verdicts(using(exponential_tail(4 * exp(-s - s**2 / 5)))) == ("undecided", "rejected")
+    assert verdicts(using(exponential_tail(6 * exp(-s - s**2 / 5)))) == ("undecided", "rejected")
 
 
 def test_a_few_outliers_give_a_heavy_tail_away():

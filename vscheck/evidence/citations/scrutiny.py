@@ -25,7 +25,8 @@ from vscheck.reading.parser import parse_value
 LAW_RISK = 1e-6
 """The chance that the tests of a true law reject it, at its own settings, and the same where it is used."""
 MOST_SUSPECTS = 6
-MOST_FRESH_DRAWS = 20_000
+INQUIRY_DRAW, MOST_TO_CONFIRM = 30_000, 3e8
+"""The work that an inquiry adds to each draw, and the most that it gets to confirm a failure rate."""
 
 
 class Scrutiny:
@@ -103,7 +104,7 @@ class Scrutiny:
     def _confirm(self, place: int, visit: Visit) -> Rounds:
         """An ordinary inquiry at the suspect setting, on fresh draws."""
         assert visit.suspect is not None
-        if visit.needs > MOST_FRESH_DRAWS:
+        if self.claim.failure is not None and _work(visit) > MOST_TO_CONFIRM * self.profile.effort:
             reason = (
                 f"At {_shown(visit.suspect)} it failed in {visit.failures} of {visit.draws:,} draws, where a "
                 f"rate of {visit.bound:.2g} is allowed. To settle it, sample there with draws={visit.needs}."
@@ -184,8 +185,12 @@ class Scrutiny:
                 yield f"is an estimate whose discrepancy ({sizes}{where}) {visit.inexact}"
 
 
-def _plainest(suspect: tuple[int, Visit]) -> tuple[bool, bool]:
-    return bool(suspect[1].unmentioned), suspect[1].needs > MOST_FRESH_DRAWS
+def _work(visit: Visit) -> float:
+    return visit.needs * (visit.cost + INQUIRY_DRAW)
+
+
+def _plainest(suspect: tuple[int, Visit]) -> tuple[bool, float]:
+    return bool(suspect[1].unmentioned), _work(suspect[1])
 
 
 def _coarsest(discrepancies: Sequence[float]) -> tuple[int, Sequence[float]]:

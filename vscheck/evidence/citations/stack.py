@@ -7,7 +7,7 @@ import copy
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property, reduce
 from typing import Any
 
@@ -58,6 +58,8 @@ class Population:
     error: BaseException | None = None
     """Why an observable had no value, which is no fault if that draw was outside the hypotheses."""
 
+    _wanted: Sequence[Observable] = field(default=(), init=False)
+
     @cached_property
     def first(self) -> tuple[Draw, np.random.Generator]:
         """The first draw, on which the work is counted, and the generator after it. Philox counts."""
@@ -72,8 +74,10 @@ class Population:
             # An observable of which the run keeps only the extremes comes from its definition instead.
             history.extend({name: each for name, each in block.items() if not isinstance(each, Extremes)})
         frame = Frame(self.parameters, instance, history)
-        self.supplied = frame.supplied
-        return {each: self._whole(each, frame) for each in _observables(self.nodes, self.supplied)}
+        if not self._wanted:
+            self.supplied = frame.supplied
+            self._wanted = _observables(self.nodes, self.supplied)
+        return {each: self._whole(each, frame) for each in self._wanted}
 
     def _whole(self, observable: Observable, frame: Frame) -> Array:
         given = frame.instance.values.get(observable.name)

@@ -25,6 +25,8 @@ REFINEMENTS, SHRINKS = (10, 100), 1.5
 """Each refinement must divide an estimate's discrepancy by at least this."""
 NEAR, SECOND_LOOKS = 0.3, (5, 1, 1)
 """Settings whose count of failures has a p-value below this get so many times the first setting's work."""
+PLAIN = 2000
+"""A suspect that so few fresh draws would confirm ends the search."""
 PRICE = 4
 """The work of evaluating one number."""
 
@@ -111,6 +113,7 @@ class Tour:
         site.examine(draws, self.levels)
         self.visited.append(site)
         visit = site.visit
+        visit.cost = site.cost
         if far and site.is_blank:
             raise Unevaluable("no draw puts it to the test")
         # Far from its settings, a model is held only to the claim's own tolerance.
@@ -139,7 +142,9 @@ class Tour:
         for site, times in zip(sorted(near, key=lambda site: site.visit.excess), SECOND_LOOKS, strict=False):
             with reporting(site.visit):
                 draws = times * self.draws(self.budget.first, self.cost(site))
-                if draws > site.visit.draws and not any(each.visit.needs for each in self.visited):
+                if draws > site.visit.draws and not any(
+                    0 < each.visit.needs < PLAIN for each in self.visited
+                ):
                     site.examine(draws, self.levels)
 
     def listed(self) -> list[Visit]:

@@ -50,6 +50,8 @@ class Visit(Record):
     """The setting with the level and indices at which the claim seems to fail."""
     needs: int = 0
     """How many fresh draws would show that."""
+    cost: float = 0.0
+    """The work of one draw."""
     failures: int = 0
     bound: float = 0.0
     """How many draws failed there, and the rate that the claim allows."""

@@ -8,7 +8,7 @@ import sympy
 from sympy import Expr
 
 from vscheck.evidence.citations import work
-from vscheck.evidence.citations.settings import names_of, symbols_of
+from vscheck.evidence.citations.settings import free_indices, names_of, symbols_of
 from vscheck.evidence.citations.tour import Tour, reporting
 from vscheck.evidence.citations.visit import Site, Visit
 
@@ -24,7 +24,8 @@ class Widening:
         self.tour, claim, first = tour, tour.claim, tour.first
         self.mentioned = names_of(claim)
         self.counts = {each.name for each in symbols_of(claim) if each.is_integer}
-        self.counts |= {each.name for index in claim.bound_indices for each in index.size.free_symbols}
+        indices = {*claim.bound_indices, *free_indices(claim)}
+        self.counts |= {each.name for index in indices for each in index.size.free_symbols}
         fixed = {each.name for each in (*tour.levels, *filter(None, [claim.refined_by]))}
         self.names = [
             name

@@ -31,8 +31,11 @@ def overhead(source: Population) -> int:
     """The work of the Python in a draw, which is taken to be the same at all settings."""
     lines = 0
 
-    def count(*_: Any) -> Any:
+    def count(frame: FrameType, *_: Any) -> Any:
         nonlocal lines
+        # SymPy's share is look-ups in caches, whose cost depends on what the process has done before.
+        if frame.f_globals.get("__name__", "").startswith(("sympy.", "vscheck.expressions.")):
+            return None
         lines += 1
         return count
 
