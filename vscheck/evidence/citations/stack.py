@@ -64,9 +64,9 @@ class Population:
     def first(self) -> tuple[Draw, np.random.Generator]:
         """The first draw, on which the work is counted, and the generator after it. Philox counts."""
         rng = np.random.Generator(np.random.Philox(self.seed))
-        return self._draw(rng), rng
+        return self.draw(rng), rng
 
-    def _draw(self, rng: np.random.Generator) -> Draw:
+    def draw(self, rng: np.random.Generator) -> Draw:
         (instance,) = instances_of(self.model, rng, [(self.point, self.horizon)])
         history = History()
         history.keeps_all = True
@@ -106,7 +106,7 @@ class Population:
     def stacks(self, count: int, copies: int = 1) -> Iterator["Stack"]:
         """So many draws, in stacks that fit in memory when each is evaluated in so many `copies`."""
         first, rng = self.first
-        draws = itertools.chain([first], map(self._draw, itertools.repeat(copy.deepcopy(rng), count - 1)))
+        draws = itertools.chain([first], map(self.draw, itertools.repeat(copy.deepcopy(rng), count - 1)))
         length = max(NUMBERS_AT_ONCE // max(self.size() * copies, 1), 1)
         while stack := list(itertools.islice(draws, length)):
             yield Stack(stack, self)

@@ -40,10 +40,10 @@ def overhead(source: Population) -> int:
         return count
 
     rehearsal = replace(source)
-    _ = rehearsal.first  # A process's first draw also pays for imports and caches.
+    _, rng = rehearsal.first  # A process's first draw also pays for imports and caches.
     source.supplied = rehearsal.supplied
     with _traced(count):
-        _ = replace(source).first
+        rehearsal.draw(rng)
     return LINE * lines
 
 
