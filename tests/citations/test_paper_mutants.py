@@ -2,10 +2,13 @@
 
 import shutil
 
+import numpy as np
 import pytest
 
 from vscheck import check
 from vscheck.paper import FOLDER
+from vscheck.paper.cited.lemma_6 import beyond_the_edge
+from vscheck.paper.model.mixture import mixture
 
 TYPED_PAIR_TAIL = """
 pair_tail = Claim(
@@ -69,3 +72,10 @@ def test_the_other_false_facts_do_not_pass(tmp_path, names, ids):
     report = check(mutated(tmp_path, names), *ids, profile="quick", jobs=1)
     assert len(report.claims) == len(ids)
     assert_caught(report.claims, names)
+
+
+def test_data_in_the_plane_has_no_margin_even_where_the_svm_solver_gives_up():
+    """It does so on about one draw in 200, which would leave eq-14 undecided on some seeds."""
+    rng = np.random.default_rng(0)
+    instances = (mixture.instances(rng, beyond_the_edge[:1], [0])[0] for _ in range(600))
+    assert {each.values["best_margin"]() for each in instances} == {0}

@@ -13,7 +13,7 @@ from vscheck.numerics.descent import Block, Descent, Start, descend
 from vscheck.numerics.flow import approach
 from vscheck.numerics.gram import Array
 from vscheck.numerics.loss import Loss
-from vscheck.numerics.svm import NotSeparable, Separator, max_margin
+from vscheck.numerics.svm import NotSeparable, NotVerified, Separator, max_margin
 
 from .data import GROUPS, Dataset, draw, group_labels, group_means
 
@@ -51,6 +51,14 @@ def scaled_ratios(point: Point, block: Observed) -> Array:
     with np.errstate(all="ignore"):
         ratios: Array = (scales * extremes.highest).max(axis=0) / (scales * extremes.lowest).min(axis=0)
     return ratios
+
+
+def surrounds_origin(gram: Array) -> bool:
+    """Whether a convex combination of the examples vanishes, which a linear program settles at any rank."""
+    from scipy.optimize import linprog  # Slow to import, and seldom needed.
+
+    rows = np.vstack([gram / gram.diagonal().max(), np.ones(len(gram))])
+    return bool(linprog(np.zeros(len(gram)), A_eq=rows, b_eq=np.append(np.zeros(len(gram)), 1)).success)
 
 
 class Mixture(Model):
@@ -96,6 +104,10 @@ class Mixture(Model):
                 return float(1 / svm(1.0, 1.0).norm)
             except NotSeparable:
                 return 0.0
+            except NotVerified:
+                if surrounds_origin(gram.dense()):
+                    return 0.0
+                raise
 
         @cache
         def direction() -> Array:
