@@ -1,13 +1,14 @@
 """One setting of a claim, as a function of its sampler's random numbers."""
 
 import contextlib
+import copy
 import math
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from vscheck.claims.claim import Claim
+from vscheck.claims.claim import Claim, Named
 from vscheck.claims.model import Instance, Point
 from vscheck.evidence.evaluation.arithmetic import noting_range, rounding_in
 from vscheck.evidence.evaluation.clauses import binds_steps
@@ -21,6 +22,7 @@ from vscheck.evidence.randomness.tracing import Runaway, cost_of, traced
 from vscheck.evidence.sampling.tally import Place
 from vscheck.evidence.sampling.trials import Trial, model_of, named_steps, step_axes, tightest
 from vscheck.evidence.sampling.witness import Confirmation
+from vscheck.expressions.language import Exists
 
 STEPS = 100
 """Of a run that could go on, unless the experiment names its own horizon."""
@@ -49,9 +51,17 @@ class Look:
     """Whether a strict inequality is within rounding of equality."""
 
 
+def attackable(claim: Claim) -> tuple[Named, ...]:
+    """The parts that one instance can break. No run can break an estimate or an "eventually"."""
+    return (
+        () if claim.estimate else tuple(part for part in claim.parts if not isinstance(part.formula, Exists))
+    )
+
+
 class Target:
     def __init__(self, claim: Claim, start: Foothold, seed: int) -> None:
-        self.claim, self.start, self.parameters = claim, start, parameters_of(claim, start.point)
+        self.claim, self.start, self.parameters = copy.copy(claim), start, parameters_of(claim, start.point)
+        self.claim.parts = attackable(claim)
         is_free = not claim.evidence[start.experiment].steps and not any(
             binds_steps(each.formula) for each in on_data(claim)
         )

@@ -54,6 +54,11 @@ def _everywhere(term: Expr, equations: list[Boolean]) -> Boolean:
     return And(*(for_all(*(i for i in term.args if i in each.free_symbols), each) for each in equations))
 
 
+@lru_cache(maxsize=1024)
+def _stated(term: Expr) -> Boolean:
+    return _everywhere(term, _equations(term))
+
+
 class Agreement(Watch):
     """It finds nothing if the model leaves the observable out, or leaves out what defines it.
 
@@ -62,7 +67,7 @@ class Agreement(Watch):
     """
 
     def __init__(self, term: Expr, parameters: Parameters, thorough: bool) -> None:
-        super().__init__(_everywhere(term, _equations(term)), parameters, measured=True)
+        super().__init__(_stated(term), parameters, measured=True)
         self.term, self.thorough = term, thorough
 
     def tested(self, frame: Frame) -> Boolean:

@@ -22,7 +22,7 @@ CHUNK = 2**17  # Array elements at a time, so that pairs of examples stay in the
 NOISE_FLOOR = (
     1e-13  # Where noise is not measured, a quantity that decays is trusted to this share of its start.
 )
-STRICTLY = 1e-13  # A strict relation with less slack than this may hold by rounding alone.
+LAST_PLACES = 1e-13  # A slack within this is rounding, whatever the formula.
 
 Ranges = Mapping[Index, Any]
 
@@ -158,16 +158,16 @@ class Measure:
         clause, frame, shape = self.clause, self.frame, tuple(map(len, ranges.values()))
         if not frame.iterates:
             frame.out_of_range.clear()
-        if self.floor is None:
-            first = self.sides({index: values[:1] for index, values in ranges.items()})[1:3]
-            sizes = (float(np.max(np.abs(side))) for side in first)
-            self.floor = NOISE_FLOOR * min((size for size in sizes if 0 < size < math.inf), default=0)
         state, is_plain = State.HOLDS, False
-        if not clause.is_delicate:
+        if not clause.is_delicate or self.floor is None:
             _, left, right, slack = self.sides(ranges)
             spot = np.unravel_index(np.argmin(slack), shape)  # argmin finds a NaN first.
-            least = STRICTLY if clause.is_strict else 0
+            least = LAST_PLACES if clause.is_strict else -LAST_PLACES
             is_plain = slack[spot] >= least and not (frame.out_of_range or self.judges_all)
+            state = State.TIE if slack[spot] < 0 else State.HOLDS
+        if self.floor is None:
+            sizes = (float(np.abs(side[..., :1] if np.ndim(side) else side).max()) for side in (left, right))
+            self.floor = NOISE_FLOOR * min((size for size in sizes if 0 < size < math.inf), default=0)
         if not is_plain:
             found = judged(clause, frame, self._axes(ranges), shape, self.tolerance, self.floor)
             left, right, slack, state = found.left, found.right, found.slack, State(found.states.max())
@@ -185,7 +185,8 @@ class Measure:
         at = {index: int(values[k]) for (index, values), k in zip(ranges.items(), spot, strict=True)}
         value, bound = (float(np.broadcast_to(side, shape)[spot]) for side in (left, right))
         fixed = {index: int(value) for index, value in self.fixed.items()}
-        return Outcome(state, float(slack[spot]), value, bound, clause, fixed | at, frame.on_extremes)
+        least = 0.0 if state is State.TIE else float(slack[spot])
+        return Outcome(state, least, value, bound, clause, fixed | at, frame.on_extremes)
 
     def _earliest(self, slack: Any) -> tuple[Any, ...]:
         """The worst violation at the first step that has one, which is the cheapest to re-check."""

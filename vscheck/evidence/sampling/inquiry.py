@@ -12,7 +12,7 @@ from vscheck.claims.experiments import Growth, Profile, Sample, Search
 from vscheck.claims.results import AdversaryRecord, ClaimResult
 from vscheck.claims.verdicts import Verdict
 from vscheck.evidence.adversary.climb import Attack, Attacked
-from vscheck.evidence.adversary.target import Foothold
+from vscheck.evidence.adversary.target import Foothold, attackable
 from vscheck.evidence.evaluation.parameters import Unevaluable
 from vscheck.evidence.evaluation.regime import Contradiction, as_text
 from vscheck.evidence.randomness.drawing import setting_key
@@ -25,7 +25,6 @@ from vscheck.evidence.sampling.statistics import SECOND_LOOK, Rule
 from vscheck.evidence.sampling.tally import Place
 from vscheck.evidence.sampling.trials import Audit, describe_error, horizon_of, model_of
 from vscheck.evidence.sampling.witness import SCREENING_DRAWS, Confirm, Found, Shrink, read_point, witness_of
-from vscheck.expressions.language import Exists
 
 Rounds = Generator[Sequence[Any], Sequence[Any], None]
 OUTSIDE_DRAWS = 2
@@ -275,11 +274,10 @@ class Inquiry:
             )
 
     def _attack(self) -> Rounds:
-        """No one draw can break an estimate or an "eventually", so those are left alone."""
         claim, inside = self.claim, [cell for cell in self.cells if cell.tally.count and not cell.grown]
         if self.result.verdict is Verdict.REFUTED or self.doubts or self._errors() or not inside:
             return
-        if claim.estimate or all(part.formula.has(Exists) for part in claim.parts):
+        if not attackable(claim):
             return
         self.adversary = AdversaryRecord(steered=False)
         if not (starts := self._starts([cell for cell in inside if cell.tally.random])):
