@@ -262,3 +262,12 @@ def test_an_operator_without_rules_is_refused():
         )
     with pytest.raises(InputError):
         Entailment.of([], sympy.Function("f")(sympy.Symbol("x")) > 0)
+
+
+@pytest.mark.parametrize("root", ["sqrt(-x)", "(-2*x^3)^(1/3)", "sqrt(-abs(x))", "sqrt(-x*exp(x))"])
+def test_the_root_of_minus_zero_is_no_contradiction(root):
+    at_zero, by_solver = ["x >= 0", "x <= 0"], Certificate("solver", (True, (), 64, False))
+    forged = Certificate("proved", by=(DEFINED, Certificate("point", ((number(0),),)), by_solver))
+    with pytest.raises(InvalidCertificate, match="does not refute"):
+        check_statement(Statement.of(f"{root} > 5", at_zero), forged)
+    assert decide(Statement.of("y > 5", [*at_zero, f"{root} + y*exp(y) == 1"])).verdict != "vacuous"

@@ -217,7 +217,10 @@ class Algebra:
         """A value that has these properties, as a product of powers of atoms that have them."""
         powers: list[tuple[Atom, Exponent]] = []
         for _ in range(4):
-            usable = len(value) == 1 and (not nonnegative or all(a.nonnegative for a in value.atoms))
+            # Where x is 0, both x and -x are non-negative, but the factor -1 is not.
+            usable = len(value) == 1 and (
+                not nonnegative or (min(value)[1] > 0 and all(a.nonnegative for a in value.atoms))
+            )
             common = [(atom, e) for atom, e in value.lowest_powers() if usable or atom.positive]
             if not common:
                 break
