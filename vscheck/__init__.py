@@ -7,8 +7,12 @@ first use, so that `vscheck --help` does not wait for SymPy.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from vscheck.reading.hooks import hook_sympy as _hook_sympy
+
 if TYPE_CHECKING:
     from vscheck.api import *  # noqa: F403
+
+_hook_sympy()
 
 
 def __getattr__(name: str) -> Any:

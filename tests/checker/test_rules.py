@@ -270,4 +270,6 @@ def test_the_root_of_minus_zero_is_no_contradiction(root):
     forged = Certificate("proved", by=(DEFINED, Certificate("point", ((number(0),),)), by_solver))
     with pytest.raises(InvalidCertificate, match="does not refute"):
         check_statement(Statement.of(f"{root} > 5", at_zero), forged)
-    assert decide(Statement.of("y > 5", [*at_zero, f"{root} + y*exp(y) == 1"])).verdict != "vacuous"
+    assert (
+        decide(Statement.of("y > 5", [*at_zero, f"{root} + y*exp(y) == 1"]), effort=0.05).verdict != "vacuous"
+    )

@@ -83,3 +83,20 @@ def test_a_claim_given_as_text_loads_no_heavy_library():
         "print(verdict, {'sympy', 'numpy', 'z3', 'cvc5'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "proved set()\n"
+
+
+@pytest.mark.parametrize(
+    "imports",
+    ["vscheck.claims.statement, sympy", "sympy, vscheck", "vscheck.expressions.language, sympy"],
+)
+def test_sympy_is_hooked_before_a_formula_is_built_whatever_is_imported_first(imports):
+    program = f"""
+import {imports}, sympy.stats
+x = sympy.Symbol("x", positive=True)
+for build in (lambda: 0.1*x + 0.2*x > 0.3*x, lambda: sympy.stats.E(x**2)):
+    try:
+        build()
+    except Exception as error:
+        print(type(error).__name__)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["InputError"] * 2

@@ -3,22 +3,19 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
-
-from sympy.logic.boolalg import Boolean
+from typing import TYPE_CHECKING, Any
 
 from vscheck.errors import InputError
 from vscheck.expressions import storage
 from vscheck.expressions.evaluate import Evaluation, NoValue, TooCoarse, precision
 from vscheck.expressions.sorts import require_scalar
-from vscheck.expressions.symbolic import from_sympy, to_sympy
 from vscheck.expressions.terms import Term, apply, join, number
-from vscheck.reading.names import (
-    spelled_as,
-    with_euler,
-)
+from vscheck.reading.names import spelled_as, with_euler
 from vscheck.reading.parser import check_size, parse_term
 from vscheck.reading.scalar import read_scalar
+
+if TYPE_CHECKING:  # A claim given as text needs no SymPy.
+    from sympy.logic.boolalg import Boolean
 
 
 @dataclass(frozen=True)
@@ -54,17 +51,21 @@ class Statement:
         return cls(*read_scalar(claim, given, integers, declared))
 
     @classmethod
-    def derived(cls, goal: Boolean, given: Iterable[Boolean]) -> "Statement":
+    def derived(cls, goal: "Boolean", given: Iterable["Boolean"]) -> "Statement":
         """From formulas that vscheck has made by exact steps. Unlike a user's, they may be True or False."""
         return cls(*read_scalar(goal, given, (), (), is_typed=False))
 
     @property
-    def claim(self) -> Boolean:
+    def claim(self) -> "Boolean":
         """The goal in SymPy, as it was written."""
+        from vscheck.expressions.symbolic import to_sympy
+
         return to_sympy(self.goal)
 
     @property
-    def given(self) -> tuple[Boolean, ...]:
+    def given(self) -> tuple["Boolean", ...]:
+        from vscheck.expressions.symbolic import to_sympy
+
         return tuple(map(to_sympy, self.hypotheses))
 
     @property
@@ -114,6 +115,8 @@ def exact_value(name: str, value: Any) -> Term:
     elif isinstance(value, Term | Fraction | int):
         term = value if isinstance(value, Term) else number(value)
     else:
+        from vscheck.expressions.symbolic import from_sympy
+
         term = from_sympy(value)
     if term.names or term.is_formula:
         raise InputError(f"the value of {name} is not a number: {term}")

@@ -8,7 +8,7 @@ from sympy import Basic, Expr, preorder_traversal
 from sympy.stats.rv import is_random, random_symbols
 
 from vscheck.errors import InputError
-from vscheck.expressions.language import observables_in
+from vscheck.expressions import language  # It may be the very module that is importing SymPy.
 from vscheck.reading.callers import call_by_user
 
 _ADVICE = (
@@ -22,7 +22,7 @@ _sympy_answer = is_random.dispatch(Expr)
 @is_random.register(Expr)  # type: ignore[untyped-decorator]
 def _is_random(term: Expr) -> bool:
     answer = bool(_sympy_answer(term))
-    if observables_in(term) or (not answer and term.free_symbols and _is_asked_for_a_claim()):
+    if language.observables_in(term) or (not answer and term.free_symbols and _is_asked_for_a_claim()):
         raise InputError(f"SymPy would take {term} for a constant and drop its expectation: {_ADVICE}")
     return answer
 

@@ -13,8 +13,7 @@ from sympy.logic.boolalg import BooleanAtom
 from sympy.multipledispatch import dispatch
 
 from vscheck.errors import InputError
-from vscheck.expressions.floats import unrounded
-from vscheck.expressions.language import Binder
+from vscheck.expressions import floats, language  # Either may be the very module that is importing SymPy.
 from vscheck.reading.callers import call_by_user
 
 CLOSE = 1e-9  # A difference this small may be rounding, as in (1 - 0.99999)*x against x/100000.
@@ -25,7 +24,7 @@ _COMPARING = ("sympy.core.relational", "sympy.core.decorators", "sympy.core.expr
 def refuse_settled(formulas: Iterable[Any], role: str, *values: bool) -> None:
     """Refuse a formula of which SymPy has left only one of these truth values."""
     for formula in formulas:
-        while isinstance(formula, Binder):
+        while isinstance(formula, language.Binder):
             formula = formula.body
         if isinstance(formula, BooleanAtom) and bool(formula) in values:
             raise InputError(
@@ -58,9 +57,10 @@ def _is_close_call(lhs: Expr, rhs: Expr) -> bool:
 
 
 def _are_close(a: Any, b: Any) -> bool:
-    floats = [each for each in (a, b) if isinstance(each, Float)]
-    is_residue = any(abs(each) < CLOSE and unrounded(each) is None for each in floats)  # 0.1 + 0.2 - 0.3
-    return is_residue or (bool(floats) and a != b and math.isclose(a, b, rel_tol=CLOSE))
+    rounded = [each for each in (a, b) if isinstance(each, Float)]
+    # What is left of 0.1 + 0.2 - 0.3.
+    is_residue = any(abs(each) < CLOSE and floats.unrounded(each) is None for each in rounded)
+    return is_residue or (bool(rounded) and a != b and math.isclose(a, b, rel_tol=CLOSE))
 
 
 def _refuse(lhs: Expr, rhs: Expr) -> None:

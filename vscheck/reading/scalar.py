@@ -1,16 +1,13 @@
-"""Reads a scalar claim, in text or SymPy, into terms with one spelling for each name."""
+"""Reads a scalar claim, in text or SymPy, into terms with one spelling for each name.
+
+SymPy is imported only if some formula is not text.
+"""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-import sympy
-
 from vscheck.errors import InputError
-from vscheck.expressions.sorts import require_scalar
-from vscheck.expressions.symbolic import as_real, assumptions, from_sympy
-from vscheck.expressions.terms import RELATIONS, Term, join, variable
-from vscheck.reading.expectations import refuse_expectations
-from vscheck.reading.folding import refuse_settled
+from vscheck.expressions.terms import RELATIONS, Term, join
 from vscheck.reading.names import (
     EULER,
     as_product,
@@ -20,13 +17,10 @@ from vscheck.reading.names import (
     name_key,
     one_spelling,
     spelled_as,
-    spelling,
     with_euler,
 )
-from vscheck.reading.parser import check_names, check_size, parse_formula
+from vscheck.reading.parser import check_names, parse_formula
 from vscheck.reading.tokens import check_escapes, is_name
-
-_STATED = ("real", "positive", "negative", "nonnegative", "nonpositive", "zero", "integer", "even", "odd")
 
 
 class Reading(NamedTuple):
@@ -47,14 +41,15 @@ def read_scalar(
     formulas = [_read(formula, symbols) for formula in written]
     whole = [str(name) for name in _listed(integers)]
     for symbol in symbols.values():
-        _check_assumptions(symbol)
-        named = {symbol: variable(spelling(symbol.name))}
-        facts = (fact.substitute(named) for fact in assumptions(symbol))
-        formulas += [fact for fact in facts if fact not in formulas[1:]]
+        from vscheck.reading.symbols import assumed_of
+
+        formulas += [fact for fact in assumed_of(symbol) if fact not in formulas[1:]]
         whole += [symbol.name] if symbol.is_integer else []
     formulas = one_spelling(formulas)
     names = join("and", formulas).names
-    if is_typed:
+    if is_typed and not all(isinstance(formula, str) for formula in written):
+        from vscheck.reading.folding import refuse_settled
+
         refuse_settled([claim], "the conclusion", True, False)
         refuse_settled(written[1:], "a hypothesis", False)
         # A Symbol's sign is lost with the hypothesis that it made True, if only text has its name.
@@ -113,29 +108,6 @@ def _read(formula: Any, symbols: dict[str, Any]) -> Term:
         return parse_formula(formula)
     if isinstance(formula, bool):
         raise InputError(f"got Python's {formula}, not a formula: write an equation as Eq(a, b), or as text")
+    from vscheck.reading.symbols import read_sympy
 
-    refuse_expectations(formula)
-    term = from_sympy(formula, scalar=False)
-    check_size(term)
-    require_scalar(term)
-    names = {symbol: spelling(symbol.name) for symbol in term.names}
-    for symbol, name in names.items():
-        other = symbols.setdefault(name_key(name), symbol)
-        if other != symbol and (other.name == symbol.name or other.assumptions0 != symbol.assumptions0):
-            raise InputError(f"two different Symbols are named {name}; give them the same assumptions")
-    return term.substitute({symbol: variable(name) for symbol, name in names.items()})
-
-
-def _check_assumptions(symbol: sympy.Symbol) -> None:
-    """Refuse a Symbol that assumes more than `assumptions` can state, since a witness might break it."""
-    real = as_real(symbol)
-    weaker = sympy.Symbol(
-        "x", **{name: value for name, value in real.assumptions0.items() if name in _STATED}
-    )
-    for name, value in sorted(real.assumptions0.items(), key=lambda item: item[::-1], reverse=True):
-        is_gapped = name in ("integer", "even", "odd") and not value and not real.is_integer
-        if is_gapped or weaker.assumptions0.get(name) != value:
-            raise InputError(
-                f"{symbol} is assumed {'' if value else 'not '}to be {name}, which a scalar claim cannot "
-                "say; give a Symbol only a sign, integer=True or a parity"
-            )
+    return read_sympy(formula, symbols)
