@@ -380,3 +380,11 @@ def test_an_older_report_may_have_a_fact_of_the_paper_in_another_form(of_the_pap
     ids = ["fact-1.pairs", "lemma-1"]
     assert outcomes(of_the_paper, both(edit, older), ids, old=True) == {ids[0]: fact, ids[1]: lemma}
     assert outcomes(of_the_paper, edit, ids)["lemma-1"] == "failed"
+
+
+def test_a_claim_keeps_its_own_k_beside_the_constant_of_an_order():
+    claim = Claim("own", given="x >= 1", holds="K*x + 1 <~ x", constants={reals("K")[0]: 3})
+    report = check(claim, jobs=1)
+    assert report.claims[0].constants["K"] == "3" and float(report.claims[0].constants["K′"]) >= 4
+    assert outcomes(report.model_dump_json()) == {"own": "confirmed"}
+    assert outcomes(report.model_dump_json(), put("own", "constants", "K′", "3")) == {"own": "failed"}

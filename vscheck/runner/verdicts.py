@@ -15,9 +15,17 @@ def from_decision(result: ClaimResult, statement: Statement, decision: Decision)
     result.sides = [f"{side} = {value}".replace("= ≈", "≈") for side, value in (decision.sides or {}).items()]
     result.scalar, result.certificate = statement.to_json(), decision.certificate
     if decision.constant is not None:
-        result.constants["K"] = decision.constant
+        result.constants[name_of_found_constant(result)] = decision.constant
     if decision.verdict is Verdict.PROVED or decision.obligations:
         result.proof = ProofRecord(complete=True, obligations=[each.smtlib for each in decision.obligations])
+
+
+def name_of_found_constant(result: ClaimResult) -> str:
+    """The constant of a proved `<~` is shown as K, with primes if the claim has a K of its own."""
+    name = "K"
+    while name in result.constants_depend_on:
+        name += "′"
+    return name
 
 
 def from_proof(result: ClaimResult, record: ProofRecord, sampled: bool) -> None:

@@ -25,7 +25,7 @@ from vscheck.runner.replay.scalar import (
     stored_claim,
 )
 from vscheck.runner.tasks import statement_of
-from vscheck.runner.verdicts import settle
+from vscheck.runner.verdicts import name_of_found_constant, settle
 
 SHOWN = {
     "statement": "statement",
@@ -123,8 +123,8 @@ class ReplayOfFile:
 
     def _verdict(self, result: ClaimResult, claim: Claim | None) -> str:
         # The K of a proved `<~` is shown among the constants, and is no part of the statement.
-        is_found = result.scalar is not None and "K" not in result.constants_depend_on
-        found = result.constants.get("K") if is_found else None
+        name = name_of_found_constant(result)
+        found = result.constants.get(name) if result.scalar is not None else None
         if claim is not None and self._is_restated(result, claim):
             from vscheck.runner.replay.sampled import require_passing_trials
 
@@ -133,7 +133,7 @@ class ReplayOfFile:
                 "the paper now states this cited fact otherwise, so only its counts were checked"
             )
         if claim is not None:
-            self._require_shown(result, claim, {} if found is None else {"K": found})
+            self._require_shown(result, claim, {} if found is None else {name: found})
         if result.verdict is Verdict.UNDECIDED:
             raise NotChecked("an undecided claim has no evidence to check")
         if result.scalar is not None:
