@@ -23,8 +23,12 @@ SOURCES = {name_of(path): path.read_text("utf-8") for path in sorted(ROOT.rglob(
 
 
 def imports(module):
-    """Those inside functions count too."""
-    for node in ast.walk(ast.parse(SOURCES[module])):
+    """Those inside functions count too, and those for annotations alone do not."""
+    tree = ast.parse(SOURCES[module])
+    tree.body = [
+        n for n in tree.body if not (isinstance(n, ast.If) and ast.unparse(n.test) == "TYPE_CHECKING")
+    ]
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -60,11 +64,11 @@ def row(label, modules):
 
 def main(packages):
     trusted, groups = closure(packages), defaultdict(list)
-    evaluation = [module for module in closure(["vscheck.checker.rules"]) if ".expressions." in module]
+    evaluation = [module for module in closure(["vscheck.checker.verdicts"]) if ".expressions." in module]
     for module in trusted:
         parts = module.split(".")
         folder = "/".join(parts[1 : 3 if parts[1:3] == ["checker", "kernel"] else 2])
-        groups[folder + ", as far as the rules use it" * (module in evaluation)].append(module)
+        groups[folder + ", as far as `check_statement` uses it" * (module in evaluation)].append(module)
     print("| part | files | lines | code lines |\n|---|---|---|---|")
     for label, modules in sorted(groups.items()):
         row(label, modules)

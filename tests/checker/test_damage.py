@@ -19,6 +19,7 @@ from vscheck.prover import decide, entails, inequalities, orders, propose, solve
 from vscheck.prover.attempts import Reduction
 from vscheck.prover.methods.cases import CaseSplit
 from vscheck.prover.search.solutions import SolutionSearch
+from vscheck.prover.storage import certificate_from_json, certificate_to_json
 
 # Twins: a claim and its hypotheses, with two values for the gap in them, and the verdict at each.
 TWINS = [
@@ -65,7 +66,7 @@ def solved():
         for value, verdict in (rest[:2], rest[2:]):
             decision = decide(each := statement(claim, given, value))
             assert decision.verdict == verdict, each
-            found.append((each, verdict, Certificate.from_json(json.loads(json.dumps(decision.certificate)))))
+            found.append((each, verdict, certificate_from_json(json.loads(json.dumps(decision.certificate)))))
     return found
 
 
@@ -128,7 +129,7 @@ def test_malformed_json_is_a_clean_rejection():
     random, outcomes = Random(0), Counter()
     for each, verdict, certificate in solved() * 20:
         holder = place = None
-        value = data = copy.deepcopy(certificate.to_json())
+        value = data = copy.deepcopy(certificate_to_json(certificate))
         while isinstance(value, dict | list) and value and (holder is None or random.random() < 0.85):
             holder, place = (
                 value,
@@ -137,13 +138,13 @@ def test_malformed_json_is_a_clean_rejection():
             value = holder[place]
         holder[place] = random.choice(JUNK[:-1])
         try:
-            assert check_statement(each, Certificate.from_json(data)).verdict == verdict
+            assert check_statement(each, certificate_from_json(data)).verdict == verdict
         except InvalidCertificate:
             outcomes["rejected"] += 1
     assert outcomes["rejected"] > 300
     for junk in JUNK:
         with pytest.raises(InvalidCertificate):
-            Certificate.from_json(junk)
+            certificate_from_json(junk)
 
 
 def test_a_step_takes_no_other_steps_certificate():

@@ -22,6 +22,7 @@ from vscheck.expressions.logic import where
 from vscheck.expressions.terms import ONE, Term, apply, call, number, variable
 from vscheck.prover import decide, strategy
 from vscheck.prover.attempts import WorkBudget
+from vscheck.prover.storage import certificate_from_json
 from vscheck.reading.parser import parse_formula, parse_term
 
 x, t = variable("x"), variable("t")
@@ -201,7 +202,7 @@ def test_a_change_of_sign_that_shows_no_solution_is_rejected(facts, integers, ga
 def proof(claim, *given, integers=()):
     decision = decide(Statement.of(claim, given, integers))
     assert decision.verdict == "proved"
-    return Certificate.from_json(decision.certificate)
+    return certificate_from_json(decision.certificate)
 
 
 def family(values, rate=t, size=1):

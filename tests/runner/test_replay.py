@@ -256,7 +256,7 @@ def test_each_certificate_of_a_proof_is_needed_and_fits_one_step(saved, folder):
 
 def test_no_certificate_proves_a_false_step(saved, monkeypatch):
     """The kernel is offered real certificates of other steps."""
-    from vscheck.checker import Certificate
+    from vscheck.prover.storage import certificate_from_json
     from vscheck.runner import proving
 
     claims, rng = json.loads(saved)["claims"], random.Random(0)
@@ -268,7 +268,7 @@ def test_no_certificate_proves_a_false_step(saved, monkeypatch):
         for c in (each["proof"]["certificates"] or {}).values()
     ]
     (a,), honest = reals("a"), proving._search
-    for certificate in map(Certificate.from_json, stored):
+    for certificate in map(certificate_from_json, stored):
         monkeypatch.setattr(proving, "_search", lambda *asked, wrong=certificate: honest(*asked) or wrong)
         given, holds = rng.choice([(a > 0, a**2 > a), ([a > 1, a**2 < 1], a > 5), ([], 1 / a**2 > 0)])
         claim = Claim("false", given=given, holds=holds, proof=lambda p: [])

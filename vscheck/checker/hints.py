@@ -26,7 +26,8 @@ def require_known(tree: Term, is_formula: bool = True) -> None:
     """Refuse a tree with an operator that is unknown here, or that has the wrong arguments."""
     for part in tree.walk():
         require(part.op in _KNOWN, f"the checker has no rules for `{part.op}`")
-        require(not part.args or part.value is None, f"`{part.op}` has both a value and arguments")
+        is_leaf = part.op == "var" or part.value is not None
+        require(not (is_leaf and part.args), f"`{part.op}` has both a value and arguments")
     require((sort_of(tree) is Sort.TRUTH) == is_formula, "a formula and a term are mixed up")
 
 

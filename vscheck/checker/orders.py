@@ -5,12 +5,12 @@ from fractions import Fraction
 from itertools import count
 
 from vscheck.checker.certificate import require
-from vscheck.claims.statement import Statement
+from vscheck.expressions.implication import Implication
 from vscheck.expressions.logic import compare, is_whole
 from vscheck.expressions.terms import HALF, ONE, Term, apply, join, number, variable
 
 
-def has_orders(statement: Statement) -> bool:
+def has_orders(statement: Implication) -> bool:
     """Whether `<~` occurs in the statement."""
     return any(part.op == "lesssim" for f in (statement.goal, *statement.hypotheses) for part in f.walk())
 
@@ -21,7 +21,7 @@ class Orders:
     One K serves them all, since a larger one only weakens a hypothesis.
     """
 
-    def __init__(self, statement: Statement) -> None:
+    def __init__(self, statement: Implication) -> None:
         self.integers = statement.integers
         self.k, self.t = (variable(_unused(name, statement)) for name in ("K", "t"))
         premises, self.goal = statement.as_implication()
@@ -44,23 +44,23 @@ class Orders:
         log = apply("log", self.t)
         self.rates = [self.t, self.t**HALF, self.t ** Fraction(1, 8), log, log**HALF, apply("log", log)]
 
-    def _claiming(self, goal: Term) -> Statement:
-        return Statement(goal, self.hypotheses, self.integers)
+    def _claiming(self, goal: Term) -> Implication:
+        return Implication(goal, self.hypotheses, self.integers)
 
-    def signs(self, link: Term) -> Statement:
+    def signs(self, link: Term) -> Implication:
         """That neither side of A <~ B is negative."""
         return self._claiming(join("and", [compare("ge", side) for side in link.args]))
 
-    def with_constant(self, link: Term, constant: Term) -> Statement:
+    def with_constant(self, link: Term, constant: Term) -> Implication:
         """That A ≤ constant·B."""
         require(constant.names in ((), (self.k.value,) * self.has_constant), "the constant has a variable")
         return self._claiming(compare("le", link.args[0], constant * link.args[1]))
 
-    def with_any_constant(self, link: Term) -> Statement:
+    def with_any_constant(self, link: Term) -> Implication:
         """What A ≤ K·B says whatever K is: that B is positive where A is."""
         return self._claiming(join("or", [compare("le", link.args[0]), compare("gt", link.args[1])]))
 
-    def along(self, link: Term, family: Mapping[str, Term], rate: Term, size: int, start: int) -> Statement:
+    def along(self, link: Term, family: Mapping[str, Term], rate: Term, size: int, start: int) -> Implication:
         """That for each whole t ≥ start, the family meets the hypotheses, and A/B ≥ rate/size."""
         t = self.t
         require(rate in self.rates and size > 0, "the ratio's bound is not known to grow without end")
@@ -73,8 +73,8 @@ class Orders:
         facts = [hypothesis.substitute(family) for hypothesis in self.hypotheses]
         facts += [apply("eq", value, value) for value in family.values()] + [compare("gt", right)]
         goal = join("and", [*facts, compare("ge", left, (rate if size == 1 else rate / size) * right)])
-        return Statement(goal, (compare("ge", t, number(start)),), (t.value,))
+        return Implication(goal, (compare("ge", t, number(start)),), (t.value,))
 
 
-def _unused(name: str, statement: Statement) -> str:
+def _unused(name: str, statement: Implication) -> str:
     return next(new for k in count() if (new := f"{name}{k or ''}") not in statement.names)

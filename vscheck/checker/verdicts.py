@@ -11,8 +11,8 @@ from vscheck.checker.problem import Premise, Problem
 from vscheck.checker.rules import Obligation, check_premises
 from vscheck.checker.rules.enclosure import open_conditions
 from vscheck.checker.witnesses import check_solution, outcome_at
-from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import Verdict
+from vscheck.expressions.implication import Implication
 from vscheck.expressions.logic import where
 from vscheck.expressions.terms import Term
 
@@ -21,6 +21,7 @@ from vscheck.expressions.terms import Term
 class Ruling:
     """What a certificate has been found to show.
 
+    >>> from vscheck.claims.statement import Statement
     >>> from vscheck.expressions.terms import ZERO
     >>> check_statement(Statement.of("1/x > 0"), Certificate("undefined", ((ZERO,),))).witness
     {'x': '0'}
@@ -32,11 +33,12 @@ class Ruling:
     constant: str | None = None  # With which a `<~` holds.
 
 
-def check_statement(statement: Statement, certificate: Certificate) -> Ruling:
+def check_statement(statement: Implication, certificate: Certificate) -> Ruling:
     """The verdict that the certificate shows: proved, refuted, vacuous or undefined.
 
     Raises InvalidCertificate if it shows none.
 
+    >>> from vscheck.claims.statement import Statement
     >>> nowhere = Certificate("vacuous", by=(Certificate("enclosure"),))
     >>> print(check_statement(Statement.of("x > 5", given=["x > 1", "x < 0"]), nowhere).verdict)
     vacuous
@@ -53,13 +55,13 @@ def check_statement(statement: Statement, certificate: Certificate) -> Ruling:
     return replace(ruling, obligations=tuple(dict.fromkeys(ruling.obligations)))
 
 
-def region(statement: Statement, hypotheses: tuple[Term, ...] | None = None) -> Problem:
+def region(statement: Implication, hypotheses: tuple[Term, ...] | None = None) -> Problem:
     """Where the statement's hypotheses, or those given, are defined and true."""
     formulas = statement.hypotheses if hypotheses is None else hypotheses
     return Problem((), frozenset(statement.integers)).plus(*map(where, formulas))
 
 
-def domain_problems(statement: Statement) -> list[tuple[Problem, Term]]:
+def domain_problems(statement: Implication) -> list[tuple[Problem, Term]]:
     """Problems whose solutions leave a term with no value, each with the condition that they break."""
     given, premises = statement.hypotheses, tuple(statement.as_implication()[0])
     needs = [(given[:i] + given[i + 1 :], hypothesis) for i, hypothesis in enumerate(given)]
@@ -69,13 +71,13 @@ def domain_problems(statement: Statement) -> list[tuple[Problem, Term]]:
     return [each for known, formula in needs for each in open_conditions(region(statement, known), formula)]
 
 
-def link_problems(statement: Statement) -> list[Premise]:
+def link_problems(statement: Implication) -> list[Premise]:
     """For each link of the claim, the problem whose solutions make it false."""
     allowed = region(statement)
     return [Premise(str(link), allowed.plus(where(link, False))) for link in statement.goal.parts("and")]
 
 
-def _plain(statement: Statement, certificate: Certificate) -> Ruling:
+def _plain(statement: Implication, certificate: Certificate) -> Ruling:
     for formula in (statement.goal, *statement.hypotheses):
         require_known(formula)
     match certificate:
@@ -122,19 +124,19 @@ def _with_orders(orders: Orders, certificate: Certificate) -> Ruling:
     return ruling
 
 
-def _proved(statement: Statement, certificate: Certificate) -> tuple[Obligation, ...]:
+def _proved(statement: Implication, certificate: Certificate) -> tuple[Obligation, ...]:
     require(certificate.rule == "proved", "a part of it is no proof")
     return _plain(statement, certificate).obligations
 
 
-def _refuted(statement: Statement, consequence: Statement, values: Any, defined: Certificate) -> Ruling:
+def _refuted(statement: Implication, consequence: Implication, values: Any, defined: Certificate) -> Ruling:
     """`undefined` outranks `refuted`, so a refutation must show that every term is defined."""
     point = as_values(values, statement.names)
     require(outcome_at(consequence, point) is False, "the claim is not shown false at its point")
     return Ruling(Verdict.REFUTED, tuple(_defined(statement, defined)), _spelt(point))
 
 
-def _defined(statement: Statement, certificate: Certificate) -> Iterator[Obligation]:
+def _defined(statement: Implication, certificate: Certificate) -> Iterator[Obligation]:
     require(certificate.rule == "defined", "it does not show that the terms are defined")
     wanted = [Premise(f"the terms are defined, as {c}", problem) for problem, c in domain_problems(statement)]
     return check_premises(wanted, certificate.by)

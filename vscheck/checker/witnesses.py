@@ -13,13 +13,13 @@ from vscheck.checker.arithmetic.ranges import Ranges
 from vscheck.checker.certificate import Certificate, require
 from vscheck.checker.hints import as_name, as_rational, as_term, as_values
 from vscheck.checker.problem import Problem
-from vscheck.claims.statement import Statement
 from vscheck.expressions.evaluate import Evaluation, precision
+from vscheck.expressions.implication import Implication
 from vscheck.expressions.logic import rational_value
 from vscheck.expressions.terms import ZERO, Term, apply
 
 
-def outcome_at(statement: Statement, point: Mapping[Any, Term]) -> Term | bool | None:
+def outcome_at(statement: Implication, point: Mapping[Any, Term]) -> Term | bool | None:
     """A subterm that leaves the statement undefined at the point; False if it is false there; else None."""
     if not all(is_integer(point[name]) for name in statement.integers):
         return None

@@ -6,7 +6,7 @@ import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import sympy
 from sympy import Basic, Expr, Symbol
@@ -14,7 +14,6 @@ from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.experiments import Experiment, Growth, Profile, Sample, Search
 from vscheck.claims.model import Model, Point, exact
-from vscheck.claims.results import Chart, Erratum
 from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import EXPECTATIONS
 from vscheck.errors import InputError
@@ -25,6 +24,9 @@ from vscheck.reading.expectations import refuse_expectations
 from vscheck.reading.folding import refuse_settled
 from vscheck.reading.names import name_key, require_one_spelling, spelled_as
 from vscheck.reading.text import Vocabulary, respellings
+
+if TYPE_CHECKING:  # The kernel imports this module, and must not depend on how results are shown.
+    from vscheck.claims.results import Chart, Erratum
 
 Item = TypeVar("Item")
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from vscheck.errors import InputError
 from vscheck.expressions import storage
 from vscheck.expressions.evaluate import Evaluation, NoValue, TooCoarse, precision
-from vscheck.expressions.sorts import require_scalar
-from vscheck.expressions.terms import Term, apply, join, number
+from vscheck.expressions.implication import Implication
+from vscheck.expressions.terms import Term, apply, number
 from vscheck.reading.names import spelled_as, with_euler
 from vscheck.reading.parser import check_size, parse_term
 from vscheck.reading.scalar import read_scalar
@@ -19,23 +19,16 @@ if TYPE_CHECKING:  # A claim given as text needs no SymPy.
 
 
 @dataclass(frozen=True)
-class Statement:
-    """For all real values of the variables (whole ones for `integers`), the hypotheses imply the goal."""
+class Statement(Implication):
+    """An implication that is read from text or SymPy, and can be pinned and stored."""
 
-    goal: Term
-    hypotheses: tuple[Term, ...] = ()
-    integers: tuple[str, ...] = ()
     doubts: tuple[tuple[str, Term], ...] = field(default=(), compare=False)
     """Variables that the text may have meant otherwise, each with that other reading: e as exp(1)."""
 
     def __post_init__(self) -> None:
         for formula in (self.goal, *self.hypotheses):
             check_size(formula)
-            require_scalar(formula)
-        premises, conclusion = self.as_implication()
-        for link in join("and", [*premises, conclusion]).parts("and"):
-            if any(part.op == "lesssim" and part is not link for part in link.walk()):
-                raise InputError(f"`<~` can be joined by `and`, but not by `or`, `not` or `<=>`: {link}")
+        super().__post_init__()
 
     @classmethod
     def of(
@@ -67,18 +60,6 @@ class Statement:
         from vscheck.expressions.symbolic import to_sympy
 
         return tuple(map(to_sympy, self.hypotheses))
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return join("and", [*self.hypotheses, self.goal]).names
-
-    def as_implication(self) -> tuple[list[Term], Term]:
-        """The hypotheses and the goal, with the premise of a goal `A => B` counted as a hypothesis."""
-        premises, conclusion = list(self.hypotheses), self.goal
-        while conclusion.op == "implies":
-            premises.append(conclusion.args[0])
-            conclusion = conclusion.args[1]
-        return premises, conclusion
 
     def pinned(self, values: Mapping[str, Any]) -> "Statement":
         """The statement with exact values in place of some variables. Names that it lacks are passed over."""

@@ -30,6 +30,7 @@ from vscheck.prover.orders import propose_with_orders, prove_unbounded
 from vscheck.prover.readings import under_each_reading
 from vscheck.prover.reasons import spell
 from vscheck.prover.results import Bracket, Decision
+from vscheck.prover.storage import certificate_from_json, certificate_to_json
 from vscheck.prover.strategy import prove
 from vscheck.reading.parser import parse_term
 
@@ -75,8 +76,8 @@ def _checked(statement: Statement, proposal: Proposal) -> Decision:
     if proposal.certificate is None:
         return Decision(Verdict.UNDECIDED, proposal.reason)
     with rejecting_malformed():
-        stored = proposal.certificate.to_json()
-    ruling = check_statement(statement, Certificate.from_json(stored))
+        stored = certificate_to_json(proposal.certificate)
+    ruling = check_statement(statement, certificate_from_json(stored))
     if proposal.example is not None and outcome_at(statement, proposal.example) is not None:
         raise InternalError(f"a proved claim fails at {spell(proposal.example)}")
     return Decision(
@@ -133,7 +134,9 @@ def entails(
     except InvalidCertificate as error:
         return Decision(Verdict.UNDECIDED, f"{_REJECTED}: {error}.")
     reason = "The goal follows from the hypotheses."
-    return Decision(Verdict.PROVED, reason, obligations=obligations, certificate=certificate.to_json())
+    return Decision(
+        Verdict.PROVED, reason, obligations=obligations, certificate=certificate_to_json(certificate)
+    )
 
 
 def solve_constant(statement: Statement, name: str, *, effort: float = 1) -> Bracket:

@@ -6,7 +6,7 @@ from vscheck.checker.certificate import Certificate
 from vscheck.checker.problem import Problem
 from vscheck.checker.verdicts import domain_problems, link_problems, region
 from vscheck.checker.witnesses import outcome_at
-from vscheck.claims.statement import Statement
+from vscheck.expressions.implication import Implication
 from vscheck.expressions.terms import ONE, Term
 from vscheck.prover.attempts import Resolution, Solution, WorkBudget
 from vscheck.prover.reasons import why_proved, why_refuted, why_undefined
@@ -34,7 +34,7 @@ class Proposal:
         return self.certificate is not None and self.certificate.rule == "proved"
 
 
-def propose_inequality(statement: Statement, budget: WorkBudget) -> Proposal:
+def propose_inequality(statement: Implication, budget: WorkBudget) -> Proposal:
     """A proposal for the statement."""
     defined = _show_defined(statement, budget)
     if isinstance(defined, Proposal):
@@ -42,7 +42,7 @@ def propose_inequality(statement: Statement, budget: WorkBudget) -> Proposal:
     return replace(_for_claim(statement, defined, budget), defined=defined)
 
 
-def _show_defined(statement: Statement, budget: WorkBudget) -> Proposal | Certificate | str:
+def _show_defined(statement: Implication, budget: WorkBudget) -> Proposal | Certificate | str:
     """A proposal that the statement is undefined; or a certificate that it is not; or the doubt."""
     steps, doubt = [], ""
     for place, (problem, condition) in enumerate(domain_problems(statement)):
@@ -67,7 +67,7 @@ def _show_defined(statement: Statement, budget: WorkBudget) -> Proposal | Certif
     return doubt or Certificate("defined", by=tuple(steps))
 
 
-def _for_claim(statement: Statement, defined: Certificate | str, budget: WorkBudget) -> Proposal:
+def _for_claim(statement: Implication, defined: Certificate | str, budget: WorkBudget) -> Proposal:
     allowed = region(statement)
     found, example = _solve_or_locate(allowed, budget) if allowed.facts else ({}, None)
     if isinstance(found, Certificate):
@@ -118,7 +118,7 @@ def _solve_or_locate(problem: Problem, budget: WorkBudget) -> tuple[Resolution, 
     return solve(problem, budget.share(0.4)), None
 
 
-def _failure(statement: Statement, problem: Problem, solution: Solution) -> Proposal | None:
+def _failure(statement: Implication, problem: Problem, solution: Solution) -> Proposal | None:
     """What a solution shows about the statement itself, once it has been tidied."""
     for values in (SolutionSearch(problem, WorkBudget(0)).tidy(solution), solution):
         point = {name: values.get(name, ONE) for name in statement.names}

@@ -6,8 +6,8 @@ from flint import arb, fmpq
 
 from vscheck.checker.arithmetic.points import enclose, outcome
 from vscheck.checker.certificate import Certificate
-from vscheck.claims.statement import Statement
 from vscheck.expressions.evaluate import fraction, precision
+from vscheck.expressions.implication import Implication
 from vscheck.expressions.terms import RELATIONS, Term, number
 from vscheck.prover.attempts import Solution
 
@@ -18,7 +18,7 @@ _RULES = {  # Those that the solver does not see.
 }
 
 
-def why_proved(statement: Statement, certificate: Certificate) -> str:
+def why_proved(statement: Implication, certificate: Certificate) -> str:
     """The reason for `proved`."""
     reason = "The claim holds wherever the hypotheses do" if statement.hypotheses else "The claim holds"
     steps = list(certificate.walk())
@@ -29,14 +29,14 @@ def why_proved(statement: Statement, certificate: Certificate) -> str:
     )
 
 
-def why_undefined(statement: Statement, point: Solution, term: Term) -> str:
+def why_undefined(statement: Implication, point: Solution, term: Term) -> str:
     """The reason for `undefined`, where the term has no value at the point."""
     is_given = any(outcome(hypothesis, point) is not True for hypothesis in statement.hypotheses)
     allowed = f", which the {'other ' * is_given}hypotheses allow" * (len(statement.hypotheses) > is_given)
     return f"{term} has no value{_place(point)}{allowed if point else ''}."
 
 
-def why_refuted(statement: Statement, point: Solution) -> tuple[str, dict[str, str] | None]:
+def why_refuted(statement: Implication, point: Solution) -> tuple[str, dict[str, str] | None]:
     """The reason for `refuted`, and the sides of the comparison that fails."""
     description, comparison = _broken_part(statement.goal, point)
     reason = f"{description or 'The claim'} is false{_place(point)}."

@@ -21,6 +21,7 @@ from vscheck.claims.typeset import typeset
 from vscheck.errors import InputError
 from vscheck.expressions.terms import Term
 from vscheck.prover import decide, propose
+from vscheck.prover.storage import certificate_from_json, certificate_to_json
 
 Certificates = Mapping[str, Any]
 """The certificates of a proof's scalar steps, as a report stores them: each under a digest of its step."""
@@ -64,18 +65,18 @@ def _search(question: Question, effort: float) -> Certificate | None:
     if isinstance(question, Entailment):
         return propose(question, effort)
     found = decide(question, effort=effort).certificate
-    return None if found is None else Certificate.from_json(found)
+    return None if found is None else certificate_from_json(found)
 
 
 def _look_up(certificates: Certificates, question: Question, effort: float) -> Certificate | None:
     found = certificates.get(_key(question))
-    return None if found is None else Certificate.from_json(json.loads(found))
+    return None if found is None else certificate_from_json(json.loads(found))
 
 
 @cache
 def _written(certificate: Certificate) -> str:
     """On one line, since a report is indented and a proof has hundreds."""
-    return json.dumps(certificate.to_json(), separators=(",", ":"))
+    return json.dumps(certificate_to_json(certificate), separators=(",", ":"))
 
 
 @cache

@@ -2,13 +2,14 @@
 
 from sympy import Symbol
 
-from vscheck.checker import Certificate, InvalidCertificate, check_statement
+from vscheck.checker import InvalidCertificate, check_statement
 from vscheck.claims.claim import Claim, Constant
 from vscheck.claims.results import ClaimResult
 from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import Verdict
 from vscheck.expressions.symbolic import to_sympy
 from vscheck.prover import decide, recheck, recheck_witness
+from vscheck.prover.storage import certificate_from_json
 from vscheck.reading.parser import parse_term
 from vscheck.runner.replay.outcomes import NotBorneOut, NotChecked, require
 
@@ -49,7 +50,7 @@ def replay_scalar(result: ClaimResult, constant: str | None, effort: float) -> s
             raise NotChecked(f"decided again, it holds with K = {decision.constant}; {constant} is unchecked")
         return "the report has no certificate, so the statement was decided again"
     try:
-        ruling = check_statement(statement, Certificate.from_json(result.certificate))
+        ruling = check_statement(statement, certificate_from_json(result.certificate))
     except InvalidCertificate as error:
         raise NotBorneOut(f"its certificate does not check: {error}") from None
     require(ruling.verdict == result.verdict, f"its certificate shows it {ruling.verdict}")

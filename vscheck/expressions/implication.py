@@ -1,0 +1,36 @@
+"""What the checker decides: a scalar claim, once it has been read."""
+
+from dataclasses import dataclass
+
+from vscheck.errors import InputError
+from vscheck.expressions.sorts import require_scalar
+from vscheck.expressions.terms import Term, join
+
+
+@dataclass(frozen=True)
+class Implication:
+    """For all real values of the variables (whole ones for `integers`), the hypotheses imply the goal."""
+
+    goal: Term
+    hypotheses: tuple[Term, ...] = ()
+    integers: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for formula in (self.goal, *self.hypotheses):
+            require_scalar(formula)
+        premises, conclusion = self.as_implication()
+        for link in join("and", [*premises, conclusion]).parts("and"):
+            if any(part.op == "lesssim" and part is not link for part in link.walk()):
+                raise InputError(f"`<~` can be joined by `and`, but not by `or`, `not` or `<=>`: {link}")
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return join("and", [*self.hypotheses, self.goal]).names
+
+    def as_implication(self) -> tuple[list[Term], Term]:
+        """The hypotheses and the goal, with the premise of a goal `A => B` counted as a hypothesis."""
+        premises, conclusion = list(self.hypotheses), self.goal
+        while conclusion.op == "implies":
+            premises.append(conclusion.args[0])
+            conclusion = conclusion.args[1]
+        return premises, conclusion
