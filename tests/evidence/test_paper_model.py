@@ -9,7 +9,8 @@ from sympy import Rational, log
 
 from vscheck import at, exact
 from vscheck.evidence.evaluation.arithmetic import BALLS, FLOATS
-from vscheck.evidence.evaluation.interpreter import Frame, compiled
+from vscheck.evidence.evaluation.frame import Frame
+from vscheck.evidence.evaluation.interpreter import compiled
 from vscheck.evidence.evaluation.parameters import Parameters
 from vscheck.evidence.evaluation.regime import on_parameters
 from vscheck.expressions.evaluate import precision

@@ -28,7 +28,8 @@ from vscheck import (
     total,
 )
 from vscheck.evidence.evaluation.arithmetic import BALLS, BOUNDED
-from vscheck.evidence.evaluation.interpreter import Frame, compiled
+from vscheck.evidence.evaluation.frame import Frame
+from vscheck.evidence.evaluation.interpreter import compiled
 from vscheck.evidence.evaluation.parameters import Parameters
 
 (n,) = integers("n")

@@ -8,9 +8,9 @@ from vscheck.claims.model import Instance, Point
 from vscheck.claims.results import ClaimResult, Part, Trials
 from vscheck.claims.verdicts import Finding
 from vscheck.evidence.evaluation.close_calls import State
+from vscheck.evidence.evaluation.monitor import Monitor, follow_all
 from vscheck.evidence.evaluation.parameters import Missing
 from vscheck.evidence.evaluation.regime import parameters_of, unmet
-from vscheck.evidence.evaluation.watch import Watch, follow_all
 from vscheck.evidence.sampling.trials import Trial, describe_error, tightest
 
 PRIORITY = (Finding.VIOLATED_HERE, Finding.HOLDS_HERE, Finding.OUTSIDE, Finding.SKIPPED)
@@ -23,16 +23,16 @@ def examine(
     horizon: int,
 ) -> None:
     """Fill in each result from the run that says most: a violation first, then one inside the hypotheses."""
-    watches: dict[str, dict[Any, Watch]] = {name: {} for name in runs}
+    monitors: dict[str, dict[Any, Monitor]] = {name: {} for name in runs}
     trials = {
         claim.id: {
-            name: Trial(claim, parameters_of(claim, runs[name][0]), watches[name])
+            name: Trial(claim, parameters_of(claim, runs[name][0]), monitors[name])
             for name in _nearest(claim, runs)
         }
         for claim in claims
     }
     instances = [instance for _, instance in runs.values()]
-    follow_all(instances, [list(each.values()) for each in watches.values()], [horizon] * len(runs))
+    follow_all(instances, [list(each.values()) for each in monitors.values()], [horizon] * len(runs))
     for claim, result in zip(claims, results, strict=True):
         found = [_finding(trial, name, runs[name][0]) for name, trial in trials[claim.id].items()]
         finding, result.reason, parts = min(found, key=lambda each: PRIORITY.index(each[0]))
@@ -68,14 +68,16 @@ def _finding(trial: Trial, run: str, point: Point) -> tuple[Finding, str, list[P
         failing = unmet(claim, point) + trial.unmet
     except Missing as error:
         return Finding.SKIPPED, f"Skipped: {error}.", []
-    errors = [watch.error for _, watch in trial.hypotheses if watch.error]
+    errors = [monitor.error for _, monitor in trial.hypotheses if monitor.error]
     tested = [
-        (part, watch.outcome) for part, watch in zip(claim.parts, trial.parts, strict=True) if not watch.error
+        (part, monitor.outcome)
+        for part, monitor in zip(claim.parts, trial.parts, strict=True)
+        if not monitor.error
     ]
     faults = [
-        watch.error
-        for watch in trial.parts
-        if watch.error and not (tested and isinstance(watch.error, Missing))
+        monitor.error
+        for monitor in trial.parts
+        if monitor.error and not (tested and isinstance(monitor.error, Missing))
     ]
     parts = [
         Part(

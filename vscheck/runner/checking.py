@@ -29,7 +29,7 @@ from vscheck.runner.tasks import Decide, Draw, Prove, Recheck, Task, batches, st
 from vscheck.runner.workers import Progress, Workers
 
 if TYPE_CHECKING:
-    from vscheck.evidence.sampling.inquiry import Rounds
+    from vscheck.evidence.sampling.study import Rounds
 
 _one_check = threading.RLock()  # A check borrows the import system and BLAS's threads, which threads share.
 
@@ -138,18 +138,18 @@ class _Run:
 
         first: list[Task] = [*proving, *self._decisions(self.claims), *exhibits]
         self.workers.begin(first)  # Planning the draws takes this process a few seconds.
-        inquiries = self._inquiries(self.claims)
-        answers, done = self._serve(_advance(inquiries, {}), first)
+        studies = self._studies(self.claims)
+        answers, done = self._serve(_advance(studies, {}), first)
         outcomes = dict(zip(first, done, strict=True))
         self._take_proofs(proving, done)
 
         grounds = dict.fromkeys(key for proof in self.proofs.values() for key in proof.grounds.values())
         others = [key for key in grounds if key not in self.claims]
         results |= {key: self._blank(key) for key in others}
-        later, decisions = self._inquiries(others), self._decisions(others)
-        answers, done = self._serve(_advance(inquiries, answers) | _advance(later, {}), decisions)
+        later, decisions = self._studies(others), self._decisions(others)
+        answers, done = self._serve(_advance(studies, answers) | _advance(later, {}), decisions)
         outcomes |= dict(zip(decisions, done, strict=True))
-        self._finish(inquiries | later, answers)
+        self._finish(studies | later, answers)
 
         for task, outcome in outcomes.items():
             if isinstance(task, Decide) and (statement := statement_of(context.claims[task.claim])):
@@ -234,13 +234,13 @@ class _Run:
     def _decisions(self, keys: Iterable[str]) -> list[Task]:
         return [Decide(key) for key in keys if statement_of(self.context.claims[key]) is not None]
 
-    def _inquiries(self, keys: Iterable[str]) -> dict[str, "Rounds"]:
+    def _studies(self, keys: Iterable[str]) -> dict[str, "Rounds"]:
         sampled = [key for key in keys if self.context.claims[key].model]
         if not sampled:
             return {}
         # They bring in NumPy, which scalar claims do not need.
         from vscheck.evidence.citations.scrutiny import Scrutiny
-        from vscheck.evidence.sampling.inquiry import Inquiry
+        from vscheck.evidence.sampling.study import Study
 
         def begin(key: str) -> "Rounds":
             claim, id = self.context.claims[key], id_of(key)
@@ -255,13 +255,13 @@ class _Run:
 
             if claim.cited and not claim.proof:
                 return Scrutiny(*common, uses).rounds()
-            return Inquiry(*common, is_proved).rounds()
+            return Study(*common, is_proved).rounds()
 
         return {key: begin(key) for key in sampled}
 
-    def _finish(self, inquiries: Mapping[str, "Rounds"], answers: Mapping[str, list[Any]]) -> None:
+    def _finish(self, studies: Mapping[str, "Rounds"], answers: Mapping[str, list[Any]]) -> None:
         while answers:
-            answers, _ = self._serve(_advance(inquiries, answers), [])
+            answers, _ = self._serve(_advance(studies, answers), [])
 
     def _judge_proofs(self) -> None:
         results = self.results
@@ -278,7 +278,7 @@ class _Run:
         self.fallen = {key for key in checked if key in self.claims and not results[key].passed}
         settled = {key: results[key] for key in self.fallen}
         results |= {key: self._blank(key) for key in self.fallen}
-        again = self._inquiries(sorted(self.fallen))
+        again = self._studies(sorted(self.fallen))
         self._finish(again, self._serve(_advance(again, {}), [])[0])
         for key, result in settled.items():
             results[key] = verdicts.without_proof(result, results[key]) if key in again else result
@@ -286,7 +286,7 @@ class _Run:
     def _serve(
         self, asked: Mapping[str, Sequence[Any]], others: Sequence[Task]
     ) -> tuple[dict[str, list[Any]], list[Any]]:
-        """One round: the answers to each inquiry's requests, and the results of the other tasks."""
+        """One round: the answers to each study's requests, and the results of the other tasks."""
         requests = [request for each in asked.values() for request in each]
         direct = [place for place, request in enumerate(requests) if hasattr(request, "run")]
         probes = [place for place, request in enumerate(requests) if not hasattr(request, "run")]
@@ -317,12 +317,12 @@ class _Run:
             proof.confirmed = sum(confirmed[script] for script in proof.obligations)
 
 
-def _advance(inquiries: Mapping[str, "Rounds"], answers: Mapping[str, list[Any]]) -> dict[str, Sequence[Any]]:
-    """Each unfinished inquiry's next requests. With no answers yet, its first."""
+def _advance(studies: Mapping[str, "Rounds"], answers: Mapping[str, list[Any]]) -> dict[str, Sequence[Any]]:
+    """Each unfinished study's next requests. With no answers yet, its first."""
     asked = {}
-    for id in answers or inquiries:
+    for id in answers or studies:
         try:
-            asked[id] = inquiries[id].send(answers[id]) if answers else next(inquiries[id])
+            asked[id] = studies[id].send(answers[id]) if answers else next(studies[id])
         except StopIteration:
             continue
     return asked

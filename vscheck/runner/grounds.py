@@ -146,7 +146,7 @@ def _uses(user: Claim, citations: Sequence[tuple[Claim, Terms]], seed: int) -> l
             symbol.name: typeset(term).text for symbol, term in own.items() if isinstance(symbol, Level)
         }
         settings = []
-        # Settings are the user's code, and the claim's own inquiry reports their faults.
+        # Settings are the user's code, and the claim's own study reports their faults.
         with contextlib.suppress(Exception, SystemExit):
             settings = list(_settings(user, cited, own, seed))
         uses.append(Use(cited=cited.id, levels=levels, settings=settings))

@@ -13,8 +13,8 @@ from vscheck.claims.model import Instance, Point
 from vscheck.evidence.evaluation.arithmetic import noting_range, rounding_in
 from vscheck.evidence.evaluation.clauses import binds_steps
 from vscheck.evidence.evaluation.close_calls import State
+from vscheck.evidence.evaluation.monitor import Monitor, follow_all
 from vscheck.evidence.evaluation.regime import on_data, parameters_of
-from vscheck.evidence.evaluation.watch import Watch, follow_all
 from vscheck.evidence.randomness.drawing import Drawing
 from vscheck.evidence.randomness.noise import Noise, Values, with_errors
 from vscheck.evidence.randomness.steering import Change, Steering, Tape
@@ -109,31 +109,33 @@ class Target:
 
     def tie(self, look: Look) -> Confirmation | None:
         """The doubt that a tie raises, if it is a tie by the noise as measured too."""
-        watches: dict[Any, Watch] = {}
-        trial = Trial(self.claim, self.parameters, watches, sampled=True)
+        monitors: dict[Any, Monitor] = {}
+        trial = Trial(self.claim, self.parameters, monitors, sampled=True)
         instance = Noise(replace(self.drawing, tape=look.tape), self.observables).at_least()
-        follow_all([instance], [list(watches.values())], [self.drawing.horizon or 0])
+        follow_all([instance], [list(monitors.values())], [self.drawing.horizon or 0])
         if trial.error or trial.unmet or trial.state is not State.UNSURE:
             return None
         reason = "only in that a strict inequality is within rounding of equality"
         return Confirmation(refutes=False, reason=reason, leaves_doubt=True)
 
     def _judged(self, instance: Instance, tape: Tape) -> Look | None:
-        watches: dict[Any, Watch] = {}
-        trial = Trial(self.claim, self.parameters, watches, sampled=True)
+        monitors: dict[Any, Monitor] = {}
+        trial = Trial(self.claim, self.parameters, monitors, sampled=True)
         try:
             instance = with_errors(instance, self.observables, self._floor)
         except FloatingPointError:
             return None
-        follow_all([instance], [list(watches.values())], [self.drawing.horizon or 0])
+        follow_all([instance], [list(monitors.values())], [self.drawing.horizon or 0])
         if trial.error or trial.unmet or trial.mismatch:
             return None
-        steps = sum(len(table) for watch in trial.parts for table in watch.frame.iterates.values())
-        self._evaluation = 0.3 + 0.3 * sum(len(watch.followers) for watch in watches.values()) + steps / 15
+        steps = sum(len(table) for monitor in trial.parts for table in monitor.frame.iterates.values())
+        self._evaluation = (
+            0.3 + 0.3 * sum(len(monitor.followers) for monitor in monitors.values()) + steps / 15
+        )
         followers = [
             (part, follower)
-            for part, watch in zip(self.claim.parts, trial.parts, strict=True)
-            for follower in watch.followers
+            for part, monitor in zip(self.claim.parts, trial.parts, strict=True)
+            for follower in monitor.followers
         ]
         failing = (
             Place(draw=0, tightest=tightest(each.outcome, part.name))

@@ -15,8 +15,8 @@ from vscheck.evidence.citations.settings import completed, distinct, models_of, 
 from vscheck.evidence.citations.tour import Screened
 from vscheck.evidence.citations.visit import Visit
 from vscheck.evidence.evaluation.clauses import binds_steps
-from vscheck.evidence.sampling.inquiry import Inquiry, Rounds
 from vscheck.evidence.sampling.search import settings_of
+from vscheck.evidence.sampling.study import Rounds, Study
 from vscheck.evidence.sampling.trials import describe_error, horizon_of, model_of
 from vscheck.evidence.sampling.witness import read_point
 from vscheck.facts import Law
@@ -26,7 +26,7 @@ LAW_RISK = 1e-6
 """The chance that the tests of a true law reject it, at its own settings, and the same where it is used."""
 MOST_SUSPECTS = 6
 INQUIRY_DRAW, MOST_TO_CONFIRM = 30_000, 3e8
-"""The work that an inquiry adds to each draw, and the most that it gets to confirm a failure rate."""
+"""The work that a study adds to each draw, and the most that it gets to confirm a failure rate."""
 
 
 class Scrutiny:
@@ -48,7 +48,7 @@ class Scrutiny:
         except (Exception, SystemExit) as error:  # Settings are the user's code.
             result.reason = describe_error(error)
             return
-        yield from self._inquire(evidence, result)
+        yield from self._study(evidence, result)
         if not result.passed:
             return
         assert claim.model is not None
@@ -81,11 +81,11 @@ class Scrutiny:
             return experiment if found == points else replace(experiment, profiles=())
         return replace(experiment, settings=found)  # type: ignore[call-arg]
 
-    def _inquire(self, evidence: Sequence[Experiment], result: ClaimResult) -> Rounds:
+    def _study(self, evidence: Sequence[Experiment], result: ClaimResult) -> Rounds:
         """A worker knows an experiment by its place, so each keeps its place and its model."""
         claim = copy.copy(self.claim)
         claim.evidence = tuple(evidence)
-        return Inquiry(claim, result, self.profile, self.seed, lambda: False).rounds()
+        return Study(claim, result, self.profile, self.seed, lambda: False).rounds()
 
     def _visits(self) -> Iterator[tuple[int, Visit]]:
         for place, found in self.screened:
@@ -102,7 +102,7 @@ class Scrutiny:
                     self.result.witness = None if visit.unmentioned else visit.setting
 
     def _confirm(self, place: int, visit: Visit) -> Rounds:
-        """An ordinary inquiry at the suspect setting, on fresh draws."""
+        """An ordinary study at the suspect setting, on fresh draws."""
         assert visit.suspect is not None
         if self.claim.failure is not None and _work(visit) > MOST_TO_CONFIRM * self.profile.effort:
             reason = (
@@ -115,7 +115,7 @@ class Scrutiny:
         own = self.claim.evidence[place]
         evidence[place] = Sample([read_point(visit.suspect)], visit.needs, model=own.model, steps=own.steps)
         found = self.blank.model_copy(deep=True)
-        yield from self._inquire(evidence, found)
+        yield from self._study(evidence, found)
         trials = found.trials
         if Verdict(found.verdict).status == "FAIL":
             self._fail(visit, Verdict(found.verdict), found.reason)

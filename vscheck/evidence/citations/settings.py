@@ -148,7 +148,7 @@ def completed(claim: Claim, point: Point, horizon: int, movable: bool) -> Iterat
         indexed = all(index.name in point for index in free_indices(claim))
         found = [{}] if indexed else places(claim, filled, horizon, 2)
         settings: list[Point] = [{**filled, **each} for each in found]
-    except Missing:  # The inquiry says what is missing.
+    except Missing:  # The study says what is missing.
         settings = []
     for setting in settings or [point]:
         with contextlib.suppress(Missing):

@@ -1,6 +1,6 @@
 """Many draws at one setting, stacked along an axis so that a formula is evaluated on all of them at once.
 
-This is a fast search in floats. Whatever it finds against a claim is confirmed by an ordinary inquiry.
+This is a fast search in floats. Whatever it finds against a claim is confirmed by an ordinary study.
 """
 
 import copy
@@ -17,8 +17,9 @@ from sympy import Basic, Expr, Symbol
 
 from vscheck.claims.model import Extremes, Instance, Model, Point
 from vscheck.evidence.evaluation.arithmetic import ROUNDING
+from vscheck.evidence.evaluation.frame import Axes, Frame
 from vscheck.evidence.evaluation.history import History, milestones
-from vscheck.evidence.evaluation.interpreter import Axes, Frame, compiled
+from vscheck.evidence.evaluation.interpreter import compiled
 from vscheck.evidence.evaluation.parameters import Parameters, Unevaluable
 from vscheck.evidence.randomness.drawing import instances_of
 from vscheck.expressions.language import (
@@ -45,7 +46,7 @@ NUMBERS_AT_ONCE = 2**21
 class Population:
     """A model at one setting, from which the observables of some expressions are drawn as whole arrays.
 
-    Every setting gets the same random numbers, which are not those of any inquiry.
+    Every setting gets the same random numbers, which are not those of any study.
     """
 
     model: Model

@@ -9,9 +9,9 @@ from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.claim import Claim
 from vscheck.evidence.evaluation.close_calls import State
-from vscheck.evidence.evaluation.interpreter import Frame
+from vscheck.evidence.evaluation.frame import Frame
+from vscheck.evidence.evaluation.monitor import Monitor
 from vscheck.evidence.evaluation.parameters import Misshapen, Parameters, inputs_of
-from vscheck.evidence.evaluation.watch import Watch
 from vscheck.expressions.language import Limit, observables_in, substitute, t, unfold
 from vscheck.expressions.notation import for_all
 
@@ -59,7 +59,7 @@ def _stated(term: Expr) -> Boolean:
     return _everywhere(term, _equations(term))
 
 
-class Agreement(Watch):
+class Agreement(Monitor):
     """It finds nothing if the model leaves the observable out, or leaves out what defines it.
 
     To follow a recurrence for every example costs as much as the run, so that is done only if it is

@@ -9,7 +9,8 @@ import sympy
 from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 
-from vscheck.evidence.evaluation.interpreter import Frame, is_delicate, is_fixed
+from vscheck.evidence.evaluation.frame import Frame
+from vscheck.evidence.evaluation.interpreter import is_delicate, is_fixed
 from vscheck.evidence.evaluation.parameters import Unevaluable
 from vscheck.expressions.functions import Q
 from vscheck.expressions.language import (

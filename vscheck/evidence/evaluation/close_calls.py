@@ -13,7 +13,8 @@ from flint import arb, ctx
 
 from vscheck.evidence.evaluation.arithmetic import BALLS, BOUNDED, ROUNDING, TINY
 from vscheck.evidence.evaluation.clauses import Clause
-from vscheck.evidence.evaluation.interpreter import Axes, Frame, compiled
+from vscheck.evidence.evaluation.frame import Axes, Frame
+from vscheck.evidence.evaluation.interpreter import compiled
 from vscheck.evidence.evaluation.parameters import BITS, PRECISIONS, Unevaluable
 from vscheck.evidence.evaluation.sums import TooCostly
 from vscheck.expressions.evaluate import TooCoarse, precision

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache, reduce
 from typing import Any
 
@@ -13,7 +12,7 @@ from sympy import Basic, Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from vscheck.claims.model import Extremes, Instance, Observed, Point
+from vscheck.claims.model import Instance, Observed, Point
 from vscheck.evidence.evaluation import sums
 from vscheck.evidence.evaluation.arithmetic import (
     BALLS,
@@ -22,11 +21,10 @@ from vscheck.evidence.evaluation.arithmetic import (
     RECIPROCAL,
     ROUNDING,
     TINY,
-    Arithmetic,
-    rounding_in,
 )
+from vscheck.evidence.evaluation.frame import Axes, Compiled, Frame, clipped, place_of
 from vscheck.evidence.evaluation.history import History
-from vscheck.evidence.evaluation.parameters import Misshapen, Missing, Parameters, Unevaluable
+from vscheck.evidence.evaluation.parameters import Parameters, Unevaluable
 from vscheck.expressions.evaluate import TooCoarse
 from vscheck.expressions.functions import Q
 from vscheck.expressions.language import (
@@ -39,174 +37,6 @@ from vscheck.expressions.language import (
     summed,
     unfold,
 )
-
-Axes = Mapping[Index, Any]
-Compiled = Callable[["Frame", Axes], Any]
-NOISE = "±"
-"""Before an observable's name, this names the measured noise in each of its values."""
-
-
-@dataclass
-class Frame:
-    """What an expression is evaluated on: one instance, and as much of its run as is at hand."""
-
-    parameters: Parameters
-    instance: Instance
-    history: History = field(default_factory=History)
-    arithmetic: Arithmetic = FLOATS
-    on_extremes: Extremes | None = None
-    """If set, example indices range over each class's least and greatest example, in that order."""
-    allowance: float = np.inf
-    """How many more terms may be summed."""
-    shared: dict[Any, Any] = field(default_factory=dict)
-    """Findings that all runs on one draw can use."""
-    leeway: float = 1
-    """The share of their allowance for rounding that the model's floats get. At 0 they count as exact."""
-    in_condition: bool = False
-    out_of_range: set[str] = field(default_factory=set)
-    """Not empty once a float has overflowed or underflowed on the way to a value that is still in use."""
-    iterates: dict[Any, list[Any]] = field(default_factory=dict)
-    """The values so far of each recurrence."""
-
-    @property
-    def supplied(self) -> frozenset[str]:
-        return frozenset((*self.instance.values, *self.history.values))
-
-    def range_of(self, index: Index) -> Any:
-        if index.role == "choice":
-            return np.array(index.choices)
-        if self.on_extremes:
-            return np.arange(2 * len(self.on_extremes.classes))
-        return np.arange(self.parameters.whole(index.size))
-
-    def recorded_steps(self, observable: Observable) -> int | None:
-        """The length of an observable's trajectory, if the model returned it whole."""
-        values = self.instance.values.get(observable.name)
-        if self.history.values or values is None or callable(values):
-            return None
-        lengths = zip(observable.indices, np.shape(values), strict=False)
-        return min((length for index, length in lengths if index.counts_steps), default=None)
-
-    def rounding(self, observable: Observable) -> float:
-        """The relative error allowed for in an observable."""
-        values = self.history.values.get(observable.name, self.instance.values.get(observable.name))
-        return ROUNDING if values is None or callable(values) else rounding_in(values)
-
-    def observe(self, observable: Observable, indices: list[Any]) -> Any:
-        name = observable.name
-        places = [_place(index, value) for index, value in zip(observable.indices, indices, strict=True)]
-        if self.on_extremes and name == self.on_extremes.label:
-            values = np.repeat(self.on_extremes.classes, 2)[places[0]]
-        elif name in self.history.extremes and not self.on_extremes:
-            raise Unevaluable(f"the run keeps only each class's extremes of '{name}'")
-        elif name in self.history.values:
-            self._require_shape(observable, self.history.values[name], at_each_step=True)
-            values = self._supplied(name, observable, places, indices)
-        elif name in self.instance.values:
-            values = self._supplied(name, observable, places, indices)
-        elif observable.recurrence is not None:
-            return self._iterate(observable, places)
-        else:
-            offered = ", ".join(sorted(each for each in self.supplied if each[:1] != NOISE)) or "nothing"
-            source = "`iterate` or `draw`" if any(i.counts_steps for i in observable.indices) else "the model"
-            raise Missing(f"{source} does not supply the observable '{name}' (it supplies {offered})")
-        if self.arithmetic is FLOATS or not self.leeway or name in self.instance.data:
-            return self.arithmetic.lift(values, 0)
-        error = self.leeway * rounding_in(values) * np.nan_to_num(np.abs(np.asarray(values, float)), posinf=0)
-        if self.in_condition:  # Labels are often floats.
-            error = np.where(np.mod(values, 1, dtype=float) == 0, 0, error)
-        if self.arithmetic is BOUNDED and rounding_in(values):  # A model's 0 may be too small for a float.
-            error = error + 1e3 * float(np.finfo(np.asarray(values).dtype).tiny)
-        if NOISE + name in self.supplied:
-            error = error + self._supplied(NOISE + name, observable, places, indices)
-        return self.arithmetic.lift(values, error)
-
-    def _supplied(self, name: str, observable: Observable, places: list[Any], indices: list[Any]) -> Any:
-        """An array is read at the places of the indices' values, and a function gets the values."""
-        if name in self.history.values:
-            ordered = sorted(
-                zip(observable.indices, places, strict=True), key=lambda pair: pair[0].counts_steps
-            )
-            return self.history.at(name, [place for _, place in ordered])
-        supplied = self.instance.values[name]
-        if callable(supplied):
-            return supplied(*indices)
-        array = np.asarray(supplied)
-        self._require_shape(observable, array, at_each_step=False)
-        if None not in self.parameters.shape(observable):
-            return array[tuple(places)]
-        inside, places = _clipped(places, dict(enumerate(array.shape)))
-        return array[tuple(places)] if np.all(inside) else np.where(inside, array[tuple(places)], np.nan)
-
-    def _require_shape(self, observable: Observable, array: Any, at_each_step: bool) -> None:
-        name, shape = observable.name, array.shape
-        if array.dtype.kind not in "biuf":
-            raise Misshapen(
-                f"the observable '{name}' is not made of real numbers: {array.tolist()!r:.60}. "
-                "Return a number, an array or a function"
-            )
-        wanted = self.parameters.shape(observable)
-        if at_each_step:
-            if None not in wanted:
-                raise Misshapen(f"`iterate` yields '{name}', which was declared without the step t")
-            shape, wanted = shape[:-1], tuple(length for length in wanted if length is not None)
-        if shape == wanted or name in self.history.extremes:
-            return
-        if len(shape) != len(wanted) or any(w not in (None, s) for w, s in zip(wanted, shape, strict=True)):
-            text = str(wanted).replace("None", "steps")
-            raise Misshapen(f"the observable '{name}' has shape {shape}, not {text}")
-
-    def _iterate(self, observable: Observable, places: list[Any]) -> Any:
-        """An observable's recurrence, followed step by step."""
-        assert observable.recurrence is not None
-        if self.history.values:  # It keeps too few steps and examples to build on.
-            return replace(self, history=History(), on_extremes=None)._iterate(observable, places)
-        *others, step = observable.indices
-        grids = np.meshgrid(*map(self.range_of, others), indexing="ij", sparse=True)
-        axes = dict(zip(others, grids, strict=True))
-        shape = np.broadcast_shapes(*(grid.shape for grid in grids))
-        first, following = (compiled(unfold(each, self.supplied)) for each in observable.recurrence)
-        table = self.iterates.setdefault((observable, self.arithmetic, self.leeway), [])
-        while len(table) <= np.max(places[-1]):
-            value = following(self, axes | {step: np.array(len(table) - 1)}) if table else first(self, axes)
-            if self.arithmetic is BOUNDED:  # Carried from step to step, a bound would soon say nothing.
-                error = np.minimum(value.imag, TINY + ROUNDING * self.leeway * np.abs(value.real))
-                is_lost = value.imag > np.abs(value.real) if not self.leeway else np.isinf(value.imag)
-                value = BOUNDED.lift(value.real, np.where(is_lost, value.imag, error))
-            table.append(np.broadcast_to(value, shape))
-        if np.min(places[-1]) < 0:
-            raise Unevaluable(f"'{observable.name}' has no value before step 0")
-        if np.size(places[-1]) == 1:
-            return table[np.ravel(places[-1])[0]][tuple(places[:-1])]
-        return np.stack(table, axis=-1)[tuple(places)]
-
-    def with_parameter(self, name: str, value: Expr) -> Frame:
-        return replace(self, parameters=self.parameters.changed(name, value), iterates={})
-
-
-def _clipped(places: list[Any], sizes: Mapping[int, int]) -> tuple[Any, list[Any]]:
-    """Where the places are in range, and places that are safe to look up. NumPy would read −1 as the last."""
-    inside, places = True, list(places)
-    for axis, size in sizes.items():
-        inside = inside & (places[axis] >= 0) & (places[axis] < size)
-        places[axis] = np.clip(places[axis], 0, size - 1)
-    return inside, places
-
-
-def _place(index: Index, values: Any) -> Any:
-    """Where a value of the index stands in an array."""
-    if index.role != "choice":
-        return values
-    choices, order = _sorted_choices(index)
-    places = order.take(choices.searchsorted(values, sorter=order), mode="clip")
-    if (choices[places] != values).any():
-        raise Unevaluable(f"an index takes a value outside {index.choices}")
-    return places
-
-
-@cache
-def _sorted_choices(index: Index) -> tuple[Any, Any]:
-    return np.array(index.choices), np.argsort(index.choices)
 
 
 @cache
@@ -331,17 +161,48 @@ def _observable(node: Expr) -> Compiled:
     }
 
     if not may_stray:
-        return lambda frame, axes: frame.observe(observable, [each(frame, axes) for each in indices])
+        return lambda frame, axes: _observe(frame, observable, [each(frame, axes) for each in indices])
 
     def evaluate(frame: Frame, axes: Axes) -> Any:
         places = [each(frame, axes) for each in indices]
         if frame.on_extremes:
             raise Unevaluable(f"the run keeps only each class's extremes, which do not settle {node}")
-        inside, places = _clipped(places, {k: frame.parameters.whole(size) for k, size in may_stray.items()})
-        values = frame.observe(observable, places)
+        inside, places = clipped(places, {k: frame.parameters.whole(size) for k, size in may_stray.items()})
+        values = _observe(frame, observable, places)
         return values if np.all(inside) else np.where(inside, values, frame.arithmetic.lift(np.nan, 0))
 
     return evaluate
+
+
+def _observe(frame: Frame, observable: Observable, indices: list[Any]) -> Any:
+    if observable.recurrence is None or observable.name in frame.supplied:
+        return frame.observe(observable, indices)
+    return _iterate(frame, observable, list(map(place_of, observable.indices, indices)))
+
+
+def _iterate(frame: Frame, observable: Observable, places: list[Any]) -> Any:
+    """An observable's recurrence, followed step by step."""
+    assert observable.recurrence is not None
+    if frame.history.values:  # It keeps too few steps and examples to build on.
+        return _iterate(replace(frame, history=History(), on_extremes=None), observable, places)
+    *others, step = observable.indices
+    grids = np.meshgrid(*map(frame.range_of, others), indexing="ij", sparse=True)
+    axes = dict(zip(others, grids, strict=True))
+    shape = np.broadcast_shapes(*(grid.shape for grid in grids))
+    first, following = (compiled(unfold(each, frame.supplied)) for each in observable.recurrence)
+    table = frame.iterates.setdefault((observable, frame.arithmetic, frame.leeway), [])
+    while len(table) <= np.max(places[-1]):
+        value = following(frame, axes | {step: np.array(len(table) - 1)}) if table else first(frame, axes)
+        if frame.arithmetic is BOUNDED:  # Carried from step to step, a bound would soon say nothing.
+            error = np.minimum(value.imag, TINY + ROUNDING * frame.leeway * np.abs(value.real))
+            is_lost = value.imag > np.abs(value.real) if not frame.leeway else np.isinf(value.imag)
+            value = BOUNDED.lift(value.real, np.where(is_lost, value.imag, error))
+        table.append(np.broadcast_to(value, shape))
+    if np.min(places[-1]) < 0:
+        raise Unevaluable(f"'{observable.name}' has no value before step 0")
+    if np.size(places[-1]) == 1:
+        return table[np.ravel(places[-1])[0]][tuple(places[:-1])]
+    return np.stack(table, axis=-1)[tuple(places)]
 
 
 def _piecewise(branches: list[tuple[Compiled, Compiled]]) -> Compiled:

@@ -13,8 +13,9 @@ from vscheck.claims.model import Extremes
 from vscheck.evidence.evaluation.arithmetic import noting_range
 from vscheck.evidence.evaluation.clauses import Clause, require_monotone
 from vscheck.evidence.evaluation.close_calls import State, judged
+from vscheck.evidence.evaluation.frame import NOISE, Axes, Frame
 from vscheck.evidence.evaluation.history import milestones
-from vscheck.evidence.evaluation.interpreter import NOISE, Axes, Frame, compiled
+from vscheck.evidence.evaluation.interpreter import compiled
 from vscheck.evidence.evaluation.parameters import Unevaluable, parameters_in
 from vscheck.expressions.language import Index
 

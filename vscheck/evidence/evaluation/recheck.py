@@ -8,8 +8,9 @@ from sympy import Tuple
 
 from vscheck.evidence.evaluation.arithmetic import BALLS
 from vscheck.evidence.evaluation.clauses import Clause
+from vscheck.evidence.evaluation.frame import Frame
 from vscheck.evidence.evaluation.history import History
-from vscheck.evidence.evaluation.interpreter import Frame, compiled
+from vscheck.evidence.evaluation.interpreter import compiled
 from vscheck.evidence.evaluation.parameters import BITS, PRECISIONS, inputs_of
 from vscheck.evidence.evaluation.sums import TooCostly
 from vscheck.expressions.evaluate import TooCoarse, precision

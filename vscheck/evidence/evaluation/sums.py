@@ -12,7 +12,7 @@ from sympy import Add
 from vscheck.expressions.language import Index
 
 if TYPE_CHECKING:
-    from vscheck.evidence.evaluation.interpreter import Axes, Compiled, Frame
+    from vscheck.evidence.evaluation.frame import Axes, Compiled, Frame
 
 TERMS_AT_ONCE = 2**20
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from vscheck.claims.model import Instance
 from vscheck.evidence.evaluation.arithmetic import noting_range, rounding_in
-from vscheck.evidence.evaluation.interpreter import NOISE
+from vscheck.evidence.evaluation.frame import NOISE
 from vscheck.evidence.randomness.drawing import Drawing
 from vscheck.evidence.randomness.sources import is_numeric
 from vscheck.evidence.randomness.steering import Change, Steering, nudged, scaled, widened

@@ -21,8 +21,8 @@ from vscheck.claims.results import (
     Trials,
 )
 from vscheck.claims.typeset import typeset
+from vscheck.evidence.evaluation.monitor import reads_steps
 from vscheck.evidence.evaluation.regime import as_text
-from vscheck.evidence.evaluation.watch import reads_steps
 from vscheck.evidence.sampling.cells import Cell
 from vscheck.evidence.sampling.controls import controls_of
 from vscheck.evidence.sampling.statistics import Rule

@@ -22,10 +22,10 @@ from vscheck.evidence.evaluation.clauses import binds_steps, fixed_steps
 from vscheck.evidence.evaluation.close_calls import State
 from vscheck.evidence.evaluation.fit import Fit
 from vscheck.evidence.evaluation.measure import Outcome
+from vscheck.evidence.evaluation.monitor import Monitor, follow_all, reads_steps
 from vscheck.evidence.evaluation.parameters import Parameters, Unevaluable, parameters_in
 from vscheck.evidence.evaluation.recheck import follows_from_data
 from vscheck.evidence.evaluation.regime import on_data, parameters_of
-from vscheck.evidence.evaluation.watch import Watch, follow_all, reads_steps
 from vscheck.evidence.randomness.drawing import Drawing, generator, instances_of, setting_key
 from vscheck.evidence.randomness.noise import Noise, Steps
 from vscheck.evidence.randomness.sources import sources_of
@@ -85,7 +85,7 @@ def step_axes(claim: Claim) -> Steps:
 
 
 class Trial:
-    """One claim on one instance. `watches` holds the instance's watches, which claims share.
+    """One claim on one instance. `monitors` holds the instance's monitors, which claims share.
 
     A `sampled` instance can be made again to measure its noise, and is held against the claim's definitions.
     """
@@ -94,41 +94,43 @@ class Trial:
         self,
         claim: Claim,
         parameters: Parameters,
-        watches: dict[Any, Watch],
+        monitors: dict[Any, Monitor],
         controls: Sequence[Boolean | None] = (),
         fit: Fit | None = None,
         traced: bool = False,
         sampled: bool = False,
     ) -> None:
-        def watch(formula: Boolean, *options: Any) -> Watch:
+        def monitor(formula: Boolean, *options: Any) -> Monitor:
             key = (
                 formula,
                 options if any(options) else (),
                 tuple(map(parameters.point.get, parameters_in(formula))),
             )
-            if key not in watches:
-                watches[key] = Watch(formula, parameters, *options)
-            return watches[key]
+            if key not in monitors:
+                monitors[key] = Monitor(formula, parameters, *options)
+            return monitors[key]
 
         self.claim = claim
-        self.hypotheses = [(each, watch(each.formula)) for each in on_data(claim)]
+        self.hypotheses = [(each, monitor(each.formula)) for each in on_data(claim)]
         counted = claim.failure is not None
         self.parts = [
-            watch(part.formula, claim.tolerance, fit, traced, counted, sampled) for part in claim.parts
+            monitor(part.formula, claim.tolerance, fit, traced, counted, sampled) for part in claim.parts
         ]
-        self.controls = [None if formula is None else watch(formula, claim.tolerance) for formula in controls]
+        self.controls = [
+            None if formula is None else monitor(formula, claim.tolerance) for formula in controls
+        ]
         self.agreements: list[Agreement] = []
         for term in defined_in(claim) if sampled else ():
             key = (term, traced, tuple(map(parameters.point.get, parameters_in(term))))
-            if key not in watches:
-                watches[key] = Agreement(term, parameters, thorough=traced)
-            self.agreements.append(cast(Agreement, watches[key]))
+            if key not in monitors:
+                monitors[key] = Agreement(term, parameters, thorough=traced)
+            self.agreements.append(cast(Agreement, monitors[key]))
 
     @property
     def mismatch(self) -> str:
         return next(filter(None, (each.fault for each in self.agreements)), "")
 
-    def in_doubt(self, conclusion_counts: bool, draw: int) -> list[Watch]:
+    def in_doubt(self, conclusion_counts: bool, draw: int) -> list[Monitor]:
         """The outcomes that noise in the model's values might explain.
 
         Noise can also make a strict inequality hold, as in det X ≠ 0 for a singular X. That is looked for
@@ -136,29 +138,29 @@ class Trial:
         """
         parts = self.parts if conclusion_counts and not (self.unmet or self.error) else []
 
-        def is_doubtful(watch: Watch, found: Outcome) -> bool:
+        def is_doubtful(monitor: Monitor, found: Outcome) -> bool:
             is_small = abs(found.value - found.bound) < ROUNDING
-            holds_strictly = watch.is_strict and found.state <= State.TIE and (draw == 0 or is_small)
+            holds_strictly = monitor.is_strict and found.state <= State.TIE and (draw == 0 or is_small)
             return holds_strictly or found.state is State.VIOLATED
 
         return [
-            watch
-            for watch in (*self.agreements, *parts)
-            if (found := watch.outcome) and is_doubtful(watch, found)
-            if not follows_from_data(found.clause, watch.frame)
+            monitor
+            for monitor in (*self.agreements, *parts)
+            if (found := monitor.outcome) and is_doubtful(monitor, found)
+            if not follows_from_data(found.clause, monitor.frame)
         ]
 
     @property
     def unmet(self) -> list[str]:
         """The hypotheses on data that fail here."""
         return [
-            each.name or str(each.formula) for each, watch in self.hypotheses if _state(watch) > State.TIE
+            each.name or str(each.formula) for each, monitor in self.hypotheses if _state(monitor) > State.TIE
         ]
 
     @property
     def error(self) -> BaseException | None:
-        watches = [watch for _, watch in self.hypotheses] + ([] if self.unmet else self.parts)
-        return next((watch.error for watch in watches if watch.error), None)
+        monitors = [monitor for _, monitor in self.hypotheses] + ([] if self.unmet else self.parts)
+        return next((monitor.error for monitor in monitors if monitor.error), None)
 
     @property
     def state(self) -> State:
@@ -172,13 +174,13 @@ class Trial:
             return Tally(error=describe_error(self.error))
         if not inside or self.unmet:
             return Tally(outside=1, outside_violations=state is State.VIOLATED)
-        outcomes = [watch.outcome for watch in self.parts]
+        outcomes = [monitor.outcome for monitor in self.parts]
         places = [
             Place(draw=draw, tightest=tightest(outcome, part.name)) if outcome else None
             for part, outcome in zip(self.claim.parts, outcomes, strict=True)
         ]
         failed = [outcome is not None and outcome.state is State.VIOLATED for outcome in outcomes]
-        runs = [watch.frame.history.last for watch in self.parts if watch.frame.history.last >= 0]
+        runs = [monitor.frame.history.last for monitor in self.parts if monitor.frame.history.last >= 0]
         unseen = (binds_steps(each.formula) and not w.frame.history.ended for each, w in self.hypotheses)
         return Tally(
             count=1,
@@ -190,16 +192,18 @@ class Trial:
             parts=[
                 PartTally(violations=bad, tightest=place) for bad, place in zip(failed, places, strict=True)
             ],
-            controls=[int(watch is not None and _state(watch) >= State.UNSURE) for watch in self.controls],
+            controls=[
+                int(monitor is not None and _state(monitor) >= State.UNSURE) for monitor in self.controls
+            ],
             first_violation=next((place for bad, place in zip(failed, places, strict=True) if bad), None),
             starts={name: start for outcome in outcomes if outcome for name, start in outcome.start.items()},
             horizon=min(runs, default=None),
-            trace=next((watch.trace for watch in self.parts if watch.trace), []),
+            trace=next((monitor.trace for monitor in self.parts if monitor.trace), []),
         )
 
 
-def _state(watch: Watch) -> State:
-    outcome = None if watch.error else watch.outcome
+def _state(monitor: Monitor) -> State:
+    outcome = None if monitor.error else monitor.outcome
     return outcome.state if outcome else State.HOLDS
 
 
@@ -227,39 +231,41 @@ def describe_error(error: BaseException) -> str:
     return str(error) if isinstance(error, Unevaluable) else located(error)
 
 
-def allow_for_noise(watches: Sequence[Watch], drawing: Drawing, names: Steps) -> None:
+def allow_for_noise(monitors: Sequence[Monitor], drawing: Drawing, names: Steps) -> None:
     """Revise each of these outcomes that the noise in the model's values explains, or may explain."""
 
-    def outcomes(chosen: Sequence[Watch], instance: Callable[[], Instance]) -> dict[Watch, Outcome | None]:
-        again = [watch.again() for watch in chosen]
+    def outcomes(
+        chosen: Sequence[Monitor], instance: Callable[[], Instance]
+    ) -> dict[Monitor, Outcome | None]:
+        again = [monitor.again() for monitor in chosen]
         if again:
             follow_all([instance()], [again], [drawing.horizon or 0])
-        return {watch: each.outcome for watch, each in zip(chosen, again, strict=True)}
+        return {monitor: each.outcome for monitor, each in zip(chosen, again, strict=True)}
 
     def fails(outcome: Outcome | None) -> bool:
         return outcome is not None and outcome.state is State.VIOLATED
 
-    passing = [watch for watch in watches if not fails(watch.outcome)]
-    if len(passing) == len(watches) and drawing.horizon:
+    passing = [monitor for monitor in monitors if not fails(monitor.outcome)]
+    if len(passing) == len(monitors) and drawing.horizon:
         drawing = replace(drawing, horizon=min(drawing.horizon, STRICT_STEPS))
     noise = Noise(drawing, names)
-    for watch, outcome in outcomes(passing, noise.at_least).items():
-        watch.revised = outcome if outcome and outcome.state is State.UNSURE else None
-    watches = [watch for watch in watches if watch not in passing]
-    for watch, outcome in outcomes(watches, noise.at_most).items():
-        watch.revised = outcome if fails(outcome) else None
-    doubtful = [watch for watch in watches if watch.revised is None]
+    for monitor, outcome in outcomes(passing, noise.at_least).items():
+        monitor.revised = outcome if outcome and outcome.state is State.UNSURE else None
+    monitors = [monitor for monitor in monitors if monitor not in passing]
+    for monitor, outcome in outcomes(monitors, noise.at_most).items():
+        monitor.revised = outcome if fails(outcome) else None
+    doubtful = [monitor for monitor in monitors if monitor.revised is None]
     repeated = outcomes(doubtful, lambda: noise.instance)
-    for watch, outcome in outcomes(doubtful, noise.at_least).items():
-        if not fails(repeated[watch]):
+    for monitor, outcome in outcomes(doubtful, noise.at_least).items():
+        if not fails(repeated[monitor]):
             raise Irreproducible(
                 "A violation did not come back when its draw was made again, so the model keeps state or has "
                 "another source of randomness than `rng`"
             )
-        first = watch.outcome
+        first = monitor.outcome
         assert first is not None
         is_explained = outcome is not None and outcome.state <= State.TIE
-        watch.revised = replace(first, state=State.TIE if is_explained else State.UNSURE, slack=0)
+        monitor.revised = replace(first, state=State.TIE if is_explained else State.UNSURE, slack=0)
 
 
 class Irreproducible(Unevaluable):
@@ -304,7 +310,7 @@ class _Probing:
         failed = Tally(error=cause, mismatch=cause * isinstance(error, Irreproducible))
         self.tally.add(failed if self.probe.inside else Tally(outside=1))
 
-    def begin(self, draw: int, watches: dict[Any, Watch]) -> Trial:
+    def begin(self, draw: int, monitors: dict[Any, Monitor]) -> Trial:
         controls: list[Boolean | None] = []
         if self.probe.thorough and not self.each_draw:
             # One failure catches the control of a sure claim; that of a likely claim needs its rate.
@@ -317,7 +323,7 @@ class _Probing:
             self.fit = Fit(self.fit.name)
         self._before = self.fit.value if self.fit else None
         traced = self.probe.traced and draw == 0
-        return Trial(self.claim, self.parameters, watches, controls, self.fit, traced, self.probe.inside)
+        return Trial(self.claim, self.parameters, monitors, controls, self.fit, traced, self.probe.inside)
 
     def end(self, trial: Trial, draw: int) -> None:
         tally = trial.tally(draw, self.probe.inside)
@@ -331,10 +337,10 @@ class _Probing:
 def _settle(trials: Mapping[_Probing, Trial], drawing: Drawing) -> None:
     """Allow for the noise of one run, once for all the claims that it violates."""
     doubts = {
-        each: watches
+        each: monitors
         for each, trial in trials.items()
         # Along a family, no verdict rests on how often a likely claim fails.
-        if (watches := trial.in_doubt(not each.each_draw or each.claim.failure is None, drawing.number))
+        if (monitors := trial.in_doubt(not each.each_draw or each.claim.failure is None, drawing.number))
     }
     names = {name: axis for each in doubts for name, axis in step_axes(each.claim).items()}
     try:
@@ -390,14 +396,14 @@ class Batch:
                 for each in active:
                     each.fail(error)
                 continue
-            watches: dict[Any, dict[Any, Watch]] = {run: {} for run in runs}
+            monitors: dict[Any, dict[Any, Monitor]] = {run: {} for run in runs}
             trials = {}
             for each in active:
                 with each.reporting():
-                    trials[each] = each.begin(draw, watches[each.run])
+                    trials[each] = each.begin(draw, monitors[each.run])
             follow_all(
                 instances,
-                [list(each.values()) for each in watches.values()],
+                [list(each.values()) for each in monitors.values()],
                 [horizon for _, horizon in runs],
             )
             for run, (point, horizon) in runs.items():

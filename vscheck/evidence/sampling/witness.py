@@ -16,12 +16,12 @@ from vscheck.errors import InputError
 from vscheck.evidence.evaluation.agreement import observables_of
 from vscheck.evidence.evaluation.clauses import Clause, binds_steps, normal_form
 from vscheck.evidence.evaluation.close_calls import State
+from vscheck.evidence.evaluation.frame import Frame
 from vscheck.evidence.evaluation.history import History
-from vscheck.evidence.evaluation.interpreter import Frame
 from vscheck.evidence.evaluation.measure import Measure
+from vscheck.evidence.evaluation.monitor import reads_steps, without_blocks
 from vscheck.evidence.evaluation.recheck import recheck
 from vscheck.evidence.evaluation.regime import as_text, on_data, parameters_of, unmet
-from vscheck.evidence.evaluation.watch import reads_steps, without_blocks
 from vscheck.evidence.randomness.drawing import Drawing
 from vscheck.evidence.randomness.noise import Noise
 from vscheck.evidence.randomness.sources import is_numeric

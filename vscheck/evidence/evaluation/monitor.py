@@ -22,8 +22,8 @@ from vscheck.evidence.evaluation.clauses import (
 )
 from vscheck.evidence.evaluation.close_calls import State
 from vscheck.evidence.evaluation.fit import Fit
+from vscheck.evidence.evaluation.frame import Axes, Frame
 from vscheck.evidence.evaluation.history import History, milestones
-from vscheck.evidence.evaluation.interpreter import Axes, Frame
 from vscheck.evidence.evaluation.measure import Measure, Outcome, worse
 from vscheck.evidence.evaluation.parameters import Parameters, inputs_of
 from vscheck.evidence.evaluation.recheck import follows_from_data, recheck, without_examples
@@ -58,8 +58,8 @@ def without_blocks(formula: Boolean, frame: Frame, horizon: int) -> Frame:
 class _Follower:
     """One clause, from step to step."""
 
-    def __init__(self, measure: Measure, watch: "Watch") -> None:
-        self.measure, self.watch = measure, watch
+    def __init__(self, measure: Measure, monitor: "Monitor") -> None:
+        self.measure, self.monitor = measure, monitor
         self.outcome: Outcome | None = None
         self.trace: Trace = []
         self._next = 0
@@ -67,7 +67,7 @@ class _Follower:
         measure.frame.history.keeps_all |= measure.clause.sums_steps
 
     def advance(self, finished: bool) -> None:
-        measure, watch = self.measure, self.watch
+        measure, monitor = self.measure, self.monitor
         clause, frame = measure.clause, measure.frame
         steps = None
         if clause.step is not None:
@@ -86,22 +86,22 @@ class _Follower:
             return
         if self.outcome is None or self.outcome.state is not State.VIOLATED:
             self.outcome = worse(self.outcome, self._settled(measure.over(steps)))
-        if watch.fit is not None and not measure.fixed:
-            watch.fit.include(measure, steps)
+        if monitor.fit is not None and not measure.fixed:
+            monitor.fit.include(measure, steps)
         if (
-            watch.traced is not None
+            monitor.traced is not None
             and steps is not None
-            and len(shown := np.intersect1d(steps, watch.traced))
+            and len(shown := np.intersect1d(steps, monitor.traced))
         ):
             self.trace += measure.trace(shown)
 
     def _settled(self, outcome: Outcome | None) -> Outcome | None:
         """A comparison within rounding is made again in balls, before it counts either way."""
         frame = self.measure.frame
-        if outcome is None or self.watch.tolerance:
+        if outcome is None or self.monitor.tolerance:
             return outcome
         clause = outcome.clause
-        if outcome.state is State.VIOLATED and self.watch.counted and not frame.instance.data:
+        if outcome.state is State.VIOLATED and self.monitor.counted and not frame.instance.data:
             found = recheck(clause, frame, outcome.at, VIOLATION_ALLOWANCE)
             return outcome if found.holds is False or found.too_long else replace(outcome, state=State.UNSURE)
         if outcome.state not in (State.TIE, State.UNSURE) or not is_exact(clause, frame):
@@ -118,7 +118,7 @@ def is_exact(clause: Clause, frame: Frame) -> bool:
     )
 
 
-class Watch:
+class Monitor:
     """One formula on one instance. If it cannot be evaluated, `error` says why.
 
     A `counted` violation goes toward a failure rate, and so gets no later re-check as a witness. A formula is
@@ -147,8 +147,8 @@ class Watch:
     def tested(self, frame: Frame) -> Boolean:
         return self.formula
 
-    def again(self) -> "Watch":
-        """A watch of the same formula, for another instance."""
+    def again(self) -> "Monitor":
+        """A monitor of the same formula, for another instance."""
         other = copy.copy(self)
         other.fit, other.wants_trace, other.traced, other.error, other.revised = None, False, None, None, None
         other.followers, other._alternatives = [], []
@@ -226,22 +226,25 @@ def _worst(followers: Sequence[_Follower]) -> Outcome | None:
 
 
 def follow(
-    instance: Instance, watches: Sequence[Watch], horizon: int, shared: dict[Any, Any]
+    instance: Instance, monitors: Sequence[Monitor], horizon: int, shared: dict[Any, Any]
 ) -> Iterator[None]:
-    """Evaluate the watches on the instance, pausing after each block so that runs can share their passes."""
+    """Evaluate the monitors on the instance, pausing after each block so that runs can share their passes."""
     history = History(milestones(horizon))
     frame = Frame(Parameters({}), instance, history, shared=shared)
-    moving = [watch for watch in watches if reads_steps(watch.formula)]
+    moving = [monitor for monitor in monitors if reads_steps(monitor.formula)]
     _each(
-        [watch for watch in watches if watch not in moving], replace(frame, history=History()), horizon, True
+        [monitor for monitor in monitors if monitor not in moving],
+        replace(frame, history=History()),
+        horizon,
+        True,
     )
     if not moving:
         return
     try:
         blocks: Iterator[Observed] = iter(instance.blocks)
         if (block := next(blocks, None)) is None:
-            for watch in moving:
-                _each([watch], frame, horizon, True, has_blocks=False)
+            for monitor in moving:
+                _each([monitor], frame, horizon, True, has_blocks=False)
             return
         history.extend(block)
         _each(moving, frame, horizon, False)
@@ -253,31 +256,31 @@ def follow(
         history.ended = history.last < horizon
         _each(moving, None, horizon, True)
     except (Exception, SystemExit) as error:
-        for watch in moving:
-            watch.error = watch.error or error
+        for monitor in moving:
+            monitor.error = monitor.error or error
 
 
 def _each(
-    watches: Sequence[Watch], frame: Frame | None, horizon: int, finished: bool, has_blocks: bool = True
+    monitors: Sequence[Monitor], frame: Frame | None, horizon: int, finished: bool, has_blocks: bool = True
 ) -> None:
-    for watch in watches:
-        if watch.error is None:
+    for monitor in monitors:
+        if monitor.error is None:
             try:
                 with np.errstate(all="ignore"):
                     if frame is not None and not has_blocks:
-                        own = without_blocks(watch.formula, frame, horizon)
-                        watch.begin(own, own.history.last)
+                        own = without_blocks(monitor.formula, frame, horizon)
+                        monitor.begin(own, own.history.last)
                     elif frame is not None:
-                        watch.begin(frame, horizon)
-                    for follower in watch.everyone():
+                        monitor.begin(frame, horizon)
+                    for follower in monitor.everyone():
                         follower.advance(finished)
             except (Exception, SystemExit) as error:  # A model's own code runs here.
-                watch.error = error
+                monitor.error = error
 
 
 def follow_all(
-    instances: Sequence[Instance], watches: Sequence[Sequence[Watch]], horizons: Sequence[int]
+    instances: Sequence[Instance], monitors: Sequence[Sequence[Monitor]], horizons: Sequence[int]
 ) -> None:
     """Follow the runs of one draw side by side."""
-    for _ in itertools.zip_longest(*map(follow, instances, watches, horizons, itertools.repeat({}))):
+    for _ in itertools.zip_longest(*map(follow, instances, monitors, horizons, itertools.repeat({}))):
         pass

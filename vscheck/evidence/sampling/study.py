@@ -1,6 +1,6 @@
 """The sampling of one claim, round by round, and the verdict that it comes to.
 
-An inquiry yields requests and is sent their results, so that the runner can pool the work of all claims.
+A study yields requests and is sent their results, so that the runner can pool the work of all claims.
 """
 
 from collections.abc import Callable, Generator, Sequence
@@ -34,7 +34,7 @@ CROSS_CHECK = 1 / 40
 """The share of the adversary's work that a proved claim gets."""
 
 
-class Inquiry:
+class Study:
     """Fills in a result. `is_proved` is asked only after the first round, in which the proofs are checked."""
 
     def __init__(
