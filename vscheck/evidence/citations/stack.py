@@ -19,7 +19,7 @@ from vscheck.claims.model import Extremes, Instance, Model, Point
 from vscheck.evidence.evaluation.arithmetic import ROUNDING
 from vscheck.evidence.evaluation.frame import Axes, Frame
 from vscheck.evidence.evaluation.history import History, milestones
-from vscheck.evidence.evaluation.interpreter import compiled
+from vscheck.evidence.evaluation.interpreter import compiled, observe
 from vscheck.evidence.evaluation.parameters import Parameters, Unevaluable
 from vscheck.evidence.randomness.drawing import instances_of
 from vscheck.expressions.language import (
@@ -87,7 +87,7 @@ class Population:
         steps = np.arange((frame.history.last if frame.history.values else self.horizon) + 1)
         ranges = [steps if index.counts_steps else frame.range_of(index) for index in observable.indices]
         try:
-            values = frame.observe(observable, list(np.meshgrid(*ranges, indexing="ij", sparse=True)))
+            values = observe(frame, observable, list(np.meshgrid(*ranges, indexing="ij", sparse=True)))
         except Unevaluable:
             raise
         except Exception as error:  # The model's own function.

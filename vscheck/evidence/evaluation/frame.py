@@ -77,7 +77,7 @@ class Frame:
         values = self.history.values.get(observable.name, self.instance.values.get(observable.name))
         return ROUNDING if values is None or callable(values) else rounding_in(values)
 
-    def observe(self, observable: Observable, indices: list[Any]) -> Any:
+    def read(self, observable: Observable, indices: list[Any]) -> Any:
         name = observable.name
         places = [place_of(index, value) for index, value in zip(observable.indices, indices, strict=True)]
         if self.on_extremes and name == self.on_extremes.label:

@@ -161,22 +161,23 @@ def _observable(node: Expr) -> Compiled:
     }
 
     if not may_stray:
-        return lambda frame, axes: _observe(frame, observable, [each(frame, axes) for each in indices])
+        return lambda frame, axes: observe(frame, observable, [each(frame, axes) for each in indices])
 
     def evaluate(frame: Frame, axes: Axes) -> Any:
         places = [each(frame, axes) for each in indices]
         if frame.on_extremes:
             raise Unevaluable(f"the run keeps only each class's extremes, which do not settle {node}")
         inside, places = clipped(places, {k: frame.parameters.whole(size) for k, size in may_stray.items()})
-        values = _observe(frame, observable, places)
+        values = observe(frame, observable, places)
         return values if np.all(inside) else np.where(inside, values, frame.arithmetic.lift(np.nan, 0))
 
     return evaluate
 
 
-def _observe(frame: Frame, observable: Observable, indices: list[Any]) -> Any:
+def observe(frame: Frame, observable: Observable, indices: list[Any]) -> Any:
+    """As the model supplies it, or else by its recurrence."""
     if observable.recurrence is None or observable.name in frame.supplied:
-        return frame.observe(observable, indices)
+        return frame.read(observable, indices)
     return _iterate(frame, observable, list(map(place_of, observable.indices, indices)))
 
 
