@@ -274,3 +274,7 @@ def test_the_root_of_minus_zero_is_no_contradiction(root):
     assert (
         decide(Statement.of("y > 5", [*at_zero, f"{root} + y*exp(y) == 1"]), effort=0.05).verdict != "vacuous"
     )
+
+
+def test_a_constant_logarithm_whose_variables_cancel_is_enclosed():
+    assert decide(Statement.of("log((x*pi + x)/x)*y > 1.42*y", ["x > 0", "y > 0"])).verdict == "proved"

@@ -327,7 +327,8 @@ class Algebra:
                 apply("log", term), ("log", value), lambda y: [condition.implies(equal(y, self.log(safe)))]
             )
         if not self.split_logs and value.rational is None:
-            result = Poly.of(self._atom("log", value, apply("log", term), value))
+            inside = self.term(value) if value.constant else term  # A constant's term must have no variable.
+            result = Poly.of(self._atom("log", value, apply("log", inside), value))
         elif term.op in ("mul", "div") and all(map(self._is_positive, term.args)):
             first, *rest = map(self._log_of, term.args)
             result = first - rest[0] if term.op == "div" else sum(rest, first)
