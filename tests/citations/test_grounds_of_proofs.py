@@ -228,6 +228,8 @@ def test_a_definition_must_cite_a_claim_that_exists_and_passes():
         (lambda steps: 1 / steps, None, "undecided"),
         (lambda steps: 1 / steps, steps, "proved"),
         (lambda steps: 1 / steps + 0.003, steps, "undecided"),
+        (lambda steps: 1 / steps + 1e-6, steps, "undecided"),
+        (lambda steps: 0.1 / steps**0.5, steps, "proved"),
     ],
 )
 def test_an_estimate_is_exact_only_if_its_discrepancy_vanishes(error, refined_by, verdict):
@@ -277,3 +279,18 @@ def test_a_proof_cannot_pass_off_one_fact_for_its_namesake():
     false = cited(holds=X <= 0, model=UNIFORM)
     report = check(cited(holds=X <= 1, model=UNIFORM), using(false), "user", profile="quick")
     assert "two different claims" in report.claims[0].reason
+
+
+@pytest.mark.parametrize("listed", [0, 0.001, 0.25])
+def test_a_fact_is_tested_up_to_the_edge_of_its_hypotheses(listed):
+    """It fails only above 0.9, which no multiple of a listed value meets."""
+    model = Model(lambda rng, a: {"X": rng.random() / (1 - a)}, grid(a=listed))
+    fact = cited(given=[a >= 0, a < Rational(99, 100)], holds=X <= 10, model=model)
+    assert verdicts(using(fact)) == ("undecided", "refuted")
+
+
+@pytest.mark.parametrize(("given", "verdict"), [(steps >= 10, "proved"), (steps <= 10, "undecided")])
+def test_a_claim_that_rests_on_a_limit_must_let_it_be_taken(given, verdict):
+    model = Model(lambda rng, steps: {"X": 1 - 1 / steps}, grid(steps=100))
+    fact = cited(holds=Eq(X, 1), estimate="a series", tolerance=0.05, refined_by=steps, model=model)
+    assert verdicts(using(fact, given=given)) == (verdict, "supported")

@@ -129,7 +129,7 @@ def test_true_laws_give_p_values_that_are_not_too_small():
     rng, ones = np.random.default_rng(1), np.ones((200, 4))
     runs = [
         {
-            **fit.standard_normal(rng.standard_normal(200)),
+            **fit.normal((mean := rng.random(200)) + mean * rng.standard_normal(200), mean, mean**2),
             **{
                 f"count {k}": p
                 for k, p in fit.binomial(rng.binomial(3, 0.3, 800), 3 * ones.ravel(), 0.3).items()
@@ -162,3 +162,24 @@ def test_true_laws_give_p_values_that_are_not_too_small():
 def test_bad_input_names_its_cause(make, cause):
     with pytest.raises(InputError, match=cause):
         make()
+
+
+def test_a_variance_from_the_same_sample_is_not_given_data():
+    def student(rng):
+        sample = rng.standard_normal(40)
+        return {"X": sample.mean(), "top": sample.var(ddof=1) / 40}
+
+    def mixture(rng):
+        variance = rng.exponential()
+        return {"X": np.sqrt(variance) * rng.standard_normal(), "top": variance}
+
+    assert checked(facts.gaussian("law", X, variance=top, model=Model(mixture))).passed
+    result = checked(facts.gaussian("law", X, variance=top, model=Model(student)))
+    assert result.verdict == "rejected"
+    assert "dependence on the stated variance" in result.reason
+
+
+def test_a_cheap_law_is_tested_on_long_sums():
+    """Terms that are drawn from a random pool look independent until they outnumber it."""
+    law = terms(lambda rng, n: rng.choice(rng.random(3000) < 0.5, n))
+    assert checked(facts.hoeffding("law", x(i), low=0, high=1, mean=HALF, **law)).verdict == "rejected"

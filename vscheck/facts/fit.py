@@ -33,7 +33,21 @@ def normal(term: Array, mean: Array, variance: Array) -> Tested:
     others = {"range": float(np.all(random | ((variance == 0) & _equal(term, mean))))}
     _require_digits(mean[random], np.sqrt(variance[random]))
     scores = (term - mean)[random] / np.sqrt(variance[random])
-    return {**others, **(standard_normal(scores) if scores.size else {})}
+    if not scores.size:
+        return others
+    for name, given in (("mean", mean[random]), ("variance", variance[random])):
+        if np.ptp(given):
+            others[f"dependence on the stated {name}"] = _independent(scores, given)
+    return {**others, **standard_normal(scores)}
+
+
+def _independent(scores: Array, given: Array) -> float:
+    """Scores that are normal given some data do not follow it, in place or in size. Student's t does."""
+    weights = (np.argsort(np.argsort(given)) + 0.5) / len(given) - 0.5
+    scores, norm = np.clip(scores, -1e100, 1e100), np.linalg.norm(weights)
+    # The least x for which Laurent and Massart's 2‖w‖√x + 2x·max|w| reaches the weighted sum of squares.
+    root = np.sqrt(norm**2 + abs(weights @ (scores**2 - 1))) - norm
+    return float(2 * min(2 * np.exp(-(root**2)), 2 * ndtr(-abs(weights @ scores) / norm)))
 
 
 def chi_square(term: Array, degrees: Array) -> Tested:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from sympy import Expr, Symbol
+from sympy import Expr, Symbol, oo, true
 
 from vscheck.claims.claim import Claim
 from vscheck.claims.experiments import Sample
@@ -149,8 +149,18 @@ def _uses(user: Claim, citations: Sequence[tuple[Claim, Terms]], seed: int) -> l
         # Settings are the user's code, and the claim's own study reports their faults.
         with contextlib.suppress(Exception, SystemExit):
             settings = list(_settings(user, cited, own, seed))
-        uses.append(Use(cited=cited.id, levels=levels, settings=settings))
+        uses.append(Use(cited=cited.id, levels=levels, settings=settings, held_back=_held_back(user, cited)))
     return uses
+
+
+def _held_back(user: Claim, cited: Claim) -> str:
+    if (symbol := cited.refined_by) is None:
+        return ""
+    with contextlib.suppress(TypeError):  # SymPy cannot compare what has no limit.
+        given = (substitute(each.formula, user.values) for each in user.given)
+        if all(each.xreplace({symbol: oo}) is true for each in given if each.has(symbol)):
+            return ""
+    return str(symbol.name)
 
 
 def _settings(user: Claim, cited: Claim, terms: Terms, seed: int) -> Iterator[dict[str, str]]:

@@ -80,6 +80,8 @@ def _faults(id: str, proof: Proved, grounds: Mapping[str, ClaimResult]) -> Itera
         elif citation := other.citation:
             if citation.obstacle:
                 yield f"Its proof rests on {name}, which {citation.obstacle}."
+            for symbol in (use.held_back for use in proof.uses if use.cited == name and use.held_back):
+                yield f"{name} is exact only as {symbol} → ∞, which the hypotheses here may not allow."
             for level in (each for use in proof.uses if use.cited == name for each in use.levels):
                 if level in citation.data_levels:
                     yield f"Its proof sets {level} in {name}, but the model's data depends on {level}."

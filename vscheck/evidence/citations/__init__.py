@@ -11,3 +11,5 @@ class Use(Record):
     """What the proof puts for each level, as text."""
     settings: list[dict[str, str]]
     """The settings of the claim that is proved, with the values of those levels."""
+    held_back: str = ""
+    """The parameter that refines a cited estimate, if the claim's hypotheses do not let it grow."""

@@ -23,6 +23,8 @@ from vscheck.facts import Law
 
 REFINEMENTS, SHRINKS = (10, 100), 1.5
 """Each refinement must divide an estimate's discrepancy by at least this."""
+FURTHER, REFINED_WORK, SETTLED = (10**3, 10**4, 10**5, 10**6), 2e7, 1e-7
+"""A wrong limit shows only late, so refining goes on while it is cheap and the discrepancy is not settled."""
 NEAR, SECOND_LOOKS = 0.3, (5, 1, 1)
 """Settings whose count of failures has a p-value below this get so many times the first setting's work."""
 PLAIN = 2000
@@ -128,13 +130,26 @@ class Tour:
             visit.inexact = "is more than rounding, and it names no parameter as `refined_by`"
             return
         require_values([symbol], site.point)
-        finer = [site.at(**{symbol.name: site.point[symbol.name] * factor}) for factor in REFINEMENTS]
+        finer = (
+            site.at(**{symbol.name: site.point[symbol.name] * factor}) for factor in REFINEMENTS + FURTHER
+        )
+        needed, further = list(itertools.islice(finer, len(REFINEMENTS))), list(finer)
         for draws in (visit.draws, max(visit.draws, self.profile.draws)):
             coarse = visit.discrepancies[0] if draws == visit.draws else site.discrepancy(draws)
-            visit.discrepancies = [coarse, *(each.discrepancy(draws) for each in finer)]
-            if all(b <= max(a / SHRINKS, ROUNDING) for a, b in itertools.pairwise(visit.discrepancies)):
+            visit.discrepancies = [coarse, *(each.discrepancy(draws) for each in needed)]
+            if site is self.first:
+                self._refine_further(visit.discrepancies, further, draws)
+            if _shrinks(visit.discrepancies) and not _levels_off(*visit.discrepancies[-3:]):
                 return
         visit.inexact = f"does not shrink steadily as {symbol} grows"
+
+    def _refine_further(self, discrepancies: list[float], finer: Sequence[Site], draws: int) -> None:
+        most = REFINED_WORK * self.profile.effort / draws
+        with reporting(Screened()):  # A model need not reach so far.
+            for site in finer:
+                if discrepancies[-1] < SETTLED or not _shrinks(discrepancies) or self.cost(site, most) > most:
+                    return
+                discrepancies.append(site.discrepancy(draws))
 
     def look_again(self) -> None:
         """The few settings that come nearest to failing too often get more draws than the first had."""
@@ -179,3 +194,13 @@ class Tour:
             cost = self.cost(site, MOST_AT_A_USE * self.profile.effort / self.budget.fewest)
             return self.examine(site, self.draws(share, cost), far=True), cost * site.visit.draws
         return site.visit, self.overhead
+
+
+def _shrinks(discrepancies: Sequence[float]) -> bool:
+    return all(b <= max(a / SHRINKS, ROUNDING) for a, b in itertools.pairwise(discrepancies))
+
+
+def _levels_off(coarse: float, middle: float, fine: float) -> bool:
+    """Whether most of the last discrepancy would remain in the limit, by Aitken's extrapolation."""
+    first, second = coarse - middle, middle - fine
+    return fine > SETTLED and first > second and fine - second**2 / (first - second) > 0.75 * fine

@@ -1,7 +1,7 @@
 """Takes a cited claim far from its listed settings, since a proof may use it wherever its hypotheses hold."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import sympy
@@ -15,6 +15,10 @@ from vscheck.evidence.citations.visit import Site, Visit
 FACTORS = (2, 4, 10, 30, 100, 1000)
 FEW_FACTORS = (10, 1000)
 """For a real parameter of a costly model. A count keeps its small steps, which show how the work grows."""
+HALVINGS = 10
+"""Of the step that leaves the hypotheses, to find their edge."""
+LARGE_COUNT = 2e6
+"""The work of a draw up to which a cheap model's counts grow, since a small bias shows only in long sums."""
 MIXED = 8
 """Settings at which all the parameters move at once."""
 
@@ -48,8 +52,11 @@ class Widening:
             factors = FEW_FACTORS if self.is_costly and name in self.mentioned and not whole else FACTORS
             downward = _downward(sites[0].point[name], factors, whole)
             highest = max(sites, key=lambda site: float(site.point[name]))
-            for start, values in ((sites[0], downward), (highest, _upward(highest.point[name], factors))):
-                for site, growth in self._walk(start, name, values):
+            for start, values in (
+                (sites[0], downward),
+                (highest, _upward(highest.point[name], factors, whole)),
+            ):
+                for site, growth in self._walk(start, name, self._to_the_edge(start, name, values)):
                     site.visit.unmentioned = "" if name in self.mentioned else name
                     visits.append(site.visit)
                     if name in reached and not site.visit.error:
@@ -58,40 +65,74 @@ class Widening:
         for _ in range(MIXED if len(reached) > 1 else 0):
             moves = {name: list(each)[rng.integers(len(each))] for name, each in reached.items()}
             growth = math.prod(max(reached[name][value], 1) for name, value in moves.items())
-            if growth * self._bulk(first) <= self.most and self._visit(site := first.at(**moves)):
+            if growth * self._bulk(first) <= self.most and self._visit(site := first.at(**moves), self.most):
                 visits.append(site.visit)
         return visits
 
     def _bulk(self, site: Site) -> float:
         return max(site.cost - self.tour.overhead, 1)
 
-    def _walk(self, start: Site, name: str, values: Sequence[Expr]) -> Iterator[tuple[Site, float]]:
+    def _to_the_edge(self, start: Site, name: str, values: Sequence[Expr]) -> Iterator[Expr]:
+        """The values, and where they step out of the hypotheses, one on the way and one at the edge."""
+        inside: Expr | None = start.point[name]
+        for value in values:
+            if _is_inside(start.at(**{name: value})):
+                yield (inside := value)
+            elif inside is not None:
+                # The factors have already come close to 0.
+                between = list(self._halvings(start, name, inside, value)) if value else []
+                yield from dict.fromkeys(between[-1:] if self.is_costly else between[:1] + between[-1:])
+                inside = None
+
+    def _halvings(self, start: Site, name: str, inside: Expr, outside: Expr) -> Iterator[Expr]:
+        for _ in range(HALVINGS):
+            middle = (inside + outside) / 2
+            middle = sympy.floor(middle) if name in self.counts else middle
+            if middle in (inside, outside):
+                return
+            if _is_inside(start.at(**{name: middle})):
+                yield (inside := middle)
+            else:
+                outside = middle
+
+    def _walk(self, start: Site, name: str, values: Iterable[Expr]) -> Iterator[tuple[Site, float]]:
         """The settings inside the hypotheses, each with the growth of the work, while that stays bounded."""
         last, growth = self._bulk(start), 1.0
+        is_sum = name in self.counts and self.tour.claim.failure is not None and not self.is_costly
+        most = max(self.most, LARGE_COUNT * is_sum)
         for value in values:
             # The steps get longer, so the next may multiply the work by the cube of the last growth.
-            if last * max(growth, 1) ** 3 > 10 * self.most:
+            if last * max(growth, 1) ** 3 > 10 * most:
                 return
-            if self._visit(site := start.at(**{name: value})):
+            if self._visit(site := start.at(**{name: value}), most):
                 if site.cost:
                     growth, last = self._bulk(site) / last, self._bulk(site)
                 yield site, last / self._bulk(self.tour.first)
                 if site.visit.error == work.TOO_MUCH:
                     return
 
-    def _visit(self, site: Site) -> bool:
+    def _visit(self, site: Site, most: float) -> bool:
         """Whether the setting is inside the hypotheses."""
         with reporting(site.visit):
             if not site.places:
                 return False
-            if (cost := self.tour.cost(site, self.most)) > self.most:
+            if (cost := self.tour.cost(site, most)) > most:
                 raise work.TooMuchWork
             self.tour.examine(site, self.tour.draws(self.share, cost), far=True)
         return True
 
 
-def _upward(value: Expr, factors: Sequence[int]) -> list[Expr]:
-    return [value * factor for factor in factors] if value else list(map(sympy.Integer, (1, *factors)))
+def _is_inside(site: Site) -> bool:
+    """A setting at which the hypotheses cannot be evaluated counts, so that its visit reports why."""
+    with reporting(site.visit):
+        return bool(site.places)
+    return True
+
+
+def _upward(value: Expr, factors: Sequence[int], whole: bool) -> list[Expr]:
+    if value:
+        return [value * factor for factor in factors]
+    return [sympy.Rational(each) for each in (*(() if whole else ("1/100", "1/2")), 1, *factors)]
 
 
 def _downward(value: Expr, factors: Sequence[int], whole: bool) -> list[Expr]:
