@@ -15,7 +15,18 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.mark.parametrize(
-    "page", ["tutorial", "commands", "reference", "checker", "kernel", "citations", "replay", "syntax"]
+    "page",
+    [
+        "tutorial",
+        "commands",
+        "reference",
+        "checker",
+        "kernel",
+        "citations",
+        "replay",
+        "syntax",
+        "architecture",
+    ],
 )
 def test_examples_run(page, cli, tmp_path):
     """A block that starts with a file name is saved; a command exits 0 unless its comment says otherwise."""

@@ -147,6 +147,9 @@ def select(targets: Sequence[str | Path | Claim]) -> list[Selection]:
 
     With no file and no claim among the targets, the library is the paper that ships with vscheck.
     """
+    if strays := [each for each in targets if not isinstance(each, Claim | str | Path)]:
+        kind = type(strays[0]).__name__
+        raise InputError(f"a target is a claim, a path or an id, not a {kind}: try check(*claims)")
     objects = [target for target in targets if isinstance(target, Claim)]
     words = [target for target in targets if not isinstance(target, Claim)]
     patterns = [str(word) for word in words if not _is_path(word)]

@@ -16,7 +16,7 @@ from vscheck.prover.obligations import is_confirmed
 from vscheck.runner.grounds import Claims, Proved
 
 if TYPE_CHECKING:
-    from vscheck.evidence.sampling.trials import Probe
+    from vscheck.evidence.sampling.batches import Probe
 
 
 class Task(Protocol):
@@ -109,7 +109,8 @@ class Draw:
 def batches(probes: Sequence["Probe"], context: Context) -> Iterator[tuple[Task, list[int]]]:
     """Tasks in the order of their draws, each with the places of the probes that it serves."""
     from vscheck.evidence.randomness.drawing import setting_key
-    from vscheck.evidence.sampling.trials import Batch, model_of
+    from vscheck.evidence.sampling.batches import Batch
+    from vscheck.evidence.sampling.trials import model_of
 
     sharing: dict[object, list[int]] = {}
     for place, probe in enumerate(probes):

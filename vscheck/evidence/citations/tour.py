@@ -139,14 +139,15 @@ class Tour:
             visit.discrepancies = [coarse, *(each.discrepancy(draws) for each in needed)]
             if site is self.first:
                 self._refine_further(visit.discrepancies, further, draws)
-            if _shrinks(visit.discrepancies) and not _levels_off(*visit.discrepancies[-3:]):
+            if _shrinks(visit.discrepancies) and _remaining(*visit.discrepancies[-3:]) < 0.75:
                 return
         visit.inexact = f"does not shrink steadily as {symbol} grows"
 
     def _refine_further(self, discrepancies: list[float], finer: Sequence[Site], draws: int) -> None:
-        most = REFINED_WORK * self.profile.effort / draws
         with reporting(Screened()):  # A model need not reach so far.
             for site in finer:
+                is_suspect = _remaining(*discrepancies[-3:]) > 0.25
+                most = REFINED_WORK * (20 if is_suspect else 1) * self.profile.effort / draws
                 if discrepancies[-1] < SETTLED or not _shrinks(discrepancies) or self.cost(site, most) > most:
                     return
                 discrepancies.append(site.discrepancy(draws))
@@ -200,7 +201,7 @@ def _shrinks(discrepancies: Sequence[float]) -> bool:
     return all(b <= max(a / SHRINKS, ROUNDING) for a, b in itertools.pairwise(discrepancies))
 
 
-def _levels_off(coarse: float, middle: float, fine: float) -> bool:
-    """Whether most of the last discrepancy would remain in the limit, by Aitken's extrapolation."""
+def _remaining(coarse: float, middle: float, fine: float) -> float:
+    """The share of the last discrepancy that would remain in the limit, by Aitken's extrapolation."""
     first, second = coarse - middle, middle - fine
-    return fine > SETTLED and first > second and fine - second**2 / (first - second) > 0.75 * fine
+    return 1 - second**2 / (first - second) / fine if fine > SETTLED and first > second else 0

@@ -3,11 +3,7 @@
 The unit is one number made or read, which takes about ten nanoseconds.
 """
 
-import contextlib
 import inspect
-import sys
-import tracemalloc
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 from types import FrameType
 from typing import Any
@@ -15,10 +11,12 @@ from typing import Any
 from vscheck.claims.model import Model
 from vscheck.evidence.citations.stack import Population
 from vscheck.evidence.evaluation.parameters import Unevaluable
+from vscheck.evidence.randomness.tracing import hooked, scratch_megabytes
 
 LINE, OWN_LINE = 7, 100
 """A line of any Python, and one of the model's own, which mostly calls NumPy."""
-MEGABYTE = 2**20
+MEGABYTE = 2**17
+"""In numbers. Memory counts in whole megabytes, since less is Python's own."""
 TOO_MUCH = "a draw would take too long"
 
 
@@ -42,7 +40,7 @@ def overhead(source: Population) -> int:
     rehearsal = replace(source)
     _, rng = rehearsal.first  # A process's first draw also pays for imports and caches.
     source.supplied = rehearsal.supplied
-    with _traced(count):
+    with hooked(count):
         rehearsal.draw(rng)
     return LINE * lines
 
@@ -62,22 +60,10 @@ def bulk(source: Population, most: float) -> int:
 
     if source.size() > most:
         raise TooMuchWork
-    with _traced(count):
-        scratch = _scratch(lambda: source.first)
+    with hooked(count):
+        scratch = MEGABYTE * int(scratch_megabytes(lambda: source.first))
     random = 4 * int(source.first[1].bit_generator.state["state"]["counter"][0])
     return OWN_LINE * lines + source.size() + random + scratch
-
-
-def _scratch(run: Callable[[], object]) -> int:
-    """The numbers that a call holds at once and then frees, in whole megabytes: less is Python's own."""
-    with contextlib.ExitStack() as stack:
-        if not tracemalloc.is_tracing():
-            tracemalloc.start()
-            stack.callback(tracemalloc.stop)
-        tracemalloc.reset_peak()
-        run()
-        kept, peak = tracemalloc.get_traced_memory()
-    return (peak - kept) // MEGABYTE * MEGABYTE // 8
 
 
 def _files(model: Model) -> set[str]:
@@ -85,13 +71,3 @@ def _files(model: Model) -> set[str]:
     functions = (getattr(each, "func", each) for each in (model.draw, model.iterate, model.instances))
     files = {code.co_filename for each in functions if (code := getattr(each, "__code__", None))}
     return files - {inspect.getfile(Model)}
-
-
-@contextlib.contextmanager
-def _traced(hook: Callable[..., Any]) -> Iterator[None]:
-    before = sys.gettrace()
-    sys.settrace(hook)
-    try:
-        yield
-    finally:
-        sys.settrace(before)

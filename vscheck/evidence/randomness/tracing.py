@@ -48,12 +48,31 @@ def traced(most: float, in_library: Callable[[str, FrameType], None] | None = No
             in_library(package, frame)
         return None
 
+    with hooked(on_call):
+        yield count
+
+
+@contextlib.contextmanager
+def hooked(on_call: Callable[..., Any]) -> Iterator[None]:
+    """A debugger's or a coverage tool's own hook is put back afterwards."""
     before = sys.gettrace()
     sys.settrace(on_call)
     try:
-        yield count
+        yield
     finally:
         sys.settrace(before)
+
+
+def scratch_megabytes(run: Callable[[], object]) -> float:
+    """The memory that a call holds at once and then frees."""
+    with contextlib.ExitStack() as stack:
+        if not tracemalloc.is_tracing():
+            tracemalloc.start()
+            stack.callback(tracemalloc.stop)
+        tracemalloc.reset_peak()
+        run()
+        kept, peak = tracemalloc.get_traced_memory()
+    return (peak - kept) / 2**20
 
 
 def cost_of(draw: Callable[[], object]) -> float:
@@ -62,12 +81,6 @@ def cost_of(draw: Callable[[], object]) -> float:
     Compiled code is judged by the memory that it needs, as if that were a matrix to be factorised.
     """
     draw()  # The first call may import, and fill caches.
-    with contextlib.ExitStack() as stack:
-        if not tracemalloc.is_tracing():
-            tracemalloc.start()
-            stack.callback(tracemalloc.stop)
-        before, peak = tracemalloc.get_traced_memory()
-        with traced(math.inf) as count:
-            draw()
-        megabytes = (tracemalloc.get_traced_memory()[1] - max(before, peak)) / 2**20
+    with traced(math.inf) as count:
+        megabytes = scratch_megabytes(draw)
     return count.lines / 200 + (15 * 8.0 ** math.floor(math.log(megabytes, 4)) if megabytes >= 1 else 0)

@@ -8,9 +8,10 @@ from vscheck.claims.model import Point
 from vscheck.evidence.evaluation.parameters import Unevaluable
 from vscheck.evidence.evaluation.regime import as_text, parameters_of, unmet
 from vscheck.evidence.randomness.drawing import setting_key
+from vscheck.evidence.sampling.batches import Probe
 from vscheck.evidence.sampling.statistics import Rule
 from vscheck.evidence.sampling.tally import Tally
-from vscheck.evidence.sampling.trials import Probe, model_of
+from vscheck.evidence.sampling.trials import model_of
 
 
 @dataclass(eq=False)

@@ -17,13 +17,14 @@ from vscheck.evidence.evaluation.parameters import Unevaluable
 from vscheck.evidence.evaluation.regime import Contradiction, as_text
 from vscheck.evidence.randomness.drawing import setting_key
 from vscheck.evidence.sampling import summary
+from vscheck.evidence.sampling.batches import Audit
 from vscheck.evidence.sampling.cells import Cell
 from vscheck.evidence.sampling.controls import controls_of
 from vscheck.evidence.sampling.growth import LOOKS, Bounded, Extend, Family, family
 from vscheck.evidence.sampling.search import generated, settings_of, strategy_of
 from vscheck.evidence.sampling.statistics import SECOND_LOOK, Rule
 from vscheck.evidence.sampling.tally import Place
-from vscheck.evidence.sampling.trials import Audit, describe_error, horizon_of, model_of
+from vscheck.evidence.sampling.trials import describe_error, horizon_of, model_of
 from vscheck.evidence.sampling.witness import SCREENING_DRAWS, Confirm, Found, Shrink, read_point, witness_of
 
 Rounds = Generator[Sequence[Any], Sequence[Any], None]

@@ -26,18 +26,11 @@ from vscheck.evidence.randomness.drawing import Drawing
 from vscheck.evidence.randomness.noise import Noise
 from vscheck.evidence.randomness.sources import is_numeric
 from vscheck.evidence.randomness.steering import Tape
+from vscheck.evidence.sampling.batches import Batch, Probe
 from vscheck.evidence.sampling.search import explore, strategy_of
 from vscheck.evidence.sampling.statistics import Rule
 from vscheck.evidence.sampling.tally import Place, Tally
-from vscheck.evidence.sampling.trials import (
-    Batch,
-    Probe,
-    describe_error,
-    horizon_of,
-    model_of,
-    named_steps,
-    step_axes,
-)
+from vscheck.evidence.sampling.trials import describe_error, horizon_of, model_of, named_steps, step_axes
 from vscheck.expressions.language import Index
 from vscheck.reading.parser import parse_value
 

@@ -9,9 +9,10 @@ from vscheck.claims.experiments import Growth, Search
 from vscheck.claims.results import ClaimResult, SettingRecord
 from vscheck.claims.verdicts import Verdict
 from vscheck.evidence.evaluation.regime import Contradiction, parameters_of
+from vscheck.evidence.sampling.batches import Batch
 from vscheck.evidence.sampling.cells import Cell
 from vscheck.evidence.sampling.statistics import Rule
-from vscheck.evidence.sampling.trials import Batch, horizon_of
+from vscheck.evidence.sampling.trials import horizon_of
 from vscheck.evidence.sampling.witness import SCREENING_DRAWS, Confirm, read_point
 from vscheck.facts import Law
 from vscheck.runner.replay.outcomes import NotBorneOut, NotChecked, require
