@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from vscheck import Claim, Report, check, prove, read_report, reals, replay
+from vscheck import Claim, InputError, Report, check, prove, read_report, reals, replay
 
 ROOT = Path(__file__).parents[2]
 STORED = ROOT / "tests/stored/format-1"
@@ -189,6 +189,24 @@ EDITS = {
     "unlikely: supported": take("unlikely", "unlikely", **SUPPORTED),
     "unlikely: refuted": put("unlikely", "verdict", "refuted"),
     "unlikely: another's trials": take("unlikely", "likely", "trials", **SUPPORTED),
+    "likely: a setting that it cannot read": put("likely", "trials", "settings", 0, "parameters", {"a": "("}),
+    "fact: no citation": put("fact", "cited", ""),
+    "fact: a law": put("fact", "law", "x is uniform"),
+    "fact: an assumption": put("fact", "assumed", ["nothing"]),
+    "theorem: title": put("theorem", "title", "Fermat"),
+    "false: sides": put("false", "sides", ["x^2 = 99", "x = 0"]),
+    "true: sides": put("true", "sides", ["x = 0"]),
+    "sure: sides": put("sure", "sides", 0, "left side = 99"),
+    "sure: observed": put("sure", "observed", "x", "99"),
+    "sure: seed": both(put("", "seed", 5), put("sure", "command", "")),
+    "likely: seed": put("", "seed", 5),
+    "likely: profile": put("", "profile", "deep"),
+    "unlikely: sides": put("unlikely", "sides", 0, "left side = 99"),
+    "unlikely: total": put("unlikely", "trials", "count", 10000),
+    "unlikely: bound": put("unlikely", "trials", "settings", 0, "lower_bound", 0.999),
+    "unlikely: counts": both(
+        *(put("unlikely", "trials", *at, "violations", 60) for at in ([], ["settings", 0], ["parts", 0]))
+    ),
     "likely: counts": both(*(put("likely", "trials", *at, "violations", 20) for at in ([], ["settings", 0]))),
 }
 
@@ -388,3 +406,84 @@ def test_a_claim_keeps_its_own_k_beside_the_constant_of_an_order():
     assert report.claims[0].constants["K"] == "3" and float(report.claims[0].constants["K′"]) >= 4
     assert outcomes(report.model_dump_json()) == {"own": "confirmed"}
     assert outcomes(report.model_dump_json(), put("own", "constants", "K′", "3")) == {"own": "failed"}
+
+
+def test_an_error_in_one_claims_evidence_fails_that_claim_alone(tmp_path, cli):
+    (tmp_path / "mine.py").write_text(
+        "from vscheck import *\nx, (d,) = observable('x'), reals('d')\n"
+        "model = Model(lambda rng: {'x': rng.random()}, grid(d=0.3))\n"
+        "Claim('likely', holds=x < 0.99, fails_with_probability=d, model=model)\n"
+        "Claim('square', holds='y^2 >= 0')\n"
+    )
+    report = check(tmp_path / "mine.py", profile="quick", jobs=1)
+    report.claims[0].trials.settings[0].parameters = {}
+    (tmp_path / "report.json").write_text(report.model_dump_json(), "utf-8")
+    ran = cli("replay", "report.json", "--claims", "mine.py", "--json")
+    assert (ran.code, [each["outcome"] for each in ran.claims.values()]) == (1, ["failed", "confirmed"])
+    assert "no setting gives a value to d" in ran.claims["likely"]["detail"]
+
+
+@pytest.mark.parametrize(
+    "edit", [lambda all: all[""]["claims"].remove(all["fact"]), put("theorem", "cites", [])]
+)
+def test_a_missing_citation_is_seen_without_the_file(saved, edit):
+    assert outcomes(saved, edit, ["theorem"]) == {"theorem": "failed"}
+
+
+def test_a_report_of_nothing_does_not_pass():
+    with pytest.raises(InputError, match="no claims"):
+        replay(Report(claims=[]))
+
+
+@pytest.mark.parametrize(
+    "holds",
+    ["x^2 <~ x", "x*log(x) + 1/x <~ sqrt(x)", "x <~ x - x", "2 <= x <~ x", "0 < exp(x) < 3", "1 > 2*e^0"],
+)
+def test_the_sides_of_each_kind_of_refutation_are_computed_again(holds):
+    report = check(Claim("it", given="x >= 1", holds=holds), jobs=1)
+    assert [(each.verdict, each.outcome) for each in replay(report)] == [("refuted", "confirmed")]
+    report.claims[0].sides = ["x = 99"]
+    assert [each.outcome for each in replay(report)] == ["failed"]
+
+
+IMPORTS = {
+    "plain": "sys.path.insert(0, common)\nfrom shared_top import TOP",
+    "path restored": "sys.path.insert(0, common)\nfrom shared_top import TOP\nsys.path.pop(0)",
+    "by name": "sys.path.append(common)\nTOP = importlib.import_module('shared' + '_top').TOP",
+    "when called": "sys.path.append(common)\nTOP = 1\ndef later():\n    import shared_top",
+    "by path": "spec = importlib.util.spec_from_file_location('it', common + '/shared_top.py')\n"
+    "it = importlib.util.module_from_spec(spec)\nspec.loader.exec_module(it)\nTOP = it.TOP",
+}
+
+
+@pytest.mark.parametrize("how", IMPORTS)
+def test_a_module_from_another_folder_is_watched(tmp_path, how):
+    paper, shared = tmp_path / "old/paper/thm.py", tmp_path / "old/common/shared_top.py"
+    for file in (paper, shared):
+        file.parent.mkdir(parents=True)
+    shared.write_text("import json, numpy\nTOP = 1\n")
+    paper.write_text(
+        "import importlib.util, os, sys\nfrom vscheck import Claim\n"
+        f"common = os.path.dirname(__file__) + '/../common'\n{IMPORTS[how]}\n"
+        "Claim('it', holds=f'x^2 + {TOP} > 0')\n"
+    )
+    report = check(paper, jobs=1)
+    assert report.files == {str(paper): ["../common/shared_top.py", "thm.py"]}
+    moved = shutil.copytree(tmp_path / "old", tmp_path / "new") / "paper/thm.py"
+    assert replay(report) and replay(report, claims=paper)
+    shared.write_text("TOP = 2\n")
+    found = [replay(report, claims=named)[0].outcome for named in (None, paper, moved)]
+    assert found == ["failed", "failed", "confirmed"]
+    if how != "when called":
+        assert "2" in check(paper, jobs=1).claims[0].statement[0].text
+
+
+def test_an_id_is_chosen_as_check_chooses_it(tmp_path):
+    for name in ("draft", "final"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "steps.toml").write_text(STEPS, "utf-8")
+    report = check(tmp_path / "draft", tmp_path / "final", "true", "draft:false", jobs=1)
+    for pattern in ("true", "false", "final:true", "draft:t*"):
+        again = check(tmp_path / "draft", tmp_path / "final", pattern, jobs=1)
+        wanted = {each.id for each in again.claims} - {"final:false"}
+        assert {each.id for each in replay(report, [pattern])} == wanted

@@ -142,13 +142,17 @@ def prove_unbounded(orders: Orders, link: Term, family: Recipe, budget: WorkBudg
                 f"No constant will do for {link}: at {spell(family)}, for each whole {t} ≥ {start}, the "
                 f"hypotheses hold and the ratio of the sides is at least {least}."
             )
-            both = zip(link.args, (left, right), strict=True)
-            values = {str(side): str(tidied(value, t)) for side, value in both if not is_numeral(side)}
+            values = sides_along(link, family, t)
             hints = orders.links.index(link), tuple(family.values()), rate, size, start
             return Proposal(Certificate("family", hints, (growth.certificate,)), reason, values)
         if not budget:
             break
     return None
+
+
+def sides_along(link: Term, family: Recipe, t: Term) -> dict[str, str]:
+    """Each side of a `<~` as a term in t."""
+    return {str(side): str(tidied(side.substitute(family), t)) for side in link.args if not is_numeral(side)}
 
 
 def _product(*factors: Term) -> Term:

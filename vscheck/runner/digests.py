@@ -2,11 +2,13 @@
 
 import ast
 import hashlib
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from vscheck.claims.results import Report
 from vscheck.runner.library import Source
+from vscheck.runner.neighbours import is_users, placed
 
 
 def digest(contents: Iterable[bytes]) -> str:
@@ -23,20 +25,23 @@ def stamp(report: Report, files: Mapping[str, Mapping[str, bytes]]) -> None:
 
 
 def watched(source: Source) -> dict[str, bytes]:
-    """The files that were loaded, and those beside them that a function will import once it is called."""
-    files = dict(source.files)
+    """The user's files that were loaded, and those that their import statements name.
+
+    A function may import a file only once it is called, and the calling program may have imported one before.
+    """
+    files = {**source.files, **source.outside}
     names = list(files)
     for name in names:
-        for file in _imports(source.folder / name, files[name], source.folder):
-            other = str(file.relative_to(source.folder))
+        for file in _imports(placed(source.folder / name, source.folder), files[name], source):
+            other = os.path.relpath(placed(file, source.folder), source.folder)
             if other not in files:
                 files[other] = file.read_bytes()
                 names.append(other)
     return files
 
 
-def _imports(script: Path, content: bytes, folder: Path) -> Iterator[Path]:
-    """The files under the folder that a script's import statements may name."""
+def _imports(script: Path, content: bytes, source: Source) -> Iterator[Path]:
+    """The user's files that a script's import statements may name."""
     try:
         nodes = list(ast.walk(ast.parse(content))) if script.suffix.lower() == ".py" else []
     except (SyntaxError, ValueError):  # It is watched, and nothing can be imported through it.
@@ -45,8 +50,24 @@ def _imports(script: Path, content: bytes, folder: Path) -> Iterator[Path]:
         if isinstance(node, ast.Import | ast.ImportFrom):
             level, module = getattr(node, "level", 0), getattr(node, "module", None) or ""
             for alias in node.names:
-                place = script.parents[min(level, len(script.parents)) - 1] if level else folder
-                for part in filter(None, f"{module}.{alias.name}".split(".")):
-                    place /= part
-                    files = (place.with_suffix(".py"), place / "__init__.py")
-                    yield from (file for file in files if file.is_file() and file.is_relative_to(folder))
+                parts = list(filter(None, f"{module}.{alias.name}".split(".")))
+                roots = (
+                    [script.parents[min(level, len(script.parents)) - 1]]
+                    if level
+                    else _roots(parts[0], source)
+                )
+                for root in roots:
+                    files = (
+                        file for k in range(len(parts)) for file in _files_of(root.joinpath(*parts[: k + 1]))
+                    )
+                    yield from (file for file in files if level or root == source.folder or is_users(file))
+
+
+def _roots(name: str, source: Source) -> list[Path]:
+    """The first folder with a module of this name. A package with no __init__.py may be in any."""
+    roots = [source.folder, *source.search_path]
+    return [root for root in roots if _files_of(root / name)][:1] or roots
+
+
+def _files_of(module: Path) -> list[Path]:
+    return [file for file in (module.with_suffix(".py"), module / "__init__.py") if file.is_file()]

@@ -65,7 +65,7 @@ class Job:
 
     @cached_property
     def fingerprint(self) -> str:
-        files = [sorted(source.files.items()) for source in self.sources]
+        files = [sorted({**source.files, **source.outside}.items()) for source in self.sources]
         return hashlib.sha256(
             repr((installation(), files, self.pins, self.profile, self.seed)).encode()
         ).hexdigest()

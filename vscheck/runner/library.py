@@ -4,10 +4,11 @@ import atexit
 import contextlib
 import difflib
 import fnmatch
+import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,6 +27,10 @@ class Source:
     path: Path
     folder: Path
     files: Mapping[str, bytes] = field(repr=False)
+    outside: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    """The user's modules that it imported from other folders, by their paths from this one."""
+    search_path: tuple[Path, ...] = ()
+    """Where its code looks for modules."""
 
     def load(self) -> "Library":
         if not self.files:  # The paper, which every installation has.
@@ -93,13 +98,19 @@ def load(path: Path) -> Library:
     paper = next((each for each in objects if isinstance(each, Paper)), None)
     if paper is not None and paper.order:
         claims.sort(key=lambda claim: _rank(claim.id, paper.order))
-    contents = (
-        {}
-        if path == FOLDER
-        else {str(file.relative_to(folder)): file.read_bytes() for file in (*files, *neighbours.files)}
+    loaded = () if path == FOLDER else (*files, *neighbours.files)
+    contents, outside = (
+        {
+            os.path.relpath(file, folder): file.read_bytes()
+            for file in loaded
+            if file.is_relative_to(folder) == inside
+        }
+        for inside in (True, False)
     )
     importable = neighbours.importable if scripts and contents else contextlib.nullcontext
-    return Library(by_id(claims), paper, Source(path, folder, contents), importable)
+    return Library(
+        by_id(claims), paper, Source(path, folder, contents, outside, neighbours.search_path), importable
+    )
 
 
 def claims_files(folder: Path) -> list[Path]:
@@ -122,6 +133,11 @@ def _rank(id: str, order: Sequence[str]) -> tuple[int, list[str]]:
 
 def matching(pattern: str, ids: Iterable[str]) -> list[str]:
     return [id for id in ids if id == pattern or fnmatch.fnmatchcase(id, pattern)]
+
+
+def matching_in(name: str, pattern: str, ids: Collection[str]) -> list[str]:
+    """The ids of the library `name` that a pattern chooses, with or without `name:` in front."""
+    return matching(pattern, ids) + matching(pattern.removeprefix(f"{name}:"), ids)
 
 
 def _is_path(target: str | Path) -> bool:
@@ -160,8 +176,7 @@ def select(targets: Sequence[str | Path | Claim]) -> list[Selection]:
         libraries["(python)"] = Library(by_id(objects))
 
     def picked(pattern: str, name: str) -> list[str]:
-        ids = libraries[name].claims
-        return matching(pattern, ids) + matching(pattern.removeprefix(f"{name}:"), ids)
+        return matching_in(name, pattern, libraries[name].claims)
 
     for pattern in patterns:
         if not any(picked(pattern, name) for name in libraries):

@@ -1,15 +1,24 @@
-"""Lets claims files import the files beside them, without a trace in the program that checks them."""
+"""Lets claims files import the user's other files, without a trace in the program that checks them."""
 
 import contextlib
 import hashlib
 import importlib.util
 import site
 import sys
+import sysconfig
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
+
+import vscheck.paper
+
+_NOT_THE_USERS = (
+    Path(sysconfig.get_path("stdlib")).resolve(),
+    Path(__file__).resolve().parents[1],
+    vscheck.paper.FOLDER,
+)
 
 
 class Neighbours:
@@ -22,6 +31,7 @@ class Neighbours:
         root.__path__ = [str(folder)]
         self._modules = {self.package: root}
         self._path = [*sys.path, str(folder)]
+        self._imported: list[ModuleType] = []
 
     @cached_property
     def _names(self) -> set[str]:
@@ -30,8 +40,17 @@ class Neighbours:
 
     @property
     def files(self) -> list[Path]:
-        """Those that have been imported."""
-        return [file for module in self._modules.values() if (file := _file(module)).name]
+        """The user's files that have been imported, from this folder or any other."""
+        modules = list(dict.fromkeys([*self._modules.values(), *self._imported]))
+        for module in modules:  # A module that was loaded by its path may be known only to its importer.
+            held = dict.fromkeys(each for each in vars(module).values() if isinstance(each, ModuleType))
+            modules += [each for each in held if each not in modules and is_users(_file(each))]
+        return [placed(file, self.folder) for module in modules if (file := _file(module)).is_file()]
+
+    @property
+    def search_path(self) -> tuple[Path, ...]:
+        """`sys.path`, as the claims files have left it."""
+        return tuple(Path(each).resolve() for each in self._path)
 
     @contextlib.contextmanager
     def importable(self) -> Iterator[None]:
@@ -40,7 +59,7 @@ class Neighbours:
         hidden = {
             name: module
             for name, module in list(sys.modules.items())
-            if name in self._modules or (name.partition(".")[0] in names and not self._owns(name, module))
+            if name in self._modules or (_top(name) in names and not self._owns(name, module))
         }
         for name in hidden:
             del sys.modules[name]
@@ -51,7 +70,13 @@ class Neighbours:
         try:
             yield
         finally:
-            own = [name for name in set(sys.modules) - before if self._owns(name, sys.modules[name])]
+            new = {name: sys.modules[name] for name in set(sys.modules) - before}
+            users = {name: module for name, module in new.items() if is_users(_file(module))}
+            self._imported += [module for module in users.values() if module not in self._imported]
+            # The next load reads the user's packages afresh, but compiled code can be loaded only once.
+            compiled = [name for name in users if _file(users[name]).name.endswith(tuple(EXTENSION_SUFFIXES))]
+            afresh = set(map(_top, users)) - set(map(_top, compiled)) - before
+            own = [name for name in new if _top(name) in afresh or self._owns(name, new[name])]
             self._modules |= {name: sys.modules.pop(name) for name in own}
             sys.meta_path.remove(self)
             self._path, sys.path[:] = sys.path[:], path
@@ -64,7 +89,7 @@ class Neighbours:
         return PathFinder.find_spec(name, [str(self.folder)]) if name in self._names else None
 
     def _owns(self, name: str, module: ModuleType) -> bool:
-        top = name.partition(".")[0]
+        top = _top(name)
         if top in (self.package, "vscheck"):
             return top == self.package
         # A folder with no __init__.py is a module with a path and no file.
@@ -74,8 +99,25 @@ class Neighbours:
         )
 
 
+def is_users(file: Path) -> bool:
+    """Whether a file is outside the standard library, the installed packages and vscheck."""
+    if {"site-packages", "dist-packages"} & set(file.parts) or not file.is_file():
+        return False
+    return not any(map(file.resolve().is_relative_to, _NOT_THE_USERS))
+
+
+def placed(file: Path, folder: Path) -> Path:
+    """One spelling of a file's path. A link inside the folder keeps its name there."""
+    return file if file.is_relative_to(folder) and ".." not in file.parts else file.resolve()
+
+
+def _top(name: str) -> str:
+    return name.partition(".")[0]
+
+
 def _file(module: ModuleType) -> Path:
-    return Path(getattr(module, "__file__", None) or "")
+    # Asking a lazy module for an attribute would run its code.
+    return Path(getattr(module, "__dict__", {}).get("__file__") or "")
 
 
 def _is_library(name: str) -> bool:

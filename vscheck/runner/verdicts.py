@@ -12,12 +12,16 @@ from vscheck.runner.tasks import Drawn
 
 def from_decision(result: ClaimResult, statement: Statement, decision: Decision) -> None:
     result.verdict, result.reason, result.witness = decision.verdict, decision.reason, decision.witness
-    result.sides = [f"{side} = {value}".replace("= ≈", "≈") for side, value in (decision.sides or {}).items()]
+    result.sides = shown_sides(decision.sides)
     result.scalar, result.certificate = statement.to_json(), decision.certificate
     if decision.constant is not None:
         result.constants[name_of_found_constant(result)] = decision.constant
     if decision.verdict is Verdict.PROVED or decision.obligations:
         result.proof = ProofRecord(complete=True, obligations=[each.smtlib for each in decision.obligations])
+
+
+def shown_sides(values: Mapping[str, str] | None) -> list[str]:
+    return [f"{side} = {value}".replace("= ≈", "≈") for side, value in (values or {}).items()]
 
 
 def name_of_found_constant(result: ClaimResult) -> str:

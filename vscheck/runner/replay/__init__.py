@@ -14,7 +14,7 @@ from vscheck.errors import InputError
 from vscheck.reading.names import spelled_as
 from vscheck.runner.job import one_blas_thread
 from vscheck.runner.joining import unqualified
-from vscheck.runner.library import matching
+from vscheck.runner.library import matching, matching_in
 from vscheck.runner.replay.files import Origins
 from vscheck.runner.replay.outcomes import Replayed, Replays
 from vscheck.runner.replay.verdicts import ReplayOfFile
@@ -61,9 +61,11 @@ def replay(
     [('failed', 'its witness does not show it refuted')]
     """
     results = [*report.claims, *report.rests_on]
+    if not report.claims:
+        raise InputError("the report has no claims, so there is nothing to replay")
     uses = Counter(result.id for result in results)
     for pattern in patterns:
-        if not matching(pattern, uses):
+        if not any(_is_named(result, pattern) for result in results):
             raise InputError(f"the report has no claim {pattern!r}")
     named = [claims] if isinstance(claims, str | Path) else claims or []
     origins, stray = Origins(report, list(map(Path, named))), _stray_pins(report, results)
@@ -90,8 +92,14 @@ def replay(
 
     with one_blas_thread():
         return Replays(
-            one(each) for each in results if not patterns or any(matching(p, [each.id]) for p in patterns)
+            one(each) for each in results if not patterns or any(_is_named(each, p) for p in patterns)
         )
+
+
+def _is_named(result: ClaimResult, pattern: str) -> bool:
+    """By its id in the report, or as `check` would choose it."""
+    own = result.id.removeprefix(f"{result.qualifier}:")
+    return bool(matching(pattern, [result.id]) or matching_in(result.qualifier, pattern, [own]))
 
 
 def _stray_pins(report: Report, results: Sequence[ClaimResult]) -> list[str]:

@@ -1,21 +1,25 @@
 """Replays a sampled claim: a failure is drawn again, and a pass is held against its own counts."""
 
 import math
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from vscheck.claims.claim import Claim
 from vscheck.claims.context import Context
 from vscheck.claims.experiments import Growth, Search
-from vscheck.claims.results import ClaimResult, SettingRecord
+from vscheck.claims.results import ClaimResult, SettingRecord, Trials
 from vscheck.claims.verdicts import Verdict
 from vscheck.evidence.evaluation.regime import Contradiction, parameters_of
 from vscheck.evidence.sampling.batches import Batch
 from vscheck.evidence.sampling.cells import Cell
 from vscheck.evidence.sampling.statistics import Rule
 from vscheck.evidence.sampling.trials import horizon_of
-from vscheck.evidence.sampling.witness import SCREENING_DRAWS, Confirm, read_point
+from vscheck.evidence.sampling.witness import SCREENING_DRAWS, Confirm, read_point, witness_of
 from vscheck.facts import Law
 from vscheck.runner.replay.outcomes import NotBorneOut, NotChecked, require
+
+NUMBER = re.compile(r"-?\d+\.?\d*(?:e[-+]?\d+)?")
 
 
 def require_passing_trials(result: ClaimResult, claim: Claim | None) -> None:
@@ -35,11 +39,7 @@ def require_passing_trials(result: ClaimResult, claim: Claim | None) -> None:
     if result.failure_probability is None:
         require(not any(failures), "its trials have violations, and it must always hold")
         return
-    totals = [sum(each.count for each in trials.settings), sum(each.violations for each in trials.settings)]
-    require(
-        totals == [trials.count, trials.violations], "its trials are not the sum of those of its settings"
-    )
-    require(max(failures) == trials.violations, "a part has more violations than the whole")
+    _require_totals(trials)
     rule, bounded = _rule(result), [each for each in trials.settings if each.allowed is not None]
     if claim is not None and claim.failure is not None:
         for setting in bounded:
@@ -58,6 +58,17 @@ def require_passing_trials(result: ClaimResult, claim: Claim | None) -> None:
         )
 
 
+def _require_totals(trials: Trials) -> None:
+    """Of a claim that may fail."""
+    totals = [sum(each.count for each in trials.settings), sum(each.violations for each in trials.settings)]
+    require(
+        totals == [trials.count, trials.violations], "its trials are not the sum of those of its settings"
+    )
+    parts = [each.violations for each in trials.parts]
+    require(max(parts, default=0) <= trials.violations, "a part has more violations than the whole")
+    require(not parts or sum(parts) >= trials.violations, "the whole has more violations than its parts")
+
+
 def require_failing_trials(result: ClaimResult) -> None:
     """What can be checked of a failure without the model."""
     if result.verdict is Verdict.VACUOUS:
@@ -71,13 +82,16 @@ def require_failing_trials(result: ClaimResult) -> None:
         require(result.failure_probability is None, "one draw cannot refute a claim that may fail")
     else:
         require(_grows(result) or _rejecting(result), "its trials do not reject it at the witness's setting")
+        if result.trials and result.failure_probability is not None:
+            _require_totals(result.trials)
 
 
-def replay_failure(result: ClaimResult, claim: Claim, context: Context) -> str:
+def replay_failure(result: ClaimResult, claim: Claim, context: Context) -> tuple[str, str]:
+    """What was found again, and which of the report's figures, if any, came out otherwise."""
     witness, index = result.witness or {}, result.experiment
     if result.verdict is Verdict.VACUOUS:
         require(Contradiction(claim.id).run(context), "its hypotheses are not shown to contradict each other")
-        return "its hypotheses were decided again, and have no solution"
+        return "its hypotheses were decided again, and have no solution", ""
     if _is_misfit(result):
         require(isinstance(claim, Law), "it states no law")
         raise NotChecked("the misfit of a law has no single witness: run its command again")
@@ -92,16 +106,56 @@ def replay_failure(result: ClaimResult, claim: Claim, context: Context) -> str:
     found = Confirm(claim.id, index, witness, result.steering).run(context)
     require(found.refutes, found.reason)
     if result.verdict is Verdict.REFUTED:
-        return f"its witness fails again, {found.reason}"
+        are_same = _are_close(result.sides, found.sides) and all(
+            _are_close([text], [found.observed.get(name, "")]) for name, text in result.observed.items()
+        )
+        return f"its witness fails again, {found.reason}", "" if are_same else "the values at its witness"
+    rejections = [
+        (
+            f"drawn again, it fails in {cell.tally.violations} of {cell.tally.count} draws",
+            _differing(result, setting, cell, context.seed),
+        )
+        for setting, cell in _drawn_again(result, claim, index, context)
+        if cell.rejects(_rule(result), cell.tally.violations) and not cell.tally.cut_short
+    ]
+    require(rejections, "drawn again, it does not fail often enough to be rejected")
+    return min(rejections, key=lambda each: each[1])
+
+
+def _drawn_again(
+    result: ClaimResult, claim: Claim, index: int, context: Context
+) -> Iterator[tuple[SettingRecord, Cell]]:
+    """A search's rate is measured after its screening draws. A cited claim's screen begins at the first."""
+    firsts = [SCREENING_DRAWS, *[0] * bool(claim.cited)] if isinstance(claim.evidence[index], Search) else [0]
+    horizon = horizon_of(claim, index, context.profile)
     for setting in _rejecting(result):
-        first = SCREENING_DRAWS if isinstance(claim.evidence[index], Search) else 0
-        horizon = horizon_of(claim, index, context.profile)
-        cell = Cell(claim, index, read_point(setting.parameters), horizon, sampled=True, first_draw=first)
-        probe = replace(cell.probe(setting.count + setting.outside), thorough=False)
-        (cell.tally,) = Batch((probe,)).run(context)
-        if cell.rejects(_rule(result), cell.tally.violations) and not cell.tally.cut_short:
-            return f"drawn again, it fails in {cell.tally.violations} of {cell.tally.count} draws"
-    raise NotBorneOut("drawn again, it does not fail often enough to be rejected")
+        for first in firsts:
+            cell = Cell(claim, index, read_point(setting.parameters), horizon, sampled=True, first_draw=first)
+            probe = replace(cell.probe(setting.count + setting.outside), thorough=False)
+            (cell.tally,) = Batch((probe,)).run(context)
+            yield setting, cell
+
+
+def _differing(result: ClaimResult, setting: SettingRecord, cell: Cell, seed: int) -> str:
+    """The figures of a rejection that its draws do not bear out. Its witness is the first draw that fails."""
+    tally, place = cell.tally, cell.tally.first_violation
+    assert place is not None
+    if (setting.count, setting.violations, setting.outside) != (tally.count, tally.violations, tally.outside):
+        return "the counts at its witness's setting"
+    most = cell.lower_bound(Rule(1), tally.violations) + 1e-12
+    if (setting.lower_bound or 0) > most or not math.isclose(setting.allowed or 0, cell.allowed or 0):
+        return "the rates at its witness's setting"
+    sides = [f"{side:.6g}" for side in (place.tightest.value, place.tightest.bound) if side is not None]
+    is_same = result.witness == witness_of(cell.point, seed, place) and _are_close(result.sides, sides)
+    return "" if is_same else "the values at its witness"
+
+
+def _are_close(shown: Sequence[str], again: Sequence[str]) -> bool:
+    """Whether the texts have the same numbers. Another machine may round their last digits otherwise."""
+    first, second = ([float(each) for each in NUMBER.findall(" ".join(texts))] for texts in (shown, again))
+    return len(first) == len(second) and all(
+        math.isclose(a, b, rel_tol=1e-3) for a, b in zip(first, second, strict=True)
+    )
 
 
 def _is_misfit(result: ClaimResult) -> bool:

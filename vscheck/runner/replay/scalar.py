@@ -3,15 +3,20 @@
 from sympy import Symbol
 
 from vscheck.checker import InvalidCertificate, check_statement
+from vscheck.checker.orders import Orders, has_orders
+from vscheck.checker.witnesses import outcome_at
 from vscheck.claims.claim import Claim, Constant
 from vscheck.claims.results import ClaimResult
 from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import Verdict
 from vscheck.expressions.symbolic import to_sympy
 from vscheck.prover import decide, recheck, recheck_witness
+from vscheck.prover.orders import sides_along
+from vscheck.prover.reasons import sides, why_refuted
 from vscheck.prover.storage import certificate_from_json
 from vscheck.reading.parser import parse_term
 from vscheck.runner.replay.outcomes import NotBorneOut, NotChecked, require
+from vscheck.runner.verdicts import shown_sides
 
 
 def stored_claim(result: ClaimResult) -> Claim | None:
@@ -67,6 +72,23 @@ def _require_witness(result: ClaimResult, statement: Statement, checked: dict[st
             can_have_one and recheck_witness(statement, result.witness or {}) == result.verdict,
             f"its witness does not show it {result.verdict}",
         )
+
+
+def shows_its_sides(result: ClaimResult) -> bool:
+    """Whether the sides in the report are those of a comparison at the witness, which has been checked."""
+    if result.verdict is not Verdict.REFUTED:
+        return not result.sides
+    statement = Statement.from_json(result.scalar)
+    orders = Orders(statement) if has_orders(statement) else None
+    plain = orders.rest if orders else statement
+    point = {name: parse_term((result.witness or {})[name]) for name in plain.names}
+    found: list[dict[str, str] | None] = []
+    if orders:
+        found += [sides_along(link, point, orders.t) for link in orders.links]
+    if not any(value.names for value in point.values()):
+        found += [sides(link, point) for link in (orders.links if orders else ())]
+        found += [why_refuted(plain, point)[1]] if outcome_at(plain, point) is False else []
+    return result.sides in map(shown_sides, found)
 
 
 def require_same_obligations(stored: list[str], checked: list[str]) -> None:

@@ -1,7 +1,10 @@
 """Replays the results that come from one claims file or folder."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from importlib.metadata import version
+from itertools import pairwise
 from typing import Any
 
 from vscheck.claims.claim import Claim
@@ -10,7 +13,7 @@ from vscheck.claims.experiments import PROFILES
 from vscheck.claims.results import ClaimResult, ProofRecord, Report
 from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import Finding, Verdict
-from vscheck.errors import InputError
+from vscheck.errors import located
 from vscheck.reading.names import spelled_as
 from vscheck.reading.parser import parse_value
 from vscheck.runner.describe import describe
@@ -22,6 +25,7 @@ from vscheck.runner.replay.scalar import (
     replay_scalar,
     require_same_obligations,
     require_unsatisfiable,
+    shows_its_sides,
     stored_claim,
 )
 from vscheck.runner.tasks import statement_of
@@ -37,6 +41,8 @@ SHOWN = {
     "expect": "expectation",
 }
 """The keys of a result that say what its verdict is about."""
+CITED = {"cited": "citation", "law": "law"}
+WORDING = {"title": "title", "source": "source", "note": "note", "erratum": "erratum"}
 
 
 class ReplayOfFile:
@@ -62,8 +68,10 @@ class ReplayOfFile:
                 replayed = Replayed(id, result.verdict, "confirmed", self._check(result))
             except NotChecked as gap:
                 replayed = Replayed(id, result.verdict, "skipped", str(gap))
-            except (NotBorneOut, InputError) as fault:
+            except NotBorneOut as fault:
                 replayed = Replayed(id, result.verdict, "failed", str(fault))
+            except (Exception, SystemExit) as error:  # A report may hold anything, and a model is user code.
+                replayed = Replayed(id, result.verdict, "failed", located(error))
             self._replayed[id] = replayed
         return self._replayed[id]
 
@@ -100,11 +108,25 @@ class ReplayOfFile:
             )
         if result.verdict.status != "FAIL":
             require(result.witness is None, f"it is {result.verdict}, and yet has a witness against it")
+        self._require_same_run(result)
         detail = self._verdict(result, self._claim(result))
         if result.origin and not (result.digest and self.origin.digest):
             why = "the report has no digest of it" if self.origin.digest else "it was not read"
             detail += f"; its file may have changed, as {why}"
         return detail
+
+    def _require_same_run(self, result: ClaimResult) -> None:
+        """A result repeats the report's seed and profile in its command, and the seed in its witness."""
+        options = dict(pairwise(shlex.split(result.command)))
+        for name, value in {"seed": str(self.report.seed), "profile": self.report.profile}.items():
+            require(
+                options.get(f"--{name}", value) == value, f"its command has another {name} than the report"
+            )
+        if result.scalar is None and result.witness and "seed" in result.witness:
+            require(
+                result.witness["seed"] == str(self.report.seed),
+                "its witness has another seed than the report",
+            )
 
     def _claim(self, result: ClaimResult) -> Claim | None:
         """The claim that the result should show, with the report's pins. None if it is not at hand."""
@@ -138,6 +160,7 @@ class ReplayOfFile:
             raise NotChecked("an undecided claim has no evidence to check")
         if result.scalar is not None:
             detail = replay_scalar(result, found, self.profile.effort)
+            self._require_values(shows_its_sides(result), "the sides at its witness")
             if claim is None:
                 raise NotChecked(f"{detail}, but was not tied to the text shown; {self.origin.missing}")
             return detail
@@ -155,7 +178,15 @@ class ReplayOfFile:
         sampled.require_failing_trials(result)
         if claim is None:
             raise NotChecked(f"its witness was not drawn again; {self.origin.missing}")
-        return sampled.replay_failure(result, claim, self.context)
+        detail, different = sampled.replay_failure(result, claim, self.context)
+        self._require_values(not different, different)
+        return detail
+
+    def _require_values(self, are_same: bool, what: str) -> None:
+        """Version 0.1.0 counted and rounded in other ways, so its figures may differ with no fault."""
+        if not are_same:
+            fault = NotBorneOut if self.report.libraries else NotChecked
+            raise fault(f"computed again, {what} are not those that the report shows")
 
     def _is_restated(self, result: ClaimResult, claim: Claim) -> bool:
         """The paper ships with vscheck, so an older report may have its cited facts in another form."""
@@ -178,9 +209,29 @@ class ReplayOfFile:
         stated.constants |= found
         if different := _differences(result, stated):
             raise NotBorneOut(f"the report and the claim differ in their {different[0]}")
+        if self.origin.library and (result.origin is not None or self.report.libraries):
+            self._require_sources(result, claim, stated)
         if result.verdict is not Verdict.UNDECIDED:
             stored = None if result.scalar is None else Statement.from_json(result.scalar)
             require(stored == statement_of(claim), "its stored statement is not the one that is shown")
+
+    def _require_sources(self, result: ClaimResult, claim: Claim, stated: ClaimResult) -> None:
+        """What the report says of where a claim is from. The paper may be reworded in another version."""
+        keys = CITED | (
+            WORDING if result.origin is not None or self.report.version == version("vscheck") else {}
+        )
+        if claim.cited and not claim.proof:
+            stated.law, stated.assumed = getattr(claim, "law", ""), list(getattr(claim, "assumed", ()))
+        if not claim.proof:  # A proof's assumptions are those of its citations.
+            keys["assumed"] = "assumptions"
+        if different := _differences(result, stated, keys):
+            raise NotBorneOut(f"the report and the claim differ in their {different[0]}")
+        if result.controls and claim.controls:
+            names = [each.name for each in result.controls.each]
+            require(
+                names == [each.name for each in claim.controls],
+                "the report and the claim differ in their controls",
+            )
 
     def _proved(self, result: ClaimResult, claim: Claim | None) -> str:
         record = result.proof
@@ -191,8 +242,18 @@ class ReplayOfFile:
 
             require_passing_trials(result, claim)
         if claim is None:
+            require(
+                (result.depends_on, result.cites) == (record.uses, record.cites)
+                and set(record.cites_directly) <= set(record.cites),
+                "the report shows other lemmas or citations than its proof has",
+            )
             for id in (*result.depends_on, *result.cites):
                 ground = self.results.get(reported_id(id, self.chosen), self.results.get(id))
+                # A report from before certificates may leave out what its claims rest on.
+                require(
+                    ground is not None or record.certificates is None,
+                    f"it rests on {id}, of which the report has no result",
+                )
                 require(ground is None or ground.passed, f"it rests on {id}, which did not pass")
             raise NotChecked(f"its proof was not run; {self.origin.missing}")
         require(claim.proof is not None, "the claim has no proof")
@@ -234,8 +295,8 @@ class ReplayOfFile:
         return list(absent.values()), settled.assumed
 
 
-def _differences(shown: ClaimResult, stated: ClaimResult) -> list[str]:
-    return [what for key, what in SHOWN.items() if getattr(shown, key) != getattr(stated, key)]
+def _differences(shown: ClaimResult, stated: ClaimResult, keys: Mapping[str, str] = SHOWN) -> list[str]:
+    return [what for key, what in keys.items() if getattr(shown, key) != getattr(stated, key)]
 
 
 def _agree(stored: ProofRecord, again: ProofRecord) -> bool:
