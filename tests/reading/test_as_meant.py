@@ -231,3 +231,25 @@ def test_an_expectation_is_never_dropped(operator, term):
 
 def test_sympy_still_computes_with_its_own_random_variables():
     assert prove(stats.E(y**2 * stats.Normal("Z", x, 1) ** 2) >= y**2).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    "operator",
+    [
+        lambda m: sympy.diff(m, x),
+        lambda m: (x * m).diff(x, 2),
+        lambda m: sympy.Derivative(m, x).doit(),
+        lambda m: sympy.integrate(m, (x, 0, 1)),
+        lambda m: sympy.limit(m, x, sympy.oo),
+    ],
+)
+def test_calculus_never_takes_an_observable_for_a_constant(operator):
+    with pytest.raises(InputError, match="for constants in x"):
+        operator(observable("m"))
+
+
+def test_other_calculus_is_left_alone():
+    m = observable("m")
+    assert sympy.diff((x * y) ** 2, x).subs(y, m) == 2 * x * m**2
+    assert sympy.diff(m**2, m) == 2 * m
+    assert sympy.solve(2 * x - m, x) == [m / 2]

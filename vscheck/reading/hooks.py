@@ -9,7 +9,7 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import ModuleType
 
-_HOOKS = ("vscheck.reading.expectations", "vscheck.reading.folding")
+_HOOKS = ("vscheck.reading.calculus", "vscheck.reading.expectations", "vscheck.reading.folding")
 
 
 def hook_sympy() -> None:
