@@ -9,6 +9,7 @@ from sympy import Eq, Implies, Ne, Piecewise, log, sqrt
 from vscheck import (
     Claim,
     Fact,
+    InputError,
     Model,
     at_every_step,
     eventually,
@@ -16,6 +17,7 @@ from vscheck import (
     for_all,
     integers,
     iterates,
+    levels,
     limit,
     milestone,
     observable,
@@ -330,3 +332,27 @@ def test_a_symbols_own_assumptions_are_not_hypotheses():
 def test_a_float_in_a_definition_is_read_exactly():
     third = observable("third", equals=(1 / 3) * a)
     refused("could not show", 3 * third < a, lambda p: p.have(3 * third < a, third), a > 0)
+
+
+def test_a_failed_step_names_the_hypotheses_that_it_was_not_given():
+    given = {"cube": a**3 > 1, "linear": a > -5, "apart": c**3 > 1, "square": a**2 < 9}
+    assert record(a > 1, lambda p: [], given).reason.endswith("as reasons: cube; square")
+    assert record(a > 1, lambda p: a**2 < 9, given).reason.endswith("as reasons: cube")
+    assert record(a > 1, lambda p: [], a**3 > 1).reason.endswith("as reasons: a**3 > 1")
+    assert record(a > 2, lambda p: a**3 > 1, a**3 > 1).reason == "could not show the conclusion"
+
+
+def test_a_name_without_indices_is_printed_without_brackets():
+    refused("could not show Abs(u) <= a", a > 0, lambda p: p.have(abs(p.let("u", equals=a)) <= a))
+    refused("with reals() or integers()", sympy.Symbol("q", positive=True) > 1, lambda p: [])
+
+
+def test_any_claim_with_one_level_can_be_taken_at_a_value():
+    (u, v), w = levels("u v"), observable("w")
+    tail = Claim("tail", cited="a test", given=u > 0, holds=w < u, fails_with_probability=1 / u, model=MODEL)
+    proved(w < 20, lambda p: p.union_bound(tail.at(20)), fails_with_probability=0.05)
+    refused("the union bound", w < 10, lambda p: p.union_bound(tail.at(10)), fails_with_probability=0.05)
+    with pytest.raises(InputError, match="has the levels u, v"):
+        tail.variant("two", holds=w < u + v).at(20)
+    with pytest.raises(InputError, match="has no variable made with levels"):
+        converges.at(20)

@@ -18,7 +18,15 @@ from vscheck.claims.statement import Statement
 from vscheck.claims.verdicts import EXPECTATIONS
 from vscheck.errors import InputError
 from vscheck.expressions.floats import without_floats
-from vscheck.expressions.language import Binder, Index, as_formula, observables_in, put_in_use, substitute
+from vscheck.expressions.language import (
+    Binder,
+    Index,
+    Level,
+    as_formula,
+    observables_in,
+    put_in_use,
+    substitute,
+)
 from vscheck.expressions.symbolic import from_sympy
 from vscheck.reading.expectations import refuse_expectations
 from vscheck.reading.folding import refuse_settled
@@ -343,6 +351,25 @@ class Claim:
         return {symbol.name for symbol in self.constants} | set(
             self.statement.names if self.statement else ()
         )
+
+    def at(self, value: Any) -> tuple[Claim, Mapping[Symbol, Any]]:
+        """This claim with a value for its one level, as `union_bound` takes it.
+
+        >>> from vscheck import Model, levels, observable
+        >>> (u,), x = levels("u"), observable("x")
+        >>> Claim("tail", cited="Markov", holds=x < u, fails_with_probability=1 / u, model=Model()).at(20)
+        (Claim('tail'), {u: 20})
+        """
+        nodes = [*(each.formula for each in (*self.parts, *self.given)), *self.values.values(), self.failure]
+        symbols = {symbol for node in nodes if isinstance(node, Basic) for symbol in node.free_symbols}
+        found = sorted((each for each in symbols - set(self.constants) if isinstance(each, Level)), key=str)
+        if len(found) != 1:
+            has = f"the levels {', '.join(map(str, found))}" if found else "no variable made with levels()"
+            raise InputError(
+                f"{self.id} has {has}, and `at` needs exactly one: name the variable, as in "
+                "union_bound((claim, {u: value}))"
+            )
+        return self, {found[0]: value}
 
     def variant(self, id: str, **changes: Any) -> Claim:
         """This claim with some arguments changed. It inherits no expectation, erratum or exhibit."""

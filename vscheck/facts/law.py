@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
-from sympy import Abs, Expr, S, Symbol, exp
+from sympy import Abs, Expr, S, exp
 from sympy.logic.boolalg import Boolean
 
 from vscheck.claims.claim import Claim
@@ -57,15 +57,6 @@ class Law(Claim):
             )
         self.law, self.terms, self.tests = law, dict(terms), tests
         self.over, self.assumed = tuple(over), tuple(assumed)
-
-    def at(self, value: Any) -> tuple[Claim, Mapping[Symbol, Any]]:
-        """The bound at one level, as `union_bound` takes it.
-
-        >>> from vscheck import Model, facts, observable
-        >>> facts.gaussian("tail", observable("G"), model=Model()).at(13)
-        (Claim('tail'), {level: 13})
-        """
-        return self, {level: value}
 
 
 def tail(deviation: Expr, side: Side, above: Expr, below: Expr | None = None) -> dict[str, Any]:

@@ -12,12 +12,12 @@ from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
 
-import vscheck.paper
+from vscheck.paper import FOLDER
 
 _NOT_THE_USERS = (
     Path(sysconfig.get_path("stdlib")).resolve(),
     Path(__file__).resolve().parents[1],
-    vscheck.paper.FOLDER,
+    FOLDER,
 )
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ from vscheck.prover.storage import certificate_from_json, certificate_to_json
 
 Certificates = Mapping[str, Any]
 """The certificates of a proof's scalar steps, as a report stores them: each under a digest of its step."""
+CALLS = ("reals", "integers", "p.example")
+"""The functions that the kernel's messages name."""
 
 
 @dataclass(frozen=True)
@@ -131,7 +134,9 @@ def _labels(hypotheses: Sequence[Named]) -> list[str]:
 def _explained(error: BaseException, claim: Claim) -> str:
     """One line, with the innermost place in the folder of the claim's proof."""
     message = " ".join(str(error).split())
-    if not isinstance(error, ProofError | InputError):
+    if isinstance(error, ProofError):  # SymPy prints an observable without indices as a call.
+        message = re.sub(r"(\S+?)\(\)", lambda call: call[0] if call[1] in CALLS else call[1], message)
+    elif not isinstance(error, InputError):
         message = f"{type(error).__name__}: {message}"
     code = getattr(getattr(claim.proof, "func", claim.proof), "__code__", None)
     folders = {Path(code.co_filename).parent} - {Path(kernel.__file__).parent} if code else set()

@@ -276,8 +276,19 @@ class Derivation:
         for observable in observables:
             self._rely_on(observable)
         if not self._follows(goal, facts, frozenset(observables)):
-            raise ProofError(f"could not show {name or goal}")
+            raise ProofError(f"could not show {name or goal}{self._left_out(goal, stated)}")
         return frozenset().union(*(fact.suppositions for fact in facts))
+
+    def _left_out(self, goal: Boolean, stated: set[Boolean]) -> str:
+        """For a message: the hypotheses on a goal's unknowns that count only if they are given as reasons."""
+        seen = {*stated, *self._known, *self._simple}
+        unused = dict.fromkeys(
+            named.name or str(named.formula)
+            for formula, named in self._hypotheses.items()
+            if not seen >= set(conjuncts(opened(formula))) and _unknowns(formula) & _unknowns(goal)
+        )
+        advice = ". These hypotheses count only if you give them as reasons: "
+        return advice + "; ".join(unused) if unused else ""
 
     def _rely_on(self, observable: Observable) -> None:
         """A step uses an observable's definition, which may be a cited result."""
@@ -388,6 +399,10 @@ class Derivation:
 
 
 _PLAIN = [Symbol("x", **kind).assumptions0 for kind in ({}, {"real": True}, {"integer": True})]
+
+
+def _unknowns(formula: Boolean) -> set[Symbol | Observable]:
+    return {*(formula.free_symbols - free_indices(formula)), *observables_behind(formula)}
 
 
 @cache
