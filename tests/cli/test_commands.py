@@ -127,7 +127,8 @@ def replay(cli, tmp_path):
 def test_replay_of_scalar_claims(cli, claims_file, replay):
     cli("check", claims_file(STEPS, "steps.toml"))
     assert replay("false", lambda claim: None) == 0
-    assert replay("false", lambda claim: claim["witness"].update(x="1/3")) == 0
+    # It is a witness too, but not the one whose sides the report shows.
+    assert replay("false", lambda claim: claim["witness"].update(x="1/3")) == 1
     assert replay("false", lambda claim: claim["witness"].update(x="2")) == 1
     assert replay("false", lambda claim: claim["witness"].update(x="-1/2")) == 1
     assert replay("hole", lambda claim: claim["witness"].update(x="1")) == 1

@@ -278,3 +278,8 @@ def test_a_steered_generator_has_numpys_law_and_support(method):
     assert theirs.min() < 0 or ends.min() >= 0
     assert method not in ("integers", "binomial") or (ends.min(), ends.max()) in [(-2, 4), (0, 9)]
     assert (drawn(SteeredGenerator(np.random.PCG64(1), Steering())) == theirs).all()
+
+
+@pytest.mark.parametrize(("fold", "verdict"), [(lambda v: np.maximum(v, 0), "undecided"), (abs, "supported")])
+def test_a_strict_inequality_does_not_pass_if_it_is_tied_on_a_region(fold, verdict):
+    assert result(y > 0, lambda rng: {"y": fold(rng.standard_normal(20)).sum()}).verdict == verdict

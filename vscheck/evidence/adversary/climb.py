@@ -123,8 +123,7 @@ class _Attacking:
     def _breaks(self, climber: Climber, look: Look) -> bool:
         target = climber.target
         if look.violation is None:
-            # Discrete draws that tie a strict inequality do so with a probability above zero.
-            if look.is_tied and not any(map(is_continuous, look.tape)) and not self.found.confirmation:
+            if look.is_tied and not self.found.confirmation and _ties_in_a_region(target, look, climber.rng):
                 self.found.confirmation = target.tie(look)
             climber.consider(look)
             return False
@@ -157,6 +156,14 @@ class _Attacking:
         if confirmation.refutes:
             self.record.closest, self.record.at = look.violation.tightest.slack, as_text(start.point)
         return confirmation.refutes
+
+
+def _ties_in_a_region(target: Target, look: Look, rng: np.random.Generator) -> bool:
+    """Whether a strict inequality is tied with a probability above zero, as max(x, 0) > 0 is."""
+    if not any(map(is_continuous, look.tape)):
+        return True
+    nearby = (target.look(shaken(look.tape, 5e-2, rng)) for _ in range(SURVIVORS))
+    return all(near is not None and near.is_tied for near in nearby)
 
 
 def _surviving(target: Target, look: Look, rng: np.random.Generator) -> Look | None:

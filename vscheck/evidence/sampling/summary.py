@@ -166,9 +166,9 @@ def rejection(cell: Cell, rule: Rule) -> str:
 
 def growing(record: GrowthRecord) -> str:
     return (
-        f"No absolute {record.constant} will do: the value that it needs worsens like {record.along} to the "
-        f"power {record.slope:.2f}, whose 99.9% lower bound {record.lower_bound:.2f} exceeds the effect size "
-        f"{record.effect:g}."
+        f"No absolute {record.constant} will do if this trend goes on: the value that it needs worsens like "
+        f"{record.along} to the power {record.slope:.2f}, whose 99.9% lower bound {record.lower_bound:.2f} "
+        f"exceeds the effect size {record.effect:g}."
     )
 
 
