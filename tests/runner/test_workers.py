@@ -150,7 +150,7 @@ def test_an_interrupted_run_leaves_the_old_report_and_resumes(file, tmp_path):
     assert sorted(each.name for each in out.iterdir()) == ["report.html", "report.json"]
 
     (out / "unfinished.sqlite").write_bytes(unfinished)
-    assert draws(file(c=4), out)[1] == all_draws
+    assert draws(file(c=4), out)[1] == draws(file(c=4), tmp_path / "afresh")[1]
 
 
 def test_a_sweep_with_much_queued_stops_quietly_and_resumes(cli, tmp_path):

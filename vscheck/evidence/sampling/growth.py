@@ -30,6 +30,8 @@ from vscheck.prover import entails
 LARGEST_BATCH = 5
 LOOKS = (1, 4, 32)
 """How many times the first look's draws a family gets, while its slope is unclear."""
+AMPLE = 1000
+"""With so many draws at a setting, a family gets no further look."""
 STRIDE, STRIDES = 4, 4
 FAR = Integer(10**30)
 

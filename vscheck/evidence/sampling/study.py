@@ -20,7 +20,7 @@ from vscheck.evidence.sampling import summary
 from vscheck.evidence.sampling.batches import Audit
 from vscheck.evidence.sampling.cells import Cell
 from vscheck.evidence.sampling.controls import controls_of
-from vscheck.evidence.sampling.growth import LOOKS, Bounded, Extend, Family, family
+from vscheck.evidence.sampling.growth import AMPLE, LOOKS, Bounded, Extend, Family, family
 from vscheck.evidence.sampling.search import generated, settings_of, strategy_of
 from vscheck.evidence.sampling.statistics import SECOND_LOOK, Rule
 from vscheck.evidence.sampling.tally import Place
@@ -95,7 +95,7 @@ class Study:
         for times in LOOKS:
             yield from self._draw([cell for cell in cells if not cell.unmet], partial(self._look, times))
             grown = family(growth, cells, count)
-            if not grown.is_unclear or self.is_proved():
+            if not grown.is_unclear or self.is_proved() or grown.last.drawn >= AMPLE:
                 break
         if grown.is_suspect and self.is_proved():
             grown.record.exempt = "the claim is proved at its stated value"
