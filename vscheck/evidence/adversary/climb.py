@@ -163,7 +163,7 @@ def _ties_in_a_region(target: Target, look: Look, rng: np.random.Generator) -> b
     if not any(map(is_continuous, look.tape)):
         return True
     nearby = (target.look(shaken(look.tape, 5e-2, rng)) for _ in range(SURVIVORS))
-    return all(near is not None and near.is_tied for near in nearby)
+    return look.is_equal and all(near is not None and near.is_equal for near in nearby)
 
 
 def _surviving(target: Target, look: Look, rng: np.random.Generator) -> Look | None:

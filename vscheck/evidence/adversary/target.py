@@ -49,6 +49,8 @@ class Look:
     violation: Place | None
     is_tied: bool
     """Whether a strict inequality is within rounding of equality."""
+    is_equal: bool
+    """Whether its two sides are the very same number."""
 
 
 def attackable(claim: Claim) -> tuple[Named, ...]:
@@ -145,11 +147,15 @@ class Target:
         slack, gap = (
             min((each.measure.nearest[k] for _, each in followers), default=math.inf) for k in (0, 1)
         )
-        is_tied = any(each.outcome and each.outcome.state is State.UNSURE for _, each in followers)
+        ties = [
+            tightest(each.outcome, part.name)
+            for part, each in followers
+            if each.outcome and each.outcome.state is State.UNSURE
+        ]
+        is_equal = any(tie.value is not None and tie.value == tie.bound for tie in ties)
         self.closest = min(self.closest, slack)
-        return Look(
-            {name: each for name, each in tape.items() if len(each)}, slack, gap, next(failing, None), is_tied
-        )
+        used = {name: each for name, each in tape.items() if len(each)}
+        return Look(used, slack, gap, next(failing, None), bool(ties), is_equal)
 
     def _floor(self, series: Values) -> Any:
         if not np.isfinite(series.values).all():
