@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copyreg
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -9,7 +10,7 @@ from typing import Any, Literal
 
 import sympy
 from sympy import Basic, Eq, Expr, Or, Symbol
-from sympy.core.function import AppliedUndef
+from sympy.core.function import AppliedUndef, UndefinedFunction
 from sympy.functions.elementary.piecewise import ExprCondPair
 from sympy.logic.boolalg import Boolean
 
@@ -189,6 +190,37 @@ class Observable:
     def is_computed(self) -> bool:
         """Whether it has a definition that can be evaluated, which a limit cannot."""
         return self.definition is not None and not self.definition.has(Limit)
+
+
+class _FunctionOfObservable(UndefinedFunction):  # type: ignore[misc]
+    """An observable has one function. SymPy would build a set each time it hashed or compared it."""
+
+    __hash__, __eq__ = type.__hash__, type.__eq__
+
+
+class _Applied(AppliedUndef):  # type: ignore[misc]
+    _mhash: int | None
+
+    def __hash__(self) -> int:
+        """SymPy hashes by name, so each observable defined again would slow every cache that holds it."""
+        if self._mhash is None:
+            self._mhash = hash((self.observable, self.args))
+        return self._mhash
+
+    @classmethod
+    @cache
+    def class_key(cls) -> Any:
+        return super().class_key()
+
+
+@cache
+def function_of(observable: Observable) -> Any:
+    """What gives the observable's terms, when it is applied to indices."""
+    options = {"real": True, "nargs": len(observable.indices), "observable": observable}
+    return _FunctionOfObservable(observable.name, bases=(_Applied,), **options)
+
+
+copyreg.pickle(_FunctionOfObservable, lambda function: (function_of, (function.observable,)))
 
 
 def put_in_use(node: Basic) -> None:

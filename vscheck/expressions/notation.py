@@ -19,6 +19,7 @@ from vscheck.expressions.language import (
     Row,
     Total,
     as_formula,
+    function_of,
     substitute,
     t,
 )
@@ -203,13 +204,8 @@ def observable(
             )
     vector = vector or (definition is not None and is_vector(definition))
     observable = Observable(name, indices, shown, definition, cited=cited, is_vector=vector, means=means)
-    function = sympy.Function(name, real=True, nargs=len(indices), observable=observable, __hash__=_hash)
+    function = function_of(observable)
     return function if indices else function()
-
-
-def _hash(term: Expr) -> int:
-    """SymPy hashes by name alone, so each observable defined again would slow every cache that holds it."""
-    return hash((Expr.__hash__(term), term.observable))
 
 
 def iterates(function: Any, initially: Expr | int, then: Expr) -> None:

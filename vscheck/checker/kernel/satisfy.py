@@ -25,6 +25,7 @@ from vscheck.expressions.language import (
     MatrixAxis,
     Observable,
     Total,
+    function_of,
     is_observable,
     observables_behind,
     ranged,
@@ -172,7 +173,7 @@ def _recurrences(*hypotheses: Boolean) -> list[Boolean]:
     laws = []
     for own in observables_behind(*hypotheses):
         if own.recurrence:
-            function = sympy.Function(own.name, real=True, nargs=len(own.indices), observable=own)
+            function = function_of(own)
             others, (first, following) = own.indices[:-1], own.recurrence
             law = Eq(function(*others, 0), first) & Eq(function(*others, t + 1), following)
             laws.append(for_all(*own.indices, law))
