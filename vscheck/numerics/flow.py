@@ -6,13 +6,10 @@ steps in proportion to s. Nothing here uses the max-margin solution.
 """
 
 import numpy as np
-from scipy.linalg import lapack
-from scipy.special import expit, log_expit, wrightomega
 
 from vscheck.numerics.gram import Array, Gram
 from vscheck.numerics.loss import Loss
 
-NEWTON_STEPS = 12
 MAX_SETBACKS = 2000  # a logistic loss that starts saturated turns a sharp corner for each example
 
 
@@ -26,13 +23,16 @@ def approach(gram: Gram, loss: Loss, horizon: float = 1e6, pace: float = 0.3) ->
     Returns log t, increasing, and a row of coefficients α for each; t stands for step size × steps.
     `pace` is the relative length of a step in log time, and the error along the way goes as its square.
     """
+    from vscheck.numerics import newton  # Numba is slow to import, and stating a claim does not need it.
+
     loss.check(gram.size)
     if not (1 <= horizon < np.inf and 0 < pace <= 1):
         raise ValueError("the horizon must be finite and at least 1, and the pace in (0, 1]")
     if gram.diagonal().min() <= 0:
         raise Stalled("the flow has no limit: an example is zero")
     matrix, lengths = gram.dense(), np.sqrt(gram.diagonal())
-    log_gradient, _ = _log_gradient(loss, np.zeros(gram.size))
+    form = np.array([loss.scale, np.log(loss.scale) + np.log(loss.weight), loss.shift]), bool(loss.logistic)
+    log_gradient = np.array([newton.log_gradient(*form, i, 0.0)[0] for i in range(gram.size)])
     # t₀: the time in which the fastest of the exponents moves by about one.
     top = log_gradient.max()
     log_unit = -top - np.log(np.max(loss.scale * (np.abs(matrix) @ np.exp(log_gradient - top))))
@@ -47,8 +47,8 @@ def approach(gram: Gram, loss: Loss, horizon: float = 1e6, pace: float = 0.3) ->
             ratio = step / (times[-1] - times[-2])
             base = base + ratio**2 / (1 + 2 * ratio) * (path[-1] - path[-2])
             reach = step * (1 + ratio) / (1 + 2 * ratio)
-        solved = _implicit_step(matrix, loss, base, reach, times[-1] + step + log_unit, log_speed)
-        if solved is None:
+        solved = log_speed.copy()
+        if not newton.implicit_step(matrix, *form, base, reach, times[-1] + step + log_unit, solved):
             step, setbacks = step / 4, setbacks + 1
             if setbacks > MAX_SETBACKS or step < 1e-14 * times[-1]:
                 raise Stalled(f"the flow cannot be followed past log t = {times[-1] + log_unit:.3g}")
@@ -62,41 +62,3 @@ def approach(gram: Gram, loss: Loss, horizon: float = 1e6, pace: float = 0.3) ->
         step = min(2 * step, pace * max(1.0, times[-1]))
     reached = np.array(times[1:])
     return log_unit + reached + np.log(-np.expm1(-reached)), np.array(path[1:])
-
-
-def _log_gradient(loss: Loss, margins: Array) -> tuple[Array, Array]:
-    """log ℓ′, and the negative of its derivative in the margin."""
-    exponent = loss.shift - loss.scale * margins
-    factor = np.log(loss.scale) + np.log(loss.weight)
-    if loss.logistic:
-        return factor + log_expit(exponent), loss.scale * expit(-exponent)
-    return factor + exponent, loss.scale
-
-
-@np.errstate(all="ignore")  # an overflow is a failure to converge
-def _implicit_step(
-    matrix: Array, loss: Loss, base: Array, reach: float, log_time: float, log_speed: Array
-) -> Array | None:
-    """Solve u = log_time + log ℓ′(base + reach·eᵘ) by Newton's method from a guess; None if that fails."""
-    for _ in range(NEWTON_STEPS):
-        move = reach * np.exp(log_speed)
-        log_gradient, curvature = _log_gradient(loss, matrix @ (base + move))
-        residual = log_time + log_gradient - log_speed
-        curvature = np.maximum(curvature, 1e-100)
-        # (I + diag(curvature)·G·diag(move))·change = residual, made symmetric.
-        root = np.sqrt(move * curvature)
-        system = matrix * np.outer(root, root)
-        system.flat[:: len(system) + 1] += 1
-        _, scaled, failed = lapack.dposv(system.T, root * residual / curvature, lower=True, overwrite_a=True)
-        if failed:
-            return None
-        change = residual - curvature * (matrix @ (root * scaled))
-        # Step in u + a·eᵘ, in which an example's own equation is linear: a step in u would overshoot.
-        log_stiffness = np.log(reach * loss.scale * matrix.diagonal())
-        own = np.exp(log_speed + log_stiffness)
-        level = log_speed + log_stiffness + own + (1 + own) * change
-        omega = wrightomega(level)
-        log_speed = np.where(level > 1, np.log(np.maximum(omega, 1)), level - omega) - log_stiffness
-        if np.max(np.abs(change) * np.minimum(1, np.maximum(own, omega))) < 1e-6:
-            return np.asarray(log_speed)
-    return None

@@ -12,6 +12,8 @@ Array = NDArray[np.float64]
 
 # Beyond this, the spacing of floats near d shows in a chi-square's deviation from d.
 MAX_DIMENSION = 10**24
+BAND = 64  # Rows at a time, so that no second matrix is needed.
+_ABOVE = np.tri(BAND, k=-1, dtype=bool).T.copy()
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,7 @@ class Gram:
         if excess.ndim != 2 or excess.shape[0] != excess.shape[1] or not excess.size:
             raise ValueError(f"a Gram matrix is square and not empty, but the shape is {excess.shape}")
         # No entry of a Gram matrix is larger than its diagonal.
-        if not np.isfinite(self.shift + excess.diagonal()).all():
+        if np.count_nonzero(np.isfinite(self.shift + excess.diagonal())) < len(excess):
             raise ValueError("a Gram matrix must be finite")
         object.__setattr__(self, "shift", float(self.shift))
         object.__setattr__(self, "excess", excess)
@@ -46,7 +48,7 @@ class Gram:
 
     def dense(self) -> Array:
         matrix = self.excess.copy()
-        np.fill_diagonal(matrix, self.diagonal())
+        matrix.flat[:: len(matrix) + 1] = self.diagonal()
         return matrix
 
     def __matmul__(self, coefficients: Array) -> Array:
@@ -70,7 +72,7 @@ def sample_gram(rng: np.random.Generator, means: ArrayLike, dimension: float) ->
     ([1.0, 1.0], (2, 1))
     """
     means = np.asarray(means, dtype=np.float64)
-    if means.ndim != 2 or not len(means) or not np.isfinite(means).all():
+    if means.ndim != 2 or not len(means) or np.count_nonzero(np.isfinite(means)) < means.size:
         raise ValueError("the means must be finite, in a matrix with one row for each example")
     size, directions = means.shape
     if not directions <= dimension <= MAX_DIMENSION:
@@ -84,7 +86,7 @@ def sample_gram(rng: np.random.Generator, means: ArrayLike, dimension: float) ->
     if directions:
         blas.dsyrk(1.0, (means + noise).T, beta=1.0, c=excess.T, trans=1, overwrite_c=True)
     # What the subtraction really took off: above 2⁵³ it rounds, by far less than the noise.
-    np.fill_diagonal(excess, excess.diagonal() - (dimension - (dimension - directions)))
+    excess.ravel()[:: size + 1] -= dimension - (dimension - directions)
     _mirror_lower(excess)
     return Gram(dimension, excess), noise
 
@@ -95,26 +97,25 @@ def _centred_wishart(rng: np.random.Generator, size: int, freedom: float) -> Arr
     Bartlett's decomposition, from the last example to the first: W = AᵀA, where row j of A has j standard
     normals and then a chi variable. With fewer degrees of freedom than examples the first rows are zero.
     """
-    factor = np.zeros((size, size))
-    rank = int(min(size, freedom))
-    rows = np.arange(size - rank, size)
-    for start in range(size - rank, size, 64):  # In bands, so that no second matrix is needed.
-        below = np.tri(min(64, size - start), size, start - 1, dtype=bool)
-        factor[start : start + 64][below] = rng.standard_normal(np.count_nonzero(below))
+    factor, rank = np.zeros((size, size)), int(min(size, freedom))
+    places, diagonal = np.arange(size, dtype=np.int32), factor.ravel()[:: size + 1]
+    for start in range(size - rank, size, BAND):
+        below = places < places[start : start + BAND, None]
+        factor[start : start + BAND][below] = rng.standard_normal(np.count_nonzero(below))
     chi_squares = np.zeros(size)
-    chi_squares[rows] = rng.chisquare(freedom - (size - 1 - rows))
+    chi_squares[size - rank :] = rng.chisquare(freedom - np.arange(rank - 1.0, -1, -1))
     # The diagonal is summed apart, so that `freedom` is taken off before the small terms come in.
-    diagonal = (chi_squares - freedom) + np.einsum("ij,ij->j", factor, factor)
-    np.fill_diagonal(factor, np.sqrt(chi_squares))
+    centred = (chi_squares - freedom) + np.einsum("ij,ij->j", factor, factor)
+    diagonal[:] = np.sqrt(chi_squares)
     lapack.dlauum(factor.T, overwrite_c=True)  # AᵀA in place, in a sixth of a full product's operations
-    np.fill_diagonal(factor, diagonal)
+    diagonal[:] = centred
     return factor
 
 
-def _mirror_lower(matrix: Array, band: int = 64) -> None:
-    """Fill a zero upper triangle from the lower one, in bands that stay in the cache."""
-    for start in range(0, len(matrix), band):
-        stop = start + band
+def _mirror_lower(matrix: Array) -> None:
+    """Fill the upper triangle from the lower one, in bands that stay in the cache."""
+    for start in range(0, len(matrix), BAND):
+        stop = start + BAND
         corner = matrix[start:stop, start:stop]
-        corner += np.tril(corner, -1).T
+        np.copyto(corner, corner.T, where=_ABOVE[: len(corner), : len(corner)])
         matrix[:start, start:stop] = matrix[start:stop, :start].T

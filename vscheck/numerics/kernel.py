@@ -7,8 +7,7 @@ import zlib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from numba import njit
-
+from vscheck.numerics.compiling import compiled
 from vscheck.numerics.elementary import exp, log1p
 from vscheck.numerics.products import GRADIENT, PRODUCT, RESIDUAL, Products
 from vscheck.numerics.simd import Code, Count, Loop, Memory, Variable, Vector, emitted
@@ -133,10 +132,7 @@ def _compile() -> Any:
         _steps(arguments)
         return version
 
-    try:
-        return njit(advance, cache=True, nogil=True)
-    except RuntimeError:  # neither the package's directory nor the user's cache can be written
-        return njit(advance, nogil=True)
+    return compiled(advance)
 
 
 # advance(first, stop, *workspace, probes, members, settings, state, record) fills those steps of the record.

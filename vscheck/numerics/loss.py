@@ -32,5 +32,5 @@ def check_vector(name: str, values: NDArray[np.number], size: int, *, positive: 
     """Raise ValueError unless there is one finite value for each example."""
     if np.shape(values) != (size,):
         raise ValueError(f"the {name} must have shape ({size},), not {np.shape(values)}")
-    if not np.isfinite(values).all() or (positive and np.min(values) <= 0):
+    if np.count_nonzero(np.isfinite(values) & np.greater(values, 0 if positive else -np.inf)) < size:
         raise ValueError(f"the {name} must be finite{' and positive' if positive else ''}")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from vscheck.numerics.gram import Array, Gram
 from vscheck.numerics.loss import check_vector
@@ -52,7 +52,7 @@ def max_margin(gram: Gram, scale: Array) -> Separator:
     """
     check_vector("scale", scale, gram.size, positive=True)
     targets = 1 / np.asarray(scale, dtype=np.float64)
-    if gram.diagonal().min() <= 0:
+    if np.count_nonzero(gram.diagonal() <= 0):
         raise NotSeparable("the data cannot be separated: an example is zero")
     for method in (_exchange, _least_distance):
         coefficients = method(gram, targets)
@@ -94,7 +94,7 @@ def _verified(gram: Gram, targets: Array, coefficients: Array) -> Separator | No
     rounding = 4 * EPSILON * lengths * (lengths @ coefficients) / targets
     tolerance = np.minimum(TOLERANCE + rounding, WORST_TOLERANCE)
     support = np.abs(slack) <= tolerance
-    if not np.all(np.where(coefficients == 0, slack >= -tolerance, support & (coefficients > 0))):
+    if np.count_nonzero(~np.where(coefficients == 0, slack >= -tolerance, support & (coefficients > 0))):
         return None
     return Separator(coefficients, margins, float(np.sqrt(coefficients @ margins)), support)
 
@@ -105,12 +105,12 @@ def _exchange(gram: Gram, targets: Array) -> Array | None:
     If many examples are off the margin, the first rounds add a shrinking ridge to G. That softens the
     margin, so that the active set can thin out before it has to be of full rank.
     """
-    everything = np.ones(gram.size, dtype=bool)
-    trial, converged = _conjugate_gradients(gram, targets, everything, np.zeros(gram.size), 10)
+    trial, converged = _conjugate_gradients(gram, targets, targets > 0, np.zeros(gram.size), 10)
     active = trial > 0
-    if converged and active.all():
+    share = np.count_nonzero(active) / gram.size
+    if converged and share == 1:
         return trial
-    ridge = FIRST_RIDGE if active.mean() < 0.9 else 0.0
+    ridge = FIRST_RIDGE if share < 0.9 else 0.0
     iterate = not ridge and gram.size >= ITERATIVE_SIZE
     for _ in range(MAX_EXCHANGES):
         if iterate:  # for as long as it beats a factorisation
@@ -121,10 +121,10 @@ def _exchange(gram: Gram, targets: Array) -> Array | None:
                 return None
             trial = solved
         wrong = np.where(active, trial < 0, gram @ trial < targets * (1 - TOLERANCE))
-        if not wrong.any() and not ridge:
+        if not (exchanges := np.count_nonzero(wrong)) and not ridge:
             return trial
         active ^= wrong
-        ridge = ridge / RIDGE_DECAY if wrong.any() and ridge > LAST_RIDGE else 0.0
+        ridge = ridge / RIDGE_DECAY if exchanges and ridge > LAST_RIDGE else 0.0
     return None
 
 
@@ -133,33 +133,34 @@ def _conjugate_gradients(
 ) -> tuple[Array, bool]:
     """Approach what `_interpolate` finds, and say whether it was reached. Quick when d is far above n."""
     preconditioner, allowed = active / gram.diagonal(), np.where(active, 1e-4 * TOLERANCE * targets, np.inf)
-    coefficients, residual = guess, targets - gram @ guess
-    direction, square = np.zeros(gram.size), 1.0
+    coefficients, residual = guess.copy(), targets - gram @ guess
+    direction, square, excess = np.zeros(len(guess)), 1.0, gram.excess.T
+    # BLAS's daxpy(x, y, a=a) adds a·x to y in place, and costs less to call than one of NumPy's operations.
     for _ in range(steps):
         scaled = preconditioner * residual
-        previous, square = square, float(residual @ scaled)
-        direction = scaled + square / previous * direction
-        image = gram @ direction
-        curvature = direction @ image
+        previous, square = square, blas.ddot(residual, scaled)
+        direction = blas.daxpy(direction, scaled, a=square / previous)
+        image = blas.dsymv(1.0, excess, direction, gram.shift, direction)
+        curvature = blas.ddot(direction, image)
         if not curvature > EPSILON * square:
             break
-        coefficients = coefficients + square / curvature * direction
-        residual -= square / curvature * image
-        if (np.abs(residual) <= allowed).all():
+        blas.daxpy(direction, coefficients, a=square / curvature)
+        blas.daxpy(image, residual, a=-square / curvature)
+        if np.count_nonzero(np.abs(residual) <= allowed) == len(residual):
             return coefficients, True
     return coefficients, False
 
 
 def _interpolate(gram: Gram, targets: Array, active: Mask, ridge: float = 0.0) -> Array | None:
     """The α that meets the active targets exactly and is zero elsewhere; None if G is singular there."""
-    chosen = np.flatnonzero(active)
+    (chosen,) = active.nonzero()
     if not len(chosen):
         return None
     matrix = np.empty((len(chosen), len(chosen)))
     for first in range(0, len(chosen), 128):  # in bands, to need no third matrix; one triangle is enough
         band = slice(first, first + 128)
-        matrix[band, first:] = gram.excess[chosen[band]].take(chosen[first:], axis=1)
-    np.fill_diagonal(matrix, gram.diagonal()[chosen] * (1 + ridge))
+        matrix[band, first:] = gram.excess.take(chosen[band], axis=0).take(chosen[first:], axis=1)
+    matrix.flat[:: len(chosen) + 1] = gram.diagonal()[chosen] * (1 + ridge)
     _, solution, failed = lapack.dposv(matrix.T, targets[chosen], lower=True, overwrite_a=True)
     if failed:
         return None

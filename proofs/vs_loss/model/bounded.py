@@ -11,8 +11,8 @@ from vscheck import InputError, Named, Observed, Point, examples, observable, re
 from vscheck.numerics.gram import Array, Gram
 from vscheck.numerics.svm import Separator
 
-from .data import GROUPS, Dataset, group_labels
-from .mixture import DISJOINT_FEATURES, Followed, Mixture, means_of, number
+from .data import GROUPS, Dataset, group_labels, number
+from .mixture import DISJOINT_FEATURES, Followed, Mixture, means_of
 from .notation import b, d, i
 
 (M,) = reals("M")

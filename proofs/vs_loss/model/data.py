@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 import psutil
@@ -13,6 +13,7 @@ from vscheck.numerics.gram import MAX_DIMENSION, Array, Gram, sample_gram
 
 GROUPS = (1, -1)
 Signs = NDArray[np.int64]
+number = lru_cache(maxsize=4096)(float)  # SymPy takes longer to evaluate log(3/7) than a small draw does.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +34,12 @@ class Dataset:
 
 def group_labels(n: int, n_minus: int) -> Signs:
     """The majority first, then the minority."""
-    return np.repeat(GROUPS, (n - n_minus, n_minus))
+    return np.array(GROUPS).repeat((n - n_minus, n_minus))
 
 
 def group_means(r_plus: float, r_minus: float) -> Array:
     """ν₊ and ν₋ as rows, in the basis of the directions of μ_c and μ_s."""
-    core, spurious = np.sqrt([(r_plus + r_minus) / 2, (r_plus - r_minus) / 2])
+    core, spurious = np.sqrt((r_plus + r_minus) / 2), np.sqrt((r_plus - r_minus) / 2)
     return np.array([[core, spurious], [core, -spurious]])
 
 
@@ -67,7 +68,7 @@ def draw(
     require_memory(len(group))
     if not 2 <= d <= MAX_DIMENSION:
         raise InputError(f"d must be from 2 to {MAX_DIMENSION:g}, not {d:g}")
-    centres = means[(group == -1).astype(int)]
+    centres = means.take(group == -1, axis=0)
     if core_dimension is None:
         core = None
         gram, noise = sample_gram(rng, centres, d)

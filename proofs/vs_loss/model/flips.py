@@ -3,6 +3,8 @@
 The data stays as drawn, so zᵢ, bᵢ and n_b belong to the clean labels. A tilde marks what training sees.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 from sympy import Eq, Float, Min, Piecewise, sqrt
@@ -10,7 +12,7 @@ from sympy import Eq, Float, Min, Piecewise, sqrt
 from vscheck import InputError, Point, Q, integers, observable, reals, total
 from vscheck.numerics.gram import Gram
 
-from .data import GROUPS, Dataset
+from .data import GROUPS, Dataset, number
 from .notation import b, gram, group, i, j, member, n, projection
 
 (xi,) = reals("xi")
@@ -93,12 +95,13 @@ error_after_flips = observable(
 )
 SEEN = ("dual", "svm_margin", "svm_norm", "limit_correlation")
 """The model's observables of which there is a `seen_` one too."""
+_as_float = lru_cache(maxsize=1024)(Float)  # Most of the values come again in each draw.
 
 
 def as_seen(data: Dataset, is_flipped: NDArray[np.bool_], point: Point) -> tuple[Dataset, Point]:
     """The training set after the flips, and the VS-loss with Δ_b = f_b·ñ_b/n, ω = 1 and ι = −2 log Δ."""
     assert data.projection is not None
-    if min(point["f_plus"], point["f_minus"]) <= 0:
+    if not (point["f_plus"].is_positive and point["f_minus"].is_positive):
         raise InputError("the VS-loss needs a positive Δ")
     signs = np.where(is_flipped, -1, 1)
     groups = data.group * signs if point["regrouped"] == 1 else data.group
@@ -108,6 +111,6 @@ def as_seen(data: Dataset, is_flipped: NDArray[np.bool_], point: Point) -> tuple
     # With this ι, the loss's curvature at the start is at most the trace.
     training = {"eta": 0.1 / data.gram.diagonal().sum(), "logistic": 0, "start_norm": 0}
     for each, side in zip(GROUPS, ("plus", "minus"), strict=True):
-        scale = float(point[f"f_{side}"]) * max(int(np.count_nonzero(groups == each)), 1) / len(groups)
+        scale = number(point[f"f_{side}"]) * max(int(np.count_nonzero(groups == each)), 1) / len(groups)
         training |= {f"Delta_{side}": scale, f"omega_{side}": 1, f"iota_{side}": -2 * np.log(scale)}
-    return seen, {**point, **{name: Float(value) for name, value in training.items()}}
+    return seen, {**point, **{name: _as_float(value) for name, value in training.items()}}

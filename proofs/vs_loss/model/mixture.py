@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
 
 import numpy as np
 from scipy.special import expit
@@ -15,8 +14,9 @@ from vscheck.numerics.gram import Array
 from vscheck.numerics.loss import Loss
 from vscheck.numerics.svm import NotSeparable, NotVerified, Separator, leave_one_out, max_margin
 
-from .data import GROUPS, Dataset, draw, group_labels, group_means
+from .data import GROUPS, Dataset, draw, group_labels, group_means, number
 from .flips import SEEN, as_seen
+from .lazy import Lazy
 
 DATA = frozenset({"group", "gram", "projection", "start_margin", "start_correlation"})
 FLOW = "the limit is found by following descent, and then gradient flow in log time"
@@ -33,7 +33,6 @@ LOG_TIME = 1e9
 PACE = 1.0
 """Only the end of the flow is wanted, and long steps in log time lead there too."""
 FIRST_STEPS = 30
-number = lru_cache(maxsize=4096)(float)  # SymPy takes longer to evaluate log(3/7) than a small draw does.
 
 
 def loss_of(point: Point, data: Dataset) -> Loss:
@@ -116,7 +115,7 @@ class Mixture(Model):
     def on(self, data: Dataset, points: Sequence[Point], horizons: Sequence[int]) -> list[Instance]:
         """The instances of one data set. Runs with the same horizon share their passes over G."""
 
-        @cache
+        @Lazy
         def svm(plus: float, minus: float) -> Separator:
             return max_margin(data.gram, np.where(data.group == 1, plus, minus))
 
@@ -146,15 +145,15 @@ class Mixture(Model):
                     return 0.0
                 raise
 
-        @cache
+        @Lazy
         def direction() -> Array:
             coefficients = self.limit(data, point, separator)
             return coefficients / float(np.sqrt(coefficients @ (gram @ coefficients)))
 
         # Pairs are evaluated a few rows at a time, and each piece asks for these again.
-        start_margins = cache(lambda: gram @ start_of(point, data))
-        limit_margins = cache(lambda: gram @ direction())
-        left_out = cache(lambda: leave_one_out(gram, loss_of(point, data).scale))
+        start_margins = Lazy(lambda: gram @ start_of(point, data))
+        limit_margins = Lazy(lambda: gram @ direction())
+        left_out = Lazy(lambda: leave_one_out(gram, loss_of(point, data).scale))
         values = {
             "group": data.group,
             "gram": data.entries,

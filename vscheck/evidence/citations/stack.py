@@ -16,7 +16,7 @@ import sympy
 from sympy import Basic, Expr, Symbol
 
 from vscheck.claims.model import Extremes, Instance, Model, Point
-from vscheck.evidence.evaluation.arithmetic import ROUNDING
+from vscheck.evidence.evaluation.arithmetic import ROUNDING, spread
 from vscheck.evidence.evaluation.frame import Axes, Frame
 from vscheck.evidence.evaluation.history import History, milestones
 from vscheck.evidence.evaluation.interpreter import compiled, observe
@@ -60,6 +60,8 @@ class Population:
     """Why an observable had no value, which is no fault if that draw was outside the hypotheses."""
 
     _wanted: Sequence[Observable] = field(default=(), init=False)
+    _grids: dict[tuple[Observable, int], Any] = field(default_factory=dict, init=False)
+    """The values of each observable's indices and its shape, by the last step of the run."""
 
     @cached_property
     def first(self) -> tuple[Draw, np.random.Generator]:
@@ -84,15 +86,20 @@ class Population:
         given = frame.instance.values.get(observable.name)
         if not (given is None or callable(given) or observable.name in frame.history.values):
             return np.array(given, dtype=float)
-        steps = np.arange((frame.history.last if frame.history.values else self.horizon) + 1)
-        ranges = [steps if index.counts_steps else frame.range_of(index) for index in observable.indices]
+        last = frame.history.last if frame.history.values else self.horizon
+        if (observable, last) not in self._grids:
+            ranges = [
+                np.arange(last + 1) if i.counts_steps else frame.range_of(i) for i in observable.indices
+            ]
+            self._grids[observable, last] = np.ix_(*ranges), tuple(map(len, ranges))
+        grid, shape = self._grids[observable, last]
         try:
-            values = observe(frame, observable, list(np.meshgrid(*ranges, indexing="ij", sparse=True)))
+            values = observe(frame, observable, [axis.copy() for axis in grid])
         except Unevaluable:
             raise
         except Exception as error:  # The model's own function.
             self.error, values = error, np.nan
-        return np.broadcast_to(values, tuple(map(len, ranges)))
+        return spread(values, shape)
 
     def size(self) -> int:
         """About how many numbers one draw makes as the expressions are evaluated."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import sympy
@@ -71,6 +71,13 @@ class Visit(Record):
     """Of an estimate, as its model is refined."""
 
 
+@lru_cache(maxsize=1024)
+def _on_a_draw(claim: Claim) -> sympy.Basic:
+    """That the claim holds on a draw."""
+    given = sympy.And(*(each.formula for each in on_data(claim)))
+    return substitute(sympy.Implies(given, claim.conclusion), claim.values)
+
+
 class Site:
     """A cited claim at one setting, on the model of one of its experiments."""
 
@@ -79,6 +86,7 @@ class Site:
         indices = {index.name for index in free_indices(claim)}
         self.point = {name: value for name, value in point.items() if name not in indices}
         self.visit = Visit(setting=as_text(self.point))
+        self._formula = _on_a_draw(claim)
         self.is_blank = False
         self.cost = 0.0
         """The work of a draw, once it has been counted."""
@@ -91,12 +99,6 @@ class Site:
         """Empty if the setting is outside the hypotheses."""
         most = MOST_LAW_PLACES if isinstance(self.claim, Law) else MOST_PLACES
         return places(self.claim, self.point, self._horizon, most)
-
-    @cached_property
-    def _formula(self) -> sympy.Basic:
-        """That the claim holds on a draw."""
-        given = sympy.And(*(each.formula for each in on_data(self.claim)))
-        return substitute(sympy.Implies(given, self.claim.conclusion), self.claim.values)
 
     @cached_property
     def source(self) -> Population:
@@ -214,11 +216,12 @@ class Site:
         if not all(np.isfinite(each).all() for each in terms.values()):
             raise Unevaluable("a term of the law is infinite or has no value")
         chances = [
-            (float(chance), name + " at " * bool(place) + ", ".join(f"{i} = {v}" for i, v in place.items()))
+            (float(chance), name, place)
             for k, place in enumerate(self.places)
             for name, chance in law.tests(**{name: each[k] for name, each in terms.items()}).items()
         ]
-        least, self.visit.misfit = min(chances, key=lambda each: each[0])
+        least, name, place = min(chances, key=lambda each: each[0])
+        self.visit.misfit = name + " at " * bool(place) + ", ".join(f"{i} = {v}" for i, v in place.items())
         self.visit.chance = min(least * len(chances), 1.0)
 
     def free_levels(self) -> list[Symbol]:
