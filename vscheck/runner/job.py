@@ -4,10 +4,11 @@ import contextlib
 import gc
 import hashlib
 import platform
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -123,7 +124,13 @@ def _execute(task: Task) -> tuple[Any, float]:
 @contextlib.contextmanager
 def one_blas_thread() -> Iterator[None]:
     """As in a worker, so that a sum is rounded alike wherever it is done."""
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1):
+    with _thread_pools(len(sys.modules)).limit(limits=1):
         yield
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> Any:
+    """The search for them takes milliseconds, so it is made again only after an import."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

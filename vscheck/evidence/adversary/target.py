@@ -10,7 +10,7 @@ import numpy as np
 
 from vscheck.claims.claim import Claim, Named
 from vscheck.claims.model import Instance, Point
-from vscheck.evidence.evaluation.arithmetic import noting_range, rounding_in
+from vscheck.evidence.evaluation.arithmetic import noting_range, rounding_in, spread
 from vscheck.evidence.evaluation.clauses import binds_steps
 from vscheck.evidence.evaluation.close_calls import State
 from vscheck.evidence.evaluation.monitor import Monitor, follow_all
@@ -168,11 +168,10 @@ class Target:
         return look
 
     def _floor(self, series: Values) -> Any:
-        if not np.isfinite(series.values).all():
+        if np.count_nonzero(~np.isfinite(series.values)):
             raise FloatingPointError
         peak = series.peak(series.size)
-        usual = self.usual.setdefault(
-            series.name, float(np.median(peak.ravel()[: None if series.axis is None else 2]))
-        )
-        error = self.lost_digits * rounding_in(series.values) * np.maximum(peak, usual)
-        return np.broadcast_to(error, series.size.shape)
+        if series.name not in self.usual:
+            self.usual[series.name] = float(np.median(peak.ravel()[: None if series.axis is None else 2]))
+        error = self.lost_digits * rounding_in(series.values) * np.maximum(peak, self.usual[series.name])
+        return spread(error, series.size.shape)

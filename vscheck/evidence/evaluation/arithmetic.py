@@ -64,7 +64,13 @@ def spread(values: Any, shape: tuple[int, ...]) -> Any:
     """`np.broadcast_to`, which takes as long as ten small operations, and is seldom needed."""
     if isinstance(values, np.ndarray) and values.shape == shape:
         return values
+    if not shape and not np.ndim(values):
+        return np.asarray(values)
     return np.full(shape, values) if math.prod(shape) <= 1024 else np.broadcast_to(values, shape)
+
+
+def has_nan(values: Any) -> bool:
+    return bool(np.count_nonzero(values != values) if values.shape else values != values)
 
 
 def noting_in(notes: set[str]) -> np.errstate:
@@ -135,8 +141,10 @@ FLOATS = Arithmetic(
 
 def _bounded(values: Any, error: Any) -> Any:
     """A float and its error as one complex number, so that NumPy's sums and selections carry both."""
-    values = np.asarray(values, dtype=np.float64)
-    error = error + LAST_DIGITS * np.abs(values)
+    values = np.asarray(values, dtype=np.float64)[()]  # Operators are far quicker on a scalar.
+    error = error + LAST_DIGITS * abs(values)
+    if not error.shape:
+        return np.complex128(values, error if error == error else np.inf)
     both = np.empty(error.shape, dtype=np.complex128)
     both.real, both.imag = values, np.fmin(error, np.inf)  # A NaN becomes infinite.
     return both
@@ -153,8 +161,8 @@ def _underflow(result: Any, is_nonzero: Any) -> Any:
 
 def _bounded_product(x: Any, y: Any) -> Any:
     product = x.real * y.real
-    error = np.abs(x.real) * y.imag + (np.abs(y.real) + y.imag) * x.imag
-    if np.count_nonzero(np.abs(product) < TINY):
+    error = abs(x.real) * y.imag + (abs(y.real) + y.imag) * x.imag
+    if np.count_nonzero(abs(product) < TINY):
         error = error + _underflow(product, (x != 0) & (y != 0))
     return _bounded(product, error)
 
@@ -243,7 +251,12 @@ def _each(function: Callable[..., Any], arguments: int = 1) -> Callable[..., Any
 def _ball(value: Any, error: Any) -> arb:
     if error == np.inf:
         return arb(0, error)
-    return arb(value, float(error)) if error and np.isfinite(value) else arb(value)
+    return arb(value, float(error)) if error and -np.inf < value < np.inf else arb(value)
+
+
+def _balls(values: Any, error: Any) -> Any:
+    is_exact = isinstance(error, int) and not error
+    return _each(arb)(np.asarray(values)) if is_exact else _each(_ball, 2)(np.asarray(values), error)
 
 
 def _certainly(relation: str, left: Any, right: Any) -> bool:
@@ -273,7 +286,7 @@ def _counted(op: str, *balls: arb) -> arb:
 
 BALLS = Arithmetic(
     from_ball=lambda ball: np.asarray(ball, dtype=object),
-    lift=lambda values, error: _each(_ball, 2)(np.asarray(values), error),
+    lift=_balls,
     functions={
         sympy.Add: operator.add,
         sympy.Mul: operator.mul,

@@ -77,11 +77,11 @@ def _in_floats(
 ) -> tuple[Places, Any]:
     """The places, and those among them at which our own evaluation has lost the answer."""
     guard, left, right = (spread(part(frame, axes), shape) for part in clause.parts)
-    size = np.maximum(np.abs(left.real), np.abs(right.real))
+    size = np.maximum(abs(left.real), abs(right.real))
     gap, error = clause.gap(left.real, right.real) + tolerance * size, left.imag + right.imag + floor
     holds, fails = guard & (gap > error), guard & (gap < -error)
     lost = close = guard & ~(holds | fails)
-    states, slack = np.array(fails * State.VIOLATED.value), np.where(guard, gap / size, np.inf)
+    states, slack = np.array(fails * int(State.VIOLATED)), np.where(guard, gap / size, np.inf)
     if np.count_nonzero(close):
         lost = close & ~np.isfinite(gap)
         if (frame.out_of_range or clause.is_delicate) and (
@@ -94,7 +94,7 @@ def _in_floats(
         if frame.out_of_range:
             doubtful = doubtful | close & (size < TINY) & (error > 0)
         slack[doubtful | close & (gap == 0)] = 0
-        states[doubtful], states[lost] = _tie(clause).value, State.UNSURE.value
+        states[doubtful], states[lost] = int(_tie(clause)), int(State.UNSURE)
     least = (float(each.min(where=holds, initial=np.inf)) for each in (slack, gap))
     return Places(np.array(left.real), np.array(right.real), slack, states, *least), np.array(lost)
 

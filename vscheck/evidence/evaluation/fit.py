@@ -11,12 +11,14 @@ from sympy import Rational
 
 from vscheck.evidence.evaluation.clauses import Clause
 from vscheck.evidence.evaluation.close_calls import State
-from vscheck.evidence.evaluation.measure import Measure, Outcome
+from vscheck.evidence.evaluation.measure import Measure
+from vscheck.evidence.evaluation.outcomes import Closest, Outcome
 from vscheck.evidence.evaluation.parameters import Parameters, names_in
 from vscheck.expressions.notation import one_of
 
 SPAN = math.log(1e9)  # Values further than this factor from the stated one are cut off there.
 GRID, REFINEMENTS = np.linspace(0, 1, 513), 4
+FACTORS = np.exp(SPAN * (2 * GRID - 1))
 AXIS = one_of("the fitted constant")
 
 
@@ -50,7 +52,7 @@ class Fit:
     def _with(self, measure: Measure, value: float) -> Measure:
         changed = copy.copy(measure)
         parameters = _changed(measure.frame.parameters, self.name, value)
-        changed.frame = measure.frame.but(parameters=parameters, iterates={})
+        changed.frame, changed.closest = measure.frame.but(parameters=parameters, iterates={}), Closest()
         return changed
 
     def _solve(self, measure: Measure, outcome: Outcome, stated: float) -> float | None:
@@ -58,18 +60,20 @@ class Fit:
         varied = copy.copy(measure)
         varied.clause = _with_axis(measure.clause, self.name)
         place = {index: np.array([outcome.at[index]]) for index in measure.clause.indices}
-        values = stated * np.exp(SPAN * (2 * GRID - 1))
+        values = stated * FACTORS
         for refinement in range(REFINEMENTS):
             slack = varied.sides(place | {AXIS: values})[-1].ravel()
-            if not np.isfinite(slack).all() or (slack == slack[0]).all():
+            if np.count_nonzero(np.isfinite(slack)) < len(slack) or not np.count_nonzero(slack != slack[0]):
                 return None
             holds = slack >= 0
             if refinement == 0:
                 self.larger_is_weaker = bool(slack[-1] > slack[0])
             if holds[0] == holds[-1]:  # Every value does, or none.
                 return float(values[-1 if self.larger_is_weaker != holds[0] else 0])
-            change = int(np.argmax(holds != holds[0]))
-            values = np.linspace(values[change - 1], values[change], len(GRID))
+            change = int((holds != holds[0]).argmax())
+            low, high = values[change - 1 : change + 1]
+            values = GRID * (high - low) + low
+            values[-1] = high
         return float(values[-1 if self.larger_is_weaker else 0])
 
 

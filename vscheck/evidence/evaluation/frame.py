@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ from vscheck.expressions.language import (
 
 Axes = Mapping[Index, Any]
 Compiled = Callable[["Frame", Axes], Any]
+FEW = 8  # So few values of an index recur from draw to draw, and their places are remembered.
 NOISE = "±"
 """Before an observable's name, this names the measured noise in each of its values."""
 
@@ -93,7 +94,7 @@ class Frame:
         for axis in _axes_of_choices(observable):
             places = [*places[:axis], place_of(observable.indices[axis], indices[axis]), *places[axis + 1 :]]
         if self.on_extremes and name == self.on_extremes.label:
-            values = np.repeat(self.on_extremes.classes, 2)[places[0]]
+            values = np.array(self.on_extremes.classes).repeat(2)[places[0]]
         elif name in self.history.extremes and not self.on_extremes:
             raise Unevaluable(f"the run keeps only each class's extremes of '{name}'")
         elif name in self.history.values:
@@ -112,7 +113,7 @@ class Frame:
         if self.in_condition:  # Labels are often floats.
             error = np.where(np.mod(values, 1, dtype=float) == 0, 0, error)
         if self.arithmetic is BOUNDED and rounding:  # A model's 0 may be too small for a float.
-            error = error + 1e3 * float(np.finfo(np.asarray(values).dtype).tiny)
+            error = error + 1e3 * _least_float(np.asarray(values).dtype)
         if NOISE + name in self.supplied:
             error = error + self._supplied(NOISE + name, observable, places, indices)
         return self.arithmetic.lift(values, error)
@@ -168,11 +169,28 @@ def place_of(index: Index, values: Any) -> Any:
         return values
     if isinstance(values, int) and values in index.choices:
         return index.choices.index(values)
-    choices, order = _sorted_choices(index.choices)
+    values = np.asarray(values)
+    if values.size <= FEW and values.dtype == np.int64:
+        return _few_places(index.choices, values.tobytes(), values.shape).copy()
+    return _places(index.choices, values)
+
+
+@lru_cache(maxsize=1024)
+def _few_places(choices: tuple[int, ...], values: bytes, shape: tuple[int, ...]) -> Any:
+    return _places(choices, np.frombuffer(values, np.int64).reshape(shape))
+
+
+def _places(among: tuple[int, ...], values: Any) -> Any:
+    choices, order = _sorted_choices(among)
     places = order.take(choices.searchsorted(values, sorter=order), mode="clip")
     if np.count_nonzero(choices[places] != values):
-        raise Unevaluable(f"an index takes a value outside {index.choices}")
+        raise Unevaluable(f"an index takes a value outside {among}")
     return places
+
+
+@cache
+def _least_float(dtype: Any) -> float:
+    return float(np.finfo(dtype).tiny)
 
 
 @cache

@@ -118,17 +118,26 @@ class History:
         """An observable's values, with the step as the last of its places. NaN at a step that is not kept."""
         array = self.values[name]
         *others, step = places
-        steps, shapes = self._kept[name][0].array, [getattr(other, "shape", ()) for other in others]
-        if getattr(step, "ndim", 0) == 1 and all(shape[-1] == 1 for shape in shapes if shape):
+        steps = self._kept[name][0].array
+        if getattr(step, "ndim", 0) == 1:
             # The usual case, consecutive steps along the last axis, is a slice and not a gather.
-            first, count = int(step[0]), len(step)
-            start = len(steps) - 1 - self.last + first
-            is_kept = 0 <= start <= len(steps) - count and steps[start] == first == step[-1] - count + 1
-            if is_kept and not np.count_nonzero(step != steps[start : start + count]):
-                rows = [each[..., 0] if shape else each for each, shape in zip(others, shapes, strict=True)]
-                return array[(*rows, slice(start, start + count))]
-        if isinstance(step, int | np.integer) and 0 <= step < len(steps) and steps[step] == step:
-            return array[(*others, step)]
+            start = len(steps) - 1 - self.last + int(step[0])
+            kept = slice(start, start + len(step))
+            if start >= 0 and steps[kept].tobytes() == step.tobytes() and (rows := _rows(others)) is not None:
+                return array[(*rows, kept)]
+        elif np.ndim(step) == 0 and 0 <= (one := int(step)) < len(steps) and steps[one] == step:
+            return array[(*others, one)]
         column = np.minimum(steps.searchsorted(step), len(steps) - 1)
         values, missing = array[(*others, column)], steps[column] != step
         return np.where(missing, np.nan, values) if np.count_nonzero(missing) else values
+
+
+def _rows(places: list[Any]) -> list[Any] | None:
+    """The places without the axis of the steps, unless one of them varies along it."""
+    rows = []
+    for place in places:
+        shape = getattr(place, "shape", ())
+        if shape and shape[-1] != 1:
+            return None
+        rows.append(place[..., 0] if shape else place)
+    return rows

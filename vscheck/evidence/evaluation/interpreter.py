@@ -22,6 +22,7 @@ from vscheck.evidence.evaluation.arithmetic import (
     RECIPROCAL,
     ROUNDING,
     TINY,
+    has_nan,
     spread,
 )
 from vscheck.evidence.evaluation.frame import Axes, Compiled, Frame, clipped, place_of
@@ -231,6 +232,12 @@ def _combined(operation: Any, parts: list[Compiled]) -> Compiled:
         return parts[0]
     logical = {sympy.And: np.logical_and, sympy.Or: np.logical_or}.get(operation)
 
+    if len(parts) == 2:
+        one, other = parts
+        return lambda frame, axes: (logical or frame.arithmetic.functions[operation])(
+            one(frame, axes), other(frame, axes)
+        )
+
     def evaluate(frame: Frame, axes: Axes) -> Any:
         # Smallest first, so that few operations are on arrays of the full size.
         values = [part(frame, axes) for part in parts]
@@ -337,7 +344,7 @@ def _condition(node: Boolean) -> Compiled:
         def compare(frame: Frame, axes: Axes) -> Any:
             frame = frame.but(in_condition=True) if frame.arithmetic is BALLS else frame
             sides = left(frame, axes), right(frame, axes)
-            if frame.arithmetic is FLOATS and any(np.count_nonzero(side != side) for side in sides):
+            if frame.arithmetic is FLOATS and any(map(has_nan, sides)):
                 raise Unevaluable(f"the condition {node} meets a NaN")
             if frame.arithmetic is BOUNDED and (frame.out_of_range or is_delicate(node)):
                 exact = frame.but(leeway=0)

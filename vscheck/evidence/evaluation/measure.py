@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -11,57 +10,20 @@ import numpy as np
 import sympy
 from sympy import Expr
 
-from vscheck.claims.model import Extremes
-from vscheck.evidence.evaluation.arithmetic import BOUNDED, TINY, noting_in, spread
+from vscheck.evidence.evaluation.arithmetic import BOUNDED, has_nan, noting_in, spread
 from vscheck.evidence.evaluation.clauses import Clause, require_monotone
 from vscheck.evidence.evaluation.close_calls import State, judged
 from vscheck.evidence.evaluation.frame import NOISE, Axes, Frame
 from vscheck.evidence.evaluation.history import milestones
 from vscheck.evidence.evaluation.interpreter import compiled
+from vscheck.evidence.evaluation.outcomes import NOISE_FLOOR, Closest, Outcome, Ranges, Table, worse
 from vscheck.evidence.evaluation.parameters import Unevaluable, parameters_in
 from vscheck.expressions.evaluate import TooCoarse
 from vscheck.expressions.language import Index
 
 CHUNK = 2**16  # Array elements at a time. Larger arrays leave the cache, and cost page faults when made.
 MANY = 2**14  # Places that are worth a search for their extremes.
-NOISE_FLOOR = (
-    1e-13  # Where noise is not measured, a quantity that decays is trusted to this share of its start.
-)
-UNDERFLOWS = 1e-150  # The square of a smaller number loses digits, and so may a norm.
 LAST_PLACES = 1e-13  # A slack within this is rounding, whatever the formula.
-
-Ranges = Mapping[Index, Any]
-
-
-@dataclass(frozen=True)
-class Outcome:
-    state: State
-    slack: float
-    value: float
-    bound: float
-    clause: Clause
-    at: Mapping[Index, int]
-    extremes: Extremes | None = None
-    """Set if the examples in `at` are class extremes."""
-    start: Mapping[str, int] = field(default_factory=dict)
-
-    @property
-    def size(self) -> float:
-        return max(abs(self.value), abs(self.bound))
-
-    @property
-    def closeness(self) -> tuple[float, float]:
-        """Against 0 every slack is 1, and the gap tells places apart."""
-        return self.slack, abs(self.value - self.bound)
-
-
-def worse(first: Outcome | None, second: Outcome | None) -> Outcome | None:
-    """The one that is nearer to failing; of two violations, the first."""
-    if first is None or second is None:
-        return first or second
-    if first.state is State.VIOLATED:
-        return first
-    return second if (second.state, -second.slack) > (first.state, -first.slack) else first
 
 
 class Measure:
@@ -79,10 +41,7 @@ class Measure:
         self.skips_undefined = False
         self.nearest = (math.inf, math.inf)
         """The least slack and the least gap among the places that were judged, and that clearly hold."""
-        self.closest: Outcome | None = None
-        """For the report alone: the tightest place that holds, apart from those where a run has reached 0."""
-        self.zero = TINY
-        """Sides of this size have reached 0."""
+        self.closest = Closest()
         self.judges_all = clause.is_delicate or _has_noise(frame.supplied)
         history = frame.history
         if reduced := clause.names.intersection(history.extremes):
@@ -174,8 +133,8 @@ class Measure:
             guard = True if clause.guard is sympy.true else of_guard(frame, axes)
         # In place, since fresh arrays of this size cost more than the arithmetic on them.
         slack = clause.gap(left, right)
-        slack /= np.maximum(np.abs(left), np.abs(right))
-        if np.count_nonzero(slack != slack):
+        slack /= np.maximum(abs(left), abs(right))
+        if has_nan(slack):
             slack = np.where(clause.gap(left, right) == 0, 0, slack)
         if self.tolerance:
             slack += self.tolerance
@@ -200,16 +159,16 @@ class Measure:
             is_plain = slack[spot] >= least and not (frame.out_of_range or self.judges_all)
             state = State.TIE if slack[spot] < 0 else State.HOLDS
         if self.floor is None:
-            sizes = (float(np.abs(side[..., :1] if np.ndim(side) else side).max()) for side in (left, right))
+            sizes = (float(abs(side[..., :1]).max() if side.shape else abs(side)) for side in (left, right))
             self.floor = NOISE_FLOOR * min((size for size in sizes if 0 < size < math.inf), default=0)
         if not is_plain:
             found = judged(clause, frame, self._axes(ranges), shape, self.tolerance, self.floor)
             left, right, slack, state = found.left, found.right, found.slack, State(found.states.max())
             if self.skips_undefined:
                 slack = np.where(np.isnan(slack), np.inf, slack)
-                state = State(found.states.max(where=slack < np.inf, initial=State.HOLDS.value))
+                state = State(found.states.max(where=slack < np.inf, initial=int(State.HOLDS)))
             self.nearest = min(self.nearest[0], found.least_slack), min(self.nearest[1], found.least_gap)
-            worst = np.where(found.states == state.value, slack, np.inf)
+            worst = np.where(found.states == int(state), slack, np.inf)
             if state is State.VIOLATED:
                 spot = self._earliest(worst)
             elif np.count_nonzero(undefined := np.isnan(slack)):
@@ -218,30 +177,12 @@ class Measure:
                 spot = np.unravel_index(worst.argmin(), shape)
         if slack[spot] == np.inf:
             return None
-        outcome = self._outcome(state, ranges, spot, left, right, slack)
-        self._note_closest(outcome, ranges, left, right, slack)
-        return outcome
-
-    def _outcome(self, state: State, ranges: Ranges, spot: Any, left: Any, right: Any, slack: Any) -> Outcome:
-        at = {index: int(values[k]) for (index, values), k in zip(ranges.items(), spot, strict=True)}
-        value, bound = _entry(left, spot), _entry(right, spot)
-        fixed = {index: int(value) for index, value in self.fixed.items()}
+        table = Table(ranges, left, right, slack)
+        at = {index: int(value) for index, value in self.fixed.items()} | table.at(spot)
         least = 0.0 if state is State.TIE else float(slack[spot])
-        return Outcome(state, least, value, bound, self.clause, fixed | at, self.frame.on_extremes)
-
-    def _note_closest(self, found: Outcome, ranges: Ranges, left: Any, right: Any, slack: Any) -> None:
-        if found.slack <= 0 or found.value == 0 or found.bound == 0 or found.size < UNDERFLOWS:
-            size = spread(np.maximum(np.abs(left), np.abs(right)), slack.shape)
-            counts = (slack >= 0) & (slack < np.inf) & (size < np.inf)
-            self.zero = max(self.zero, NOISE_FLOOR * float(size.max(where=counts, initial=0)))
-            if not (counts := counts & (size > self.zero)).any():
-                return
-            counts &= slack == slack.min(where=counts, initial=np.inf)
-            spot = np.unravel_index(np.argmin(np.where(counts, np.abs(left - right), np.inf)), slack.shape)
-            found = self._outcome(State.HOLDS, ranges, spot, left, right, slack)
-        if self.closest is None or found.closeness < self.closest.closeness:
-            self.closest = found
-        self.zero = max(self.zero, NOISE_FLOOR * found.size)
+        outcome = Outcome(state, least, *table.sides_at(spot), clause, at, frame.on_extremes)
+        self.closest.note(outcome, table)
+        return outcome
 
     def _earliest(self, slack: Any) -> tuple[Any, ...]:
         """The worst violation at the first step that has one, which is the cheapest to re-check."""
@@ -270,15 +211,6 @@ class Measure:
 @lru_cache(maxsize=1024)
 def _has_noise(supplied: frozenset[str]) -> bool:
     return any(name[:1] == NOISE for name in supplied)
-
-
-def _entry(values: Any, spot: tuple[Any, ...]) -> float:
-    """The entry that the values would have at a spot, if they were broadcast."""
-    if not (shape := values.shape):
-        return float(values)
-    return float(
-        values[tuple([k if n > 1 else 0 for k, n in zip(spot[len(spot) - len(shape) :], shape, strict=True)])]
-    )
 
 
 def _refuse_nan(ranges: Ranges, spot: tuple[Any, ...]) -> None:

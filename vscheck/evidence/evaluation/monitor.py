@@ -25,7 +25,8 @@ from vscheck.evidence.evaluation.close_calls import State
 from vscheck.evidence.evaluation.fit import Fit
 from vscheck.evidence.evaluation.frame import Axes, Frame
 from vscheck.evidence.evaluation.history import History, milestones
-from vscheck.evidence.evaluation.measure import Measure, Outcome, worse
+from vscheck.evidence.evaluation.measure import Measure
+from vscheck.evidence.evaluation.outcomes import Outcome, worse
 from vscheck.evidence.evaluation.parameters import Parameters, inputs_of, parameters_in
 from vscheck.evidence.evaluation.recheck import follows_from_data, recheck, without_examples
 from vscheck.expressions.language import Index, observables_in, unfold
@@ -231,10 +232,10 @@ class Monitor:
         outcome, measures = self.outcome, [follower.measure for follower in self.followers]
         if outcome is None or outcome.state > State.TIE or self._alternatives:
             return outcome
-        zero = max((each.zero for each in measures if each.clause == outcome.clause), default=0)
+        zero = max((each.closest.zero for each in measures if each.clause == outcome.clause), default=0)
         if outcome.value and outcome.bound and outcome.size > zero:
             return outcome
-        places = (each.closest for each in measures if each.closest)
+        places = filter(None, (each.closest.place for each in measures))
         return min(places, key=lambda each: each.closeness, default=outcome)
 
     @property

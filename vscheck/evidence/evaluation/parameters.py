@@ -61,6 +61,8 @@ class Parameters:
         self.fitting: set[Any] = set()
         """The kinds of array that were found to suit an observable."""
         self._shapes: dict[Observable, tuple[int | None, ...]] = {}
+        self._wholes: dict[Expr, int] = {}
+        self._read: dict[Basic, frozenset[tuple[str, Expr | None]]] = {}
 
     def value(self, node: Basic, arithmetic: Arithmetic = FLOATS) -> Any:
         known = self._known.get((node, arithmetic))
@@ -78,10 +80,17 @@ class Parameters:
 
     def whole(self, node: Expr) -> int:
         """A count, an index or a step."""
-        value = float(self.value(node))
-        if not value.is_integer():
-            raise Unevaluable(f"{node} is {value:g}, which is not a whole number")
-        return int(value)
+        if (known := self._wholes.get(node)) is None:
+            if not (value := float(self.value(node))).is_integer():
+                raise Unevaluable(f"{node} is {value:g}, which is not a whole number")
+            known = self._wholes[node] = int(value)
+        return known
+
+    def read_by(self, node: Basic) -> frozenset[tuple[str, Expr | None]]:
+        """The values on which an expression may depend, as a key. A set is hashed only once."""
+        if (known := self._read.get(node)) is None:
+            known = self._read[node] = frozenset((name, self.point.get(name)) for name in parameters_in(node))
+        return known
 
     def shape(self, observable: Observable) -> tuple[int | None, ...]:
         """How many values each of an observable's indices has. None for a step."""

@@ -12,7 +12,6 @@ from flint import ctx
 from sympy import Add, Basic, Mul
 
 from vscheck.evidence.evaluation.arithmetic import BALLS, BOUNDED, spread
-from vscheck.evidence.evaluation.parameters import parameters_in
 from vscheck.evidence.evaluation.vectors import COORDINATE, dimension
 from vscheck.expressions.language import Index
 
@@ -139,7 +138,7 @@ class Between:
                 frame.arithmetic is BALLS and ctx.prec,
             ),
             (frame.supplied, frame.on_extremes is None),
-            tuple(map(frame.parameters.point.get, parameters_in(self.inside))),
+            frame.parameters.read_by(self.inside),
             tuple(values.tobytes() for values in grid.values()),
         )
         marks: Marks = frame.marks.pop(key, None) or Marks()
@@ -244,7 +243,7 @@ def _joined(top: Any, bottom: Any) -> Any:
 
 
 def _shape(axes: Mapping[Index, Any]) -> tuple[int, ...]:
-    return np.broadcast_shapes(*map(np.shape, axes.values())) if axes else ()
+    return np.broadcast(*axes.values()).shape if axes else ()
 
 
 def _terms(body: Compiled, frame: Frame, axes: Axes, index: Index, piece: Any) -> Any:

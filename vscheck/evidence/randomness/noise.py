@@ -52,7 +52,7 @@ class Values:
 
     @cached_property
     def size(self) -> Any:
-        return np.nan_to_num(np.abs(self.values, dtype=float), posinf=0)
+        return _finite(np.abs(self.values, dtype=float))
 
 
 def with_errors(instance: Instance, names: Steps, error: Callable[[Values], Any]) -> Instance:
@@ -197,6 +197,11 @@ class Noise:
         return with_errors(self.instance, self.names, error)
 
 
+def _finite(sizes: Any) -> Any:
+    """With 0 in place of infinity and NaN."""
+    return np.where(sizes < np.inf, sizes, 0.0)
+
+
 def _moved(series: Values, twins: Sequence[Instance]) -> Any:
     """How far each value is from its twins. A twin whose run stops earlier says nothing of later steps."""
     values, moved = series.values, np.zeros(series.values.shape)
@@ -205,7 +210,7 @@ def _moved(series: Values, twins: Sequence[Instance]) -> Any:
             other = series.read(twin)
             both: Any = (*(slice(min(pair)) for pair in zip(values.shape, other.shape, strict=True)), ...)
             apart = np.abs(values[both].astype(float) - other[both].astype(float))
-            moved[both] = np.maximum(moved[both], np.nan_to_num(apart, posinf=0))
+            moved[both] = np.maximum(moved[both], _finite(apart))
     return moved
 
 
@@ -213,9 +218,7 @@ def _uneven(series: Values, twins: Sequence[Instance]) -> Any:
     """The second differences along twins that are evenly spaced. Only rounding makes them large."""
     with contextlib.suppress(Exception), np.errstate(all="ignore"):
         values = np.array([series.read(twin) for twin in twins], dtype=float)
-        return np.nan_to_num(np.abs(np.diff(values, 2, axis=0)).max(axis=0), posinf=0).reshape(
-            series.size.shape
-        )
+        return _finite(np.abs(np.diff(values, 2, axis=0)).max(axis=0)).reshape(series.size.shape)
     return 0.0
 
 

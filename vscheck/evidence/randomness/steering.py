@@ -6,8 +6,10 @@ value, or 2u − 1 for the quantile u of any other law, so any streams give valu
 
 import copy
 import inspect
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -152,12 +154,15 @@ class Steering:
     """How many numbers of each kind were drawn."""
 
     def __post_init__(self) -> None:
-        self._rng = np.random.Generator(np.random.PCG64(self.seed))
         self._given: dict[int, tuple[object, Any]] = {}
         self.is_choosing = False
         self._names: dict[object, str] = {}
         self._read: dict[str, list[Any]] = {}
         self._places: dict[str, int] = {}
+
+    @cached_property
+    def _rng(self) -> np.random.Generator:
+        return np.random.Generator(np.random.PCG64(self.seed))
 
     @property
     def used(self) -> dict[str, Any]:
@@ -167,7 +172,7 @@ class Steering:
     def numbers(self, method: str, caller: object, shape: tuple[int, ...]) -> Any:
         assert self.tape is not None
         name = self._names.setdefault((method, caller), f"{method} {len(self._names) + 1}")
-        start, size = self._places.get(name, 0), int(np.prod(shape))
+        start, size = self._places.get(name, 0), math.prod(shape)
         numbers = np.asarray(self.tape.get(name, ())[start : start + size], dtype=float)
         if len(numbers) < size:
             numbers = np.concatenate([numbers, at_random(name, size - len(numbers), self._rng)])

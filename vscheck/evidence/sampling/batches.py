@@ -15,8 +15,8 @@ from vscheck.claims.experiments import Growth
 from vscheck.claims.model import Instance, Point
 from vscheck.evidence.evaluation.close_calls import State
 from vscheck.evidence.evaluation.fit import Fit
-from vscheck.evidence.evaluation.measure import Outcome
 from vscheck.evidence.evaluation.monitor import Monitor, follow_all
+from vscheck.evidence.evaluation.outcomes import Outcome
 from vscheck.evidence.evaluation.parameters import Unevaluable
 from vscheck.evidence.evaluation.regime import parameters_of
 from vscheck.evidence.randomness.drawing import Drawing, generator, instances_of, setting_key

@@ -17,9 +17,9 @@ from vscheck.evidence.evaluation.arithmetic import ROUNDING
 from vscheck.evidence.evaluation.clauses import binds_steps, fixed_steps
 from vscheck.evidence.evaluation.close_calls import State
 from vscheck.evidence.evaluation.fit import Fit
-from vscheck.evidence.evaluation.measure import Outcome
 from vscheck.evidence.evaluation.monitor import Monitor, reads_steps
-from vscheck.evidence.evaluation.parameters import Parameters, Unevaluable, parameters_in
+from vscheck.evidence.evaluation.outcomes import Outcome
+from vscheck.evidence.evaluation.parameters import Parameters, Unevaluable
 from vscheck.evidence.evaluation.recheck import follows_from_data
 from vscheck.evidence.evaluation.regime import on_data
 from vscheck.evidence.randomness.noise import Steps
@@ -75,11 +75,7 @@ class Trial:
         sampled: bool = False,
     ) -> None:
         def monitor(formula: Boolean, *options: Any) -> Monitor:
-            key = (
-                formula,
-                options if any(options) else (),
-                tuple(map(parameters.point.get, parameters_in(formula))),
-            )
+            key = formula, options if any(options) else (), parameters.read_by(formula)
             if key not in monitors:
                 monitors[key] = Monitor(formula, parameters, *options)
             return monitors[key]
@@ -95,7 +91,7 @@ class Trial:
         ]
         self.agreements: list[Agreement] = []
         for term in defined_in(claim) if sampled else ():
-            key = (term, traced, tuple(map(parameters.point.get, parameters_in(term))))
+            key = (term, traced, parameters.read_by(term))
             if key not in monitors:
                 monitors[key] = Agreement(term, parameters, thorough=traced)
             self.agreements.append(cast(Agreement, monitors[key]))
