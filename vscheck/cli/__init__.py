@@ -16,6 +16,7 @@ from vscheck.cli.options import say
 from vscheck.errors import InputError, InternalError
 
 RARELY = 20_000, 20, 100  # SymPy's caches are large, and Python need not search them for cycles so often.
+SYMPY_CACHE = 2**14  # Entries. The proofs of a paper come back to far more terms than SymPy's usual 1,000.
 
 
 def _commands() -> typer.Typer:
@@ -41,6 +42,7 @@ def _commands() -> typer.Typer:
 def main() -> None:
     atexit.register(gc.freeze)  # Python's last search for cycles would take a quarter of a short run.
     gc.set_threshold(*RARELY)
+    os.environ.setdefault("SYMPY_CACHE_SIZE", str(SYMPY_CACHE))  # SymPy reads it as it is imported.
     if (own := sys.__stdout__) and sys.stderr and sys.stdout is own:
         # C code prints to descriptor 1, perhaps only as the process ends. Our own output takes another.
         sys.stdout = os.fdopen(os.dup(1), "w", encoding=own.encoding)
