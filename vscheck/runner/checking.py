@@ -137,7 +137,7 @@ class _Run:
         self.draft, self.ids = library.draft, ids
         self.claims = {id: context.claims[id] for id in ids if not self.draft}
         self.paper, self.origin = library.paper, library.origin
-        self.results = {id: self._blank(id) for id in self.claims}
+        self.results: dict[str, ClaimResult] = {}
         """By key: the chosen claims and, once the proofs are checked, those that they rest on."""
         self.fallen: set[str] = set()
         """The claims whose proof checks, but rests on something that does not pass."""
@@ -162,6 +162,7 @@ class _Run:
         # Planning the draws takes this process a few seconds, in which the workers check the proofs.
         proofs, pool = self.workers.start(proving), self.pool
         first = self.workers.start([*self._decisions(self.claims), *exhibits])
+        results |= {id: self._blank(id) for id in self.claims}
         pool.add(self._studies(self.claims))
         self._take_proofs(self.workers.results(proofs))
 

@@ -1,6 +1,7 @@
 """A process that does one call at a time, and that may hang or crash without harm to its parent."""
 
 import contextlib
+import ctypes
 import faulthandler
 import json
 import os
@@ -27,6 +28,7 @@ THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
 ONE_THREAD = dict.fromkeys(THREAD_VARIABLES, "1")
 """The cores go to separate tasks, and a sum's rounding must not depend on how many threads share it."""
 _GRACE = 0.2  # Seconds in which the parent notes what an overdue child has started, before that one leaves.
+_KEPT_MEMORY = {-1: 2**27, -3: 2**25}  # Bytes for glibc's M_TRIM_THRESHOLD and M_MMAP_THRESHOLD.
 _LAST_WORDS = "traceback"
 _START = f"import json, sys; sys.path[:] = json.loads(sys.argv[1]); import {__name__} as c; c._spawned()"
 
@@ -177,6 +179,7 @@ def _serve(questions: int, answers: int, folder: str) -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         sys.stdout = sys.stderr = os.fdopen(2, "w", buffering=1, errors="backslashreplace", closefd=False)
+        _keep_freed_memory()
         tempfile.tempdir = folder  # The parent removes it, however this process ends.
         if sys.platform != "win32":  # A sampler's own processes must not keep the parent waiting.
             os.register_at_fork(after_in_child=lambda: os.dup2(0, answers, inheritable=False))
@@ -188,6 +191,13 @@ def _serve(questions: int, answers: int, folder: str) -> NoReturn:
                 _answer(inbox.get(), outbox, words)
     finally:
         _clear_up(folder)
+
+
+def _keep_freed_memory() -> None:
+    """Otherwise each large array goes back to the system, and the next is paid for again in page faults."""
+    if sys.platform == "linux" and (set_option := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for option, size in _KEPT_MEMORY.items():
+            set_option(option, size)
 
 
 def _answer(message: bytes, outbox: IO[bytes], words: IO[bytes]) -> None:

@@ -18,7 +18,7 @@ from vscheck.evidence.evaluation.fit import Fit
 from vscheck.evidence.evaluation.monitor import Monitor, follow_all
 from vscheck.evidence.evaluation.outcomes import Outcome
 from vscheck.evidence.evaluation.parameters import Unevaluable
-from vscheck.evidence.evaluation.regime import parameters_of
+from vscheck.evidence.evaluation.regime import as_text, parameters_of
 from vscheck.evidence.randomness.drawing import Drawing, generator, instances_of, setting_key
 from vscheck.evidence.randomness.noise import Noise, Steps
 from vscheck.evidence.randomness.sources import sources_of
@@ -51,6 +51,10 @@ class Probe:
     thorough: bool = True
     """Whether to evaluate the controls and fit the constant as well."""
     traced: bool = False
+
+    def __repr__(self) -> str:
+        """It names a task in the store, and SymPy is slow to print a setting."""
+        return repr(vars(self) | {"point": as_text(self.point)})
 
 
 def allow_for_noise(monitors: Sequence[Monitor], drawing: Drawing, names: Steps) -> None:
