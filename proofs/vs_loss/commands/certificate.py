@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import sympy
-from sympy import Max, Min, Rational
+from sympy import Rational
 from sympy.logic.boolalg import Boolean
 
 from vscheck import Point, at
 from vscheck.evidence.evaluation.parameters import restricted, truth_at
 from vscheck.evidence.evaluation.regime import on_parameters
+from vscheck.numerics.gram import BAND
 
 from ..model.data import GROUPS, Dataset
 from ..model.notation import first_scaled_gradient
@@ -43,10 +44,8 @@ def certify(data: Dataset, point: Point) -> RatioBound:
     if bounds is None or bounds["low"] <= 2 * bounds["spread"]:
         return _observed_only(TOO_CROWDED)
     starts = [_rounded_up(at(first_scaled_gradient(each), point)) for each in GROUPS]
-    ratio = ROOM**2 * Max(
-        bounds["high"] / (bounds["low"] - 2 * bounds["spread"]), Max(*starts) / Min(*starts)
-    )
-    values = {**point, **bounds, "cap": Max(*starts), "K": ratio}
+    ratio = ROOM**2 * max(bounds["high"] / (bounds["low"] - 2 * bounds["spread"]), max(starts) / min(starts))
+    values = {**point, **bounds, "cap": max(starts), "K": ratio}
     for hypothesis in sharp_invariant.given:
         measured = hypothesis in (long_enough, short_enough, weak_interference)
         if not measured and not _holds(hypothesis.formula, values):
@@ -63,10 +62,11 @@ def gram_bounds(data: Dataset, point: Point) -> Setting | None:
         return None
     weights = np.where(minority, imbalance, 1.0), np.where(minority, 1.0, 1 / imbalance)  # Δᵢ/Δₖ
     diagonal, sums = gram.diagonal(), np.empty(gram.size)
-    for row in range(gram.size):
-        sizes = np.abs(gram.excess[row])
-        sizes[row] = 0
-        sums[row] = sizes @ weights[int(minority[row])]
+    for first in range(0, gram.size, BAND):
+        rows = slice(first, first + BAND)
+        sizes = np.abs(gram.excess[rows])
+        np.fill_diagonal(sizes[:, first:], 0)
+        sums[rows] = np.where(minority[rows], sizes @ weights[1], sizes @ weights[0])
     # A drawn Gram matrix is the data itself. One made from explicit rows is off by the rounding of d terms.
     terms = 1 if gram.shift else 2 * int(point["d"])
     entry_error = terms * (ROUNDING * diagonal.max() + 1e-300)

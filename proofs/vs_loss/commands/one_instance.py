@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
-from sympy import Integer, Min
+from sympy import Integer
 
 from vscheck import Claim, Instance, Observed, Point, at, evaluate, exact
 from vscheck.numerics.svm import NotSeparable, NotVerified
@@ -41,7 +41,7 @@ def largest_constant(point: Point) -> float | None:
         (at(each.formula.lhs, point), at(each.formula.rhs, {**point, "C0": Integer(1)}))
         for each in (A, B, C, D)
     ]
-    return float(Min(*((have / need).evalf(20) for have, need in sides if need != 0)))
+    return min(float((have / need).evalf(20)) for have, need in sides if need != 0)
 
 
 def training(data: Dataset, point: Point, loss: str, eta: Any = None) -> Setting:
