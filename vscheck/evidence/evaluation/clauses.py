@@ -154,6 +154,16 @@ class Clause:
         return times
 
     @cached_property
+    def set_times(self) -> list[tuple[Index | None, Expr]]:
+        """Those among the `times` that do not move with an index of its own."""
+        return [(index, offset) for _, index, offset in self.times if index not in self.indices]
+
+    @cached_property
+    def others(self) -> list[Index]:
+        """Its indices, apart from the step."""
+        return [index for index in self.indices if index != self.step]
+
+    @cached_property
     def reach(self) -> int:
         return max((abs(int(offset)) for _, index, offset in self.times if index is not None), default=0)
 
@@ -186,7 +196,7 @@ class Clause:
                 *(
                     (frame.recorded_steps(observable) or last + 1) - 1 - int(offset)
                     for observable, index, offset in self.times
-                    if index == time
+                    if index is not None and index == time
                 ),
             ]
         )

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Collection
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -38,6 +39,18 @@ class _Growing:
         self.array = self._room[..., :count]
 
 
+@dataclass(frozen=True)
+class Window:
+    """The latest steps of a run as one table of floats, with a column for each step from `first`."""
+
+    STEPS: ClassVar[int] = 0
+    """The row that holds the steps themselves."""
+    first: int
+    table: Any
+    rows: dict[str, Any]
+    """Each observable's rows, by its other indices. They are the same in all windows of a run."""
+
+
 class History:
     """Of earlier blocks it keeps the steps within `reach` of a landmark or of the current block.
 
@@ -56,6 +69,8 @@ class History:
         self._landmarks, self._reach = list(landmarks), 0
         self._most: dict[str, float] = {}
         self._names: tuple[Observed | None, frozenset[str]] = None, frozenset()
+        self._block = 0
+        self._window: Window | None = None
 
     def names_with(self, values: Observed) -> frozenset[str]:
         """The names of its observables, and of these."""
@@ -104,7 +119,18 @@ class History:
                 steps.append(new)
                 values.append(arrays[name])
         self.values = {name: values.array for name, (_, values) in self._kept.items()}
-        self.last += length
+        self.last, self._block, self._window = self.last + length, length, None
+
+    def window(self) -> Window:
+        """The latest block, and the steps before it that are within reach of a clause."""
+        if self._window is None:
+            steps = np.arange(max(self.last + 1 - self._block - 2 * self._reach, 0), self.last + 1)
+            pieces, rows, count = [steps[None]], {}, 1
+            for name, values in self.values.items():
+                pieces.append(self.at(name, [..., steps]).reshape(-1, len(steps)))
+                rows[name] = np.arange(count, count := count + len(pieces[-1])).reshape(values.shape[:-1])
+            self._window = Window(int(steps[0]), np.concatenate(pieces, dtype=float), rows)
+        return self._window
 
     def _still_wanted(self, steps: Any) -> Any:
         """The places among the steps of those that a clause can still read."""

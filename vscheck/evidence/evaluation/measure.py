@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sympy
@@ -16,13 +16,17 @@ from vscheck.evidence.evaluation.close_calls import State, judged
 from vscheck.evidence.evaluation.frame import NOISE, Axes, Frame
 from vscheck.evidence.evaluation.history import milestones
 from vscheck.evidence.evaluation.interpreter import compiled
-from vscheck.evidence.evaluation.outcomes import NOISE_FLOOR, Closest, Outcome, Ranges, Table, worse
+from vscheck.evidence.evaluation.outcomes import NOISE_FLOOR, Closest, Outcome, Ranges, Table, place_at, worse
 from vscheck.evidence.evaluation.parameters import Unevaluable, parameters_in
 from vscheck.expressions.evaluate import TooCoarse
 from vscheck.expressions.language import Index
 
+if TYPE_CHECKING:
+    from vscheck.evidence.evaluation.recording import Program
+
 CHUNK = 2**16  # Array elements at a time. Larger arrays leave the cache, and cost page faults when made.
 MANY = 2**14  # Places that are worth a search for their extremes.
+LONG = 2**12  # Steps of a block that are worth a compiled program.
 LAST_PLACES = 1e-13  # A slack within this is rounding, whatever the formula.
 
 
@@ -42,6 +46,7 @@ class Measure:
         self.nearest = (math.inf, math.inf)
         """The least slack and the least gap among the places that were judged, and that clearly hold."""
         self.closest = Closest()
+        self._recorded: tuple[object, Program | None] = None, None
         self.judges_all = clause.is_delicate or _has_noise(frame.supplied)
         history = frame.history
         if reduced := clause.names.intersection(history.extremes):
@@ -56,14 +61,15 @@ class Measure:
             index: np.array(milestones(clause.last(index, self.frame), doublings=3))
             if index.counts_steps
             else self.frame.range_of(index)
-            for index in clause.indices
-            if index != clause.step
+            for index in clause.others
         }
         return ranges | ({clause.step: steps} if clause.step is not None else {})
 
     def over(self, steps: Any = None) -> Outcome | None:
         """None if the guard holds nowhere."""
         outcome, ranges = None, self.ranges(steps)
+        if steps is not None and len(steps) >= LONG and (scanned := self._scanned(ranges, steps)):
+            return scanned
         width = self.frame.history.width(names) if (names := self.clause.summed_names) else 1
         if width * math.prod(map(len, ranges.values())) <= MANY:
             return self.on(ranges)
@@ -73,6 +79,31 @@ class Measure:
         for piece in _chunks(ranges, width) if places is None else places:
             outcome = worse(outcome, self.on(piece))
         return outcome
+
+    def _scanned(self, ranges: Ranges, steps: Any) -> Outcome | None:
+        """The outcome on consecutive steps, if a compiled program finds that the clause plainly holds."""
+        clause, frame = self.clause, self.frame
+        if self.judges_all or self.floor is None or frame.iterates or not all(map(len, ranges.values())):
+            return None
+        cases = (*map(len, list(ranges.values())[:-1]), 1)
+        if self._recorded[0] != (key := (frame.parameters, cases)):
+            from vscheck.evidence.evaluation.recording import recorded  # It brings in Numba.
+
+            self._recorded = key, recorded(clause, frame, self._axes(ranges), cases)
+        if (program := self._recorded[1]) is None:
+            return None
+        found = program.tightest(frame.history, int(steps[0]), len(steps))
+        if found is None or not LAST_PLACES <= (slack := found.slack + self.tolerance) < np.inf:
+            return None
+        at = self._place(ranges, found.spot)
+        outcome = Outcome(State.HOLDS, slack, found.left, found.right, clause, at, frame.on_extremes)
+        if outcome.is_at_zero:
+            return None
+        self.closest.include(outcome)
+        return outcome
+
+    def _place(self, ranges: Ranges, spot: tuple[Any, ...]) -> dict[Index, int]:
+        return {index: int(value) for index, value in self.fixed.items()} | place_at(ranges, spot)
 
     def carry_sums(self, step: int) -> bool:
         """Bring the running sums up to a step, in each way that a later close call may need. False if not."""
@@ -177,8 +208,7 @@ class Measure:
                 spot = np.unravel_index(worst.argmin(), shape)
         if slack[spot] == np.inf:
             return None
-        table = Table(ranges, left, right, slack)
-        at = {index: int(value) for index, value in self.fixed.items()} | table.at(spot)
+        table, at = Table(ranges, left, right, slack), self._place(ranges, spot)
         least = 0.0 if state is State.TIE else float(slack[spot])
         outcome = Outcome(state, least, *table.sides_at(spot), clause, at, frame.on_extremes)
         self.closest.note(outcome, table)

@@ -83,12 +83,11 @@ class _Follower:
         clause, frame = measure.clause, measure.frame
         steps = None
         if clause.step is not None:
-            times = [
-                (0 if index is None else measure.fixed.get(index, 0), offset)
-                for _, index, offset in clause.times
-                if index not in clause.indices
-            ]
-            needed = max((time + frame.parameters.whole(offset) for time, offset in times), default=0)
+            times = (
+                (0 if index is None else measure.fixed.get(index, 0)) + frame.parameters.whole(offset)
+                for index, offset in clause.set_times
+            )
+            needed = max(times, default=0)
             if needed > frame.history.last and not finished:
                 frame.history.keep_whole(clause.names)
                 return

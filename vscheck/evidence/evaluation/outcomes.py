@@ -42,6 +42,11 @@ class Outcome:
         """Against 0 every slack is 1, and the gap tells places apart."""
         return self.slack, abs(self.value - self.bound)
 
+    @property
+    def is_at_zero(self) -> bool:
+        """Whether its slack or one of its sides is, so that it says little of how tight the clause is."""
+        return self.slack <= 0 or self.value == 0 or self.bound == 0 or self.size < UNDERFLOWS
+
 
 def worse(first: Outcome | None, second: Outcome | None) -> Outcome | None:
     """The one that is nearer to failing; of two violations, the first."""
@@ -52,6 +57,10 @@ def worse(first: Outcome | None, second: Outcome | None) -> Outcome | None:
     return second if (second.state, -second.slack) > (first.state, -first.slack) else first
 
 
+def place_at(ranges: Ranges, spot: tuple[Any, ...]) -> dict[Index, int]:
+    return {index: int(values[k]) for (index, values), k in zip(ranges.items(), spot, strict=True)}
+
+
 @dataclass(slots=True)
 class Table:
     """A clause's two sides and their slack, at each combination of the values of its indices."""
@@ -60,9 +69,6 @@ class Table:
     left: Any
     right: Any
     slack: Any
-
-    def at(self, spot: tuple[Any, ...]) -> dict[Index, int]:
-        return {index: int(values[k]) for (index, values), k in zip(self.ranges.items(), spot, strict=True)}
 
     def sides_at(self, spot: tuple[Any, ...]) -> tuple[float, float]:
         return _entry(self.left, spot), _entry(self.right, spot)
@@ -100,11 +106,16 @@ class Closest:
         if self._unread is None:
             return
         (found, table), self._unread = self._unread, None
-        if found.slack <= 0 or found.value == 0 or found.bound == 0 or found.size < UNDERFLOWS:
+        if found.is_at_zero:
             if (spot := self._clear_of_zero(table)) is None:
                 return
-            slack, at = float(table.slack[spot]), {**found.at, **table.at(spot)}
+            slack, at = float(table.slack[spot]), {**found.at, **place_at(table.ranges, spot)}
             found = Outcome(State.HOLDS, slack, *table.sides_at(spot), found.clause, at, found.extremes)
+        self.include(found)
+
+    def include(self, found: Outcome) -> None:
+        """A place that is clear of zero."""
+        self._read()
         if self._place is None or found.closeness < self._place.closeness:
             self._place = found
         self._zero = max(self._zero, NOISE_FLOOR * found.size)
