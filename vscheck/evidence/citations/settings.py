@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -86,20 +86,27 @@ def distinct(points: list[Point]) -> list[Point]:
 
 def places(claim: Claim, point: Point, horizon: int, most: int) -> list[Place]:
     """Values of the free indices that meet the hypotheses here: all, or those at the ends and some others."""
-    indices, whole = free_indices(claim), parameters_of(claim, point).whole
+    if not (indices := free_indices(claim)):
+        return [] if unmet(claim, point) else [{}]
+    whole = parameters_of(claim, point).whole
     ranges = [i.choices or range(horizon + 1 if i.counts_steps else whole(i.size)) for i in indices]
+    found = (
+        {index.name: sympy.Integer(value) for index, value in zip(indices, values, strict=True)}
+        for values in _candidates(tuple(ranges), most)
+    )
+    return list(itertools.islice((each for each in found if not unmet(claim, {**point, **each})), most))
+
+
+@lru_cache(maxsize=256)
+def _candidates(ranges: tuple[Sequence[int], ...], most: int) -> list[tuple[int, ...]]:
     rng = np.random.default_rng(0)
     if math.prod(map(len, ranges)) <= 4 * most:
         others = list(itertools.product(*ranges))
         others = [others[place] for place in rng.permutation(len(others))]
     else:
-        others = [tuple(each[rng.integers(len(each))] for each in ranges) for _ in range(2 * most)]
+        others = [tuple(each[int(rng.integers(len(each)))] for each in ranges) for _ in range(2 * most)]
     ends = itertools.product(*([*each[:1], *each[-1:]] for each in ranges))
-    found = (
-        {index.name: sympy.Integer(value) for index, value in zip(indices, values, strict=True)}
-        for values in dict.fromkeys(itertools.chain(ends, others))
-    )
-    return list(itertools.islice((each for each in found if not unmet(claim, {**point, **each})), most))
+    return list(dict.fromkeys(itertools.chain(ends, others)))
 
 
 def rungs(claim: Claim, point: Point, level: Symbol, bounds: Array) -> tuple[Array, Array]:

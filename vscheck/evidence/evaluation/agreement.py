@@ -1,5 +1,6 @@
 """Holds each observable that a model supplies against its definition or recurrence."""
 
+import math
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -59,9 +60,13 @@ class Agreement(Monitor):
         name, supplied, reduced = self.term.observable.name, frame.supplied, frame.history.extremes
         if name not in supplied or name in reduced:
             return sympy.true
-        return _tested(self.term, supplied.difference(reduced) if reduced else supplied, self.thorough)
+        # A run has no values beyond its horizon, and balls would take long to find that out.
+        last = self._horizon if name in frame.history.values else math.inf
+        steps = tuple(step for step in FIRST_STEPS if self.thorough and step <= last)
+        return _tested(self.term, supplied.difference(reduced) if reduced else supplied, steps)
 
     def begin(self, frame: Frame, horizon: int) -> None:
+        self._horizon = horizon
         super().begin(frame, horizon)
         for follower in self.followers:  # A mean up to t has no value at 0, where the claim need not look.
             follower.measure.skips_undefined = True
@@ -93,18 +98,18 @@ class Agreement(Monitor):
 
 
 @lru_cache(maxsize=1024)
-def _tested(term: Expr, supplied: frozenset[str], thorough: bool) -> Boolean:
+def _tested(term: Expr, supplied: frozenset[str], steps: tuple[int, ...]) -> Boolean:
     equations = [Eq(each.lhs, unfold(each.rhs, supplied), evaluate=False) for each in _equations(term)]
     missing = [each for each in inputs_of(And(*equations), supplied) if each.name not in supplied]
     if not all(each.recurrence for each in missing):
         return sympy.true
     if any(len(each.indices) > 1 for each in missing):
-        equations = list(_at_first(equations)) if thorough else []
+        equations = list(_at(steps, equations))
     return _everywhere(term, equations)
 
 
-def _at_first(equations: list[Boolean]) -> Iterator[Boolean]:
+def _at(steps: tuple[int, ...], equations: list[Boolean]) -> Iterator[Boolean]:
     for each in equations:
         if t in each.free_symbols:
-            for step in map(sympy.Integer, FIRST_STEPS):
+            for step in map(sympy.Integer, steps):
                 yield Eq(*(substitute(side, {t: step}) for side in each.args), evaluate=False)

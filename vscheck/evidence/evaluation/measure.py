@@ -16,7 +16,15 @@ from vscheck.evidence.evaluation.close_calls import State, judged
 from vscheck.evidence.evaluation.frame import NOISE, Axes, Frame
 from vscheck.evidence.evaluation.history import milestones
 from vscheck.evidence.evaluation.interpreter import compiled
-from vscheck.evidence.evaluation.outcomes import NOISE_FLOOR, Closest, Outcome, Ranges, Table, place_at, worse
+from vscheck.evidence.evaluation.outcomes import (
+    NOISE_FLOOR,
+    Closest,
+    Outcome,
+    Ranges,
+    SlackTable,
+    place_at,
+    worse,
+)
 from vscheck.evidence.evaluation.parameters import Unevaluable, parameters_in
 from vscheck.expressions.evaluate import TooCoarse
 from vscheck.expressions.language import Index
@@ -208,7 +216,7 @@ class Measure:
                 spot = np.unravel_index(worst.argmin(), shape)
         if slack[spot] == np.inf:
             return None
-        table, at = Table(ranges, left, right, slack), self._place(ranges, spot)
+        table, at = SlackTable(ranges, left, right, slack), self._place(ranges, spot)
         least = 0.0 if state is State.TIE else float(slack[spot])
         outcome = Outcome(state, least, *table.sides_at(spot), clause, at, frame.on_extremes)
         self.closest.note(outcome, table)

@@ -62,7 +62,7 @@ def place_at(ranges: Ranges, spot: tuple[Any, ...]) -> dict[Index, int]:
 
 
 @dataclass(slots=True)
-class Table:
+class SlackTable:
     """A clause's two sides and their slack, at each combination of the values of its indices."""
 
     ranges: Ranges
@@ -83,7 +83,7 @@ class Closest:
     def __init__(self) -> None:
         self._place: Outcome | None = None
         self._zero = TINY
-        self._unread: tuple[Outcome, Table] | None = None
+        self._unread: tuple[Outcome, SlackTable] | None = None
 
     @property
     def place(self) -> Outcome | None:
@@ -96,7 +96,7 @@ class Closest:
         self._read()
         return self._zero
 
-    def note(self, worst: Outcome, table: Table) -> None:
+    def note(self, worst: Outcome, table: SlackTable) -> None:
         self._read()
         self._unread = worst, table
         if table.slack.size > KEPT:
@@ -121,7 +121,7 @@ class Closest:
         self._zero = max(self._zero, NOISE_FLOOR * found.size)
 
     @np.errstate(all="ignore")
-    def _clear_of_zero(self, table: Table) -> tuple[Any, ...] | None:
+    def _clear_of_zero(self, table: SlackTable) -> tuple[Any, ...] | None:
         left, right, slack = table.left, table.right, table.slack
         size = spread(np.maximum(np.abs(left), np.abs(right)), slack.shape)
         counts = (slack >= 0) & (slack < np.inf) & (size < np.inf)

@@ -40,13 +40,13 @@ class _Unrecordable(TypeError):
 
 
 @dataclass(frozen=True)
-class _Step:
+class _ShiftedStep:
     """The step plus a whole number."""
 
     offset: int = 0
 
-    def __add__(self, shift: int) -> _Step:
-        return _Step(self.offset + shift)
+    def __add__(self, shift: int) -> _ShiftedStep:
+        return _ShiftedStep(self.offset + shift)
 
     def __array__(self, *_: Any, **__: Any) -> NoReturn:
         raise _Unrecordable
@@ -93,12 +93,12 @@ class _Recorder(History):
 
     def at(self, name: str, places: list[Any]) -> Any:
         *others, step = places
-        if not isinstance(step, _Step):
+        if not isinstance(step, _ShiftedStep):
             return super().at(name, places)
         return self._read(self.rows[name][tuple(others)], step)
 
     def lift(self, values: Any, error: Any) -> Any:
-        if isinstance(values, _Step):
+        if isinstance(values, _ShiftedStep):
             return self._read(Window.STEPS, values)
         return values if isinstance(values, _Moving) else FLOATS.lift(values, error)
 
@@ -114,7 +114,7 @@ class _Recorder(History):
             return value.operand
         return self._written(scan.CONSTANT, len(self.lines), self._constant(value), ()).operand
 
-    def _read(self, rows: Any, step: _Step) -> _Moving:
+    def _read(self, rows: Any, step: _ShiftedStep) -> _Moving:
         self.reads.append((spread(rows, self.cases).ravel(), step.offset))
         return _Moving(self, -len(self.reads), np.shape(rows))
 
@@ -134,7 +134,7 @@ def _compare(relation: str, left: Any, right: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Tightest:
+class LeastSlack:
     slack: float
     spot: tuple[Any, ...]
     left: float
@@ -152,7 +152,7 @@ class Program:
     reach: tuple[int, int]
     cases: tuple[int, ...]
 
-    def tightest(self, history: History, first: int, count: int) -> Tightest | None:
+    def tightest(self, history: History, first: int, count: int) -> LeastSlack | None:
         """Over so many steps from the first. None if a float leaves its range, or a step is not at hand."""
         window, found = history.window(), np.zeros(5)
         start, width = first - window.first, window.table.shape[1]
@@ -175,7 +175,7 @@ class Program:
             )
         slack, case, step, left, right = found.tolist()
         spot = (*np.unravel_index(int(case), self.cases)[:-1], int(step))
-        return None if notes else Tightest(slack, spot, left, right)
+        return None if notes else LeastSlack(slack, spot, left, right)
 
 
 def recorded(clause: Clause, frame: Frame, axes: Axes, cases: tuple[int, ...]) -> Program | None:
@@ -188,7 +188,7 @@ def recorded(clause: Clause, frame: Frame, axes: Axes, cases: tuple[int, ...]) -
     with noting_range() as notes:
         frame = frame.but(history=recorder, arithmetic=arithmetic, leeway=0, iterates={}, out_of_range=notes)
         try:
-            guard, left, right = (part(frame, {**axes, clause.step: _Step()}) for part in clause.parts)
+            guard, left, right = (part(frame, {**axes, clause.step: _ShiftedStep()}) for part in clause.parts)
             results = list(map(recorder.operand, (guard, clause.gap(left, right), left, right)))
         except (TypeError, Unevaluable):
             return None

@@ -19,6 +19,8 @@ from vscheck.evidence.evaluation.parameters import Parameters, restricted, symbo
 from vscheck.expressions.language import RANGED, Binder, ForAll, at, substitute, unfold
 from vscheck.prover import decide
 
+_as_text = lru_cache(maxsize=1024)(str)  # SymPy takes longer to print a hypothesis than we do to decide it.
+
 
 @cache
 def on_parameters(formula: Boolean) -> Boolean | None:
@@ -74,7 +76,7 @@ def _unmet(claim: Claim, parameters: Parameters) -> list[str]:
     for hypothesis in claim.given:
         formula = on_parameters(hypothesis.formula)
         if formula is not None and not truth_at(formula, restricted(values, formula)):
-            names.append(hypothesis.name or str(hypothesis.formula))
+            names.append(hypothesis.name or _as_text(hypothesis.formula))
     # A Symbol declared positive or integer is a hypothesis too.
     for symbol in _stated_symbols(claim):
         if symbol.name in values and not _admits(symbol, values[symbol.name]):
