@@ -60,7 +60,7 @@ def outcomes(problem: Problem, chances: Sequence[Term], steady: Sequence[Term] =
 
 def _table(inner: Spelling, copies: dict[str, list[str]], probabilities: list[str]) -> Spelling:
     """A row for each random name, and for each term such as X(3), with its value at each outcome."""
-    rows, rest = {"probabilities": probabilities}, dict(inner)
+    rows, rest = {"probabilities": probabilities} if copies else {}, dict(inner)
     for name, names in copies.items():
         for ending in [key.removeprefix(names[0]) for key in inner if key.startswith(names[0])]:
             if not ending or all(copy + ending in rest for copy in names):  # A missing number may be any.

@@ -77,6 +77,17 @@ def _slopes(term: Term, parts: Sequence[Term]) -> list[Term] | None:
     return [derivative(plain, name.value).replace(back) for name in back]
 
 
+def variances(moments: Moments) -> Iterator[Guess]:
+    """A length has a variance, so E[‖u‖]² ≤ E[‖u‖²]."""
+    squares = {each.args[0]: each for each in moments.written if each.op == "E"}
+    for length, mean in squares.items():
+        if length.op == "norm" and length**2 in squares:
+            yield (apply("le", 0, mean),)
+            yield (
+                apply("le", 0, join("add", [squares[length**2], -(mean * 2 * mean), coefficient(mean**2)])),
+            )
+
+
 def nearby_linearity(moments: Moments) -> Iterator[Guess]:
     """Only for the expectations that share a monomial with the goal's. An induction has many others."""
 

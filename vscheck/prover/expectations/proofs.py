@@ -39,6 +39,9 @@ class _Gathering:
         moments = self.moments
         if self._has_vectors(self.reduction.problem) or self.declared.varies(self.goal):
             yield self._finish(0.4)
+        if guesses := list(lemmas.variances(moments)):
+            self._gather(guesses)
+            yield self._finish(0.3)
         share = self.budget.share(0.3, 1500)
         if sum(self._add(lemma, share.share(0.7)) for lemma in lemmas.linearised_goal(moments)):
             yield self._finish(0.3)

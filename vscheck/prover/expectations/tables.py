@@ -18,7 +18,7 @@ def by_outcomes(problem: Problem, budget: WorkBudget, rest: Rest) -> Certificate
     operators = {part.op for part in problem.formula.walk()}
     if not (problem.declared.random or operators & set(EXPECTATIONS)):
         return None
-    tables = list(_chances(problem)) if operators & set(EXPECTATIONS) else [()]
+    tables = list(_chances(problem)) if operators & set(EXPECTATIONS) and problem.declared.random else [()]
     for place, chances in enumerate(tables):
         hints = chances, _starts(problem)
         share = budget.share(1 if place == len(tables) - 1 else 0.3)

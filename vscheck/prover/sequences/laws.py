@@ -86,19 +86,23 @@ def certified(
         step = specialised(problem, rule, hints)
     except InvalidCertificate:
         return None
-    proofs = []
+    proofs, is_at_rest = [], len(hints) > 2 and any(v.op == "call" and not v.names for *_, v in hints[2])
     for _, premise in step.premises:
         # The goal's long sums say nothing of the tails, and would be costly.
         facts = (f for f in premise.facts[:-1] if not any(part.op in SUMS for part in outside(f)))
         kept = Reduction(premise).keeping((*facts, premise.facts[-1]))
-        if (proof := _premise_shown(kept.problem, min(max(150, budget.left / 4), 600), budget)) is None:
+        if (
+            proof := _premise_shown(kept.problem, min(max(150, budget.left / 4), 600), budget, is_at_rest)
+        ) is None:
             return None
         proofs.append(kept.closed(proof))
     return Certificate(rule, hints, (*proofs, then))
 
 
-def _premise_shown(premise: Problem, units: float, budget: WorkBudget) -> Certificate | None:
-    if premise.declared.vectors and premise.facts[-1].op == "exists":
+def _premise_shown(
+    premise: Problem, units: float, budget: WorkBudget, is_at_rest: bool
+) -> Certificate | None:
+    if (premise.declared.vectors or is_at_rest) and premise.facts[-1].op == "exists":
         from vscheck.prover.vectors.tails import goes_on  # A claim with no vector needs no NumPy.
 
         if proof := goes_on(premise, WorkBudget(max(units, 300), budget)):

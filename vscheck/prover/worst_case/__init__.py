@@ -2,9 +2,13 @@
 
 from vscheck.checker.certificate import Certificate, InvalidCertificate
 from vscheck.checker.problem import Problem
+from vscheck.checker.witnesses import specialised
 from vscheck.expressions.terms import PREDICATES
 from vscheck.prover.attempts import WorkBudget
 from vscheck.prover.layers import Rest
+
+_LINE_UNITS = 150  # Of work.
+_MOST_ON_A_LINE = 40  # Unknowns.
 
 
 def by_worst_case(problem: Problem, budget: WorkBudget, rest: Rest) -> Certificate | None:
@@ -17,9 +21,19 @@ def by_worst_case(problem: Problem, budget: WorkBudget, rest: Rest) -> Certifica
         search = WorstCaseSearch(problem, budget)
     except InvalidCertificate:  # A sum or an expectation is left.
         return None
-    for found in search.attempts():
+    for turn, found in enumerate(search.attempts()):
+        if found is None and turn == 0 and set(search.parameters) - problem.integers:
+            found = _on_a_line(search.problem, WorkBudget(_LINE_UNITS, budget), rest)
         if found is not None:
             return Certificate("interpolate", by=(found,))
         if not budget:
             break
     return None
+
+
+def _on_a_line(problem: Problem, budget: WorkBudget, rest: Rest) -> Certificate | None:
+    """In one dimension the scalar search applies, which solves equations that tie parameters to lengths."""
+    if len(problem.names) > _MOST_ON_A_LINE:
+        return None
+    point = rest(specialised(problem, "coordinates", (1,)).problem, budget)
+    return point and Certificate("coordinates", (1,), (point,))
