@@ -84,7 +84,7 @@ MOMENTUM = [r"m_t = \beta m_{t-1} + g_t", "x_{t+1} = x_t - m_t"]
 def test_what_the_past_decides_comes_out_of_a_conditional_mean(mean, term, is_known):
     given = [*MOMENTUM, mean.replace("{}", "g_t") + " = c"]
     reading = read(f"{mean.replace('{}', term)} = {term}", given=given, random=["g"])[0]
-    assert not reading.may_be_blamed
+    assert reading.cases or not reading.may_be_blamed
     assert reading.statement.declared.varies(reading.statement.goal.args[1]) != is_known
 
 
@@ -105,7 +105,6 @@ def test_a_step_given_the_past_is_proved():
 def test_a_hypothesis_given_the_past_speaks_of_plain_expectations(formula, holds):
     given = ["x_{t+1} = x_t - g_t", r"\E_t g_t = v_t"]
     reading = read(formula, given=given, vectors=["x", "g", "v"], random=["g"])[0]
-    assert not reading.may_be_blamed
     assert (decide(reading.statement, effort=0.1 if holds else 0.03).verdict == "proved") == holds
 
 

@@ -32,6 +32,10 @@ class LinkReading:
     """Why a counterexample may be none to what the author wrote. They leave a proof sound."""
     choice: str
     """How it differs from the likeliest reading."""
+    note: str = ""
+    """What sets the statement apart from the link as it stands."""
+    cases: tuple["LinkReading", ...] | None = None
+    """If the statement has less than the hypotheses say, the special cases in which they are met in full."""
 
     @property
     def may_be_blamed(self) -> bool:
@@ -90,4 +94,6 @@ def _reading(claim: LatexClaim) -> LinkReading:
         claim.opaque,
         claim.caveats,
         claim.choice,
+        claim.note,
+        tuple(map(_reading, claim.cases or ())) or None,
     )

@@ -62,6 +62,8 @@ class LinkAnswer:
     residual: Term | None = None
     is_unmet: bool = False
     """Whether no example of the declarations was found, without which more hypotheses are of no use."""
+    case: str = ""
+    """The special case that has the counterexample, in words."""
 
 
 def answer(link: DraftLink, effort: float = 1) -> LinkAnswer:
@@ -100,16 +102,16 @@ def answer(link: DraftLink, effort: float = 1) -> LinkAnswer:
     is_likely = any(each.looks_true for each in suspects)
     is_likely = is_likely or (is_stuck and not _repair(suspects[0], slight))
     is_spared = link.excuse or any(each.looks_explained for each in suspects)
-    failures = [] if is_spared else _failures(suspects, full * (0.2 if is_likely else 1))
+    failures, case = ([], "") if is_spared else _failures(suspects, full * (0.2 if is_likely else 1))
     if failures and failures[-1].is_proof:  # The instances in floats were wrong.
         reading, own = _counted(link)[len(failures) - 1], suspects[len(failures) - 1]
         if not any((needs := own.needs(failures[-1]))[:2]):
             return _held(reading, failures[-1])
         return LinkAnswer("conditional", reading, needs=needs)
-    if failures and failures[-1].decision.verdict is Verdict.REFUTED:
+    if len(failures) == len(suspects) and all(map(_is_failure, failures, range(len(failures)))):
         change = _repair(suspects[0], slight)
         further = change and suspects[0].needs(change.proof)
-        return LinkAnswer("refuted", first, failures[0], tuple(failures[1:]), further, change)
+        return LinkAnswer("refuted", first, failures[0], tuple(failures[1:]), further, change, case=case)
     if failures and failures[0].decision.verdict is Verdict.VACUOUS and not suspects[0].binding:
         return LinkAnswer("open", first, counterexample=failures[0])
     if (
@@ -146,7 +148,10 @@ def _counted(link: DraftLink) -> tuple[LinkClaim, ...]:
     if not link.counts:
         return link.readings
     words = f"{', '.join(link.counts)} {'are' if link.counts[1:] else 'is'} whole"
-    return tuple(replace(x, integers=(*x.integers, *link.counts)).where(words) for x in link.readings)
+    whole = (
+        each.changed(lambda x: replace(x, integers=(*x.integers, *link.counts))) for each in link.readings
+    )
+    return tuple(each.where(words) for each in whole)
 
 
 def _held(reading: LinkClaim, found: Decided) -> LinkAnswer:
@@ -183,17 +188,35 @@ def _attempts(link: LinkClaim, effort: float) -> Iterator[Decided]:
             effort /= 4
 
 
-def _failures(suspects: list[Suspects], effort: float) -> list[Decided]:
-    """A verdict on each reading, up to the first that is not refuted.
+def _failures(suspects: list[Suspects], effort: float) -> tuple[list[Decided], str]:
+    """A verdict on each reading, up to the first that is not refuted; and the special case of the first.
 
     A counterexample must meet every declaration in scope, and the definitions in earlier displays.
     """
-    found = []
+    found, notes = list[Decided](), []
     for each in suspects:
-        found.append(attempt(each.link, each.to_meet, effort))
-        if found[-1].decision.verdict is not Verdict.REFUTED:
+        tried = ((case.link, attempt(case.link, case.to_meet, effort)) for case in _likeliest(each))
+        # That a special case holds, or cannot be met, says nothing of the link.
+        telling = (x for x in tried if each.link.cases is None or x[1].decision.verdict is Verdict.REFUTED)
+        if (first := next(telling, None)) is None:
             break
-    return found
+        found.append(first[1])
+        notes.append(first[0].note)
+        if not _is_failure(found[-1], len(found) - 1):
+            break
+    return found, "".join(notes[:1])
+
+
+def _likeliest(suspects: Suspects) -> list[Suspects]:
+    """The cases, without the special ones in which the link looks true."""
+    return [each for each in suspects.cases if each is suspects or not each.looks_true]
+
+
+def _is_failure(found: Decided, place: int) -> bool:
+    """A less likely reading under which the declarations clash is not what was meant."""
+    return found.decision.verdict is Verdict.REFUTED or (
+        place > 0 and found.decision.verdict is Verdict.VACUOUS
+    )
 
 
 def _repair(suspects: Suspects, effort: float) -> Repair | None:

@@ -208,7 +208,7 @@ def _entry(
                 found,
                 readings=tuple(with_dependence(line.claims, taken)),
                 excuse=next(excuses(line, section, premisses, said), ""),
-                is_partial=any(each.caveats for each in line.readings),
+                is_partial=any(each.caveats or each.cases for each in line.readings),
                 counts=said.counts(section),
                 premisses=premisses,
                 inferred=dict(inferred),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from vscheck.claims.draft_records import Location
 from vscheck.drafts.attempts import Decided, clash, proof
 from vscheck.drafts.questions import LinkClaim, free_names, universal
+from vscheck.drafts.readings import means
 from vscheck.drafts.residuals import residual, size, without_losses
 from vscheck.errors import InputError
 from vscheck.expressions.logic import negation, where
@@ -89,6 +90,17 @@ class Suspects:
     def to_meet(self) -> list[Term]:
         """The hypotheses of a counterexample."""
         return list(dict.fromkeys([*self.known, *self.link.bearing([*self.known, *self.binding])]))
+
+    @cached_property
+    def cases(self) -> list["Suspects"]:
+        """Those in which a counterexample to the link is sought. Each has all that one must meet."""
+        if self.link.cases is None:
+            return [self]
+        binding, found = [self.sources[formula] for formula in self.binding], []
+        for case in self.link.cases:
+            own = [_in_case(each, case) for each in binding]
+            found += [Suspects(case, list(filter(None, own)), self.effort)] if all(own) else []
+        return found
 
     def _is_idle(self, link: LinkClaim, formula: Term) -> bool:
         """Prose often repeats what is declared, or speaks of a case that the declarations rule out."""
@@ -251,6 +263,18 @@ class Suspects:
         return small + [
             apply("ge", x, 1) for x in self._parameters(("n", "T", "d", "k", "t", "m", "N", "kappa"))
         ]
+
+
+def _in_case(premiss: Premiss, case: LinkClaim) -> Premiss | None:
+    """None if it has no exact form there. An expectation in it has one only where nothing is random."""
+    other = premiss.reading
+    if other.cases is not None or other.note:
+        other = next(iter(other.cases or ()), other)
+        if other is premiss.reading or (means(other.goal) and case.declared.random):
+            return None
+    is_exact = free_names(premiss.reading.goal).isdisjoint(premiss.reading.opaque)
+    defines = premiss.defines and other.goal.args[premiss.defines != premiss.reading.goal.args[0]]
+    return replace(premiss, reading=other, defines=defines) if is_exact else None
 
 
 def is_whole_premiss(premiss: Premiss, link: LinkClaim) -> bool:

@@ -1,6 +1,6 @@
 """One reading of a link, and the statements that are made from it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
@@ -43,6 +43,10 @@ class LinkClaim:
     """The names that stand for terms which are not interpreted."""
     is_lenient: bool = False
     """Whether it is not what the link says, and only what an author may mean by it."""
+    note: str = ""
+    """What sets it apart from the link as it stands."""
+    cases: tuple["LinkClaim", ...] | None = None
+    """If it has less than the declarations say, the special cases in which a counterexample is one."""
 
     @classmethod
     def of(cls, reading: LinkReading) -> "LinkClaim":
@@ -60,7 +64,9 @@ class LinkClaim:
         }
         known = link.numbers([*given, *link.assumed])
         loose = sorted((t for t in steps if t.value in link.integers and least(t, known) is None), key=str)
-        return replace(link, assumed=(*link.assumed, *(apply("ge", t, 0) for t in loose)))
+        assumed = (*link.assumed, *(apply("ge", t, 0) for t in loose))
+        cases = tuple(map(cls.of, reading.cases or ())) or None
+        return replace(link, assumed=assumed, note=reading.note, cases=cases)
 
     @property
     def declarations(self) -> list[Term]:
@@ -135,7 +141,11 @@ class LinkClaim:
         return Statement(self.goal, tuple(stated), whole, Declarations(*kinds))
 
     def about(self, goal: Term) -> "LinkClaim":
-        return replace(self, goal=goal)
+        return replace(self, goal=goal, cases=None)
+
+    def changed(self, change: Callable[["LinkClaim"], "LinkClaim"]) -> "LinkClaim":
+        """With the same change in each of its special cases."""
+        return replace(change(self), cases=self.cases and tuple(map(change, self.cases)))
 
     def where(self, choice: str) -> "LinkClaim":
         """As a less likely reading."""

@@ -15,7 +15,9 @@ def with_others(link: LinkClaim) -> Iterator[LinkClaim]:
     if link.goal.op == "lesssim":  # The constant may be meant to depend on the names that only one side has.
         (small, large), constants = link.goal.args, link.declared.constants
         if loose := [name for name in small.names if name not in (*large.names, *constants)]:
-            wider = replace(link, declared=replace(link.declared, constants=(*constants, *loose)))
+            wider = link.changed(
+                lambda x: replace(x, declared=replace(x.declared, constants=(*constants, *loose)))
+            )
             yield wider.where(f"its constant may depend on {_listed(loose)}")
     yield from _given_the_past(link)
 

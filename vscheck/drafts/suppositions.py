@@ -41,9 +41,11 @@ class Suppositions:
             found = known[key]
             if found is None or not free_names(found.goal).isdisjoint(found.opaque):
                 self.unread.append(each.latex)
-            for part in _parts(found.goal, each.is_denied) if found else ():
-                if found and part != self.claim.goal and free_names(part).isdisjoint(found.opaque):
-                    self.facts.append(found.about(part))
+            views = (found, *(found.cases or ())) if found else ()
+            for parts in zip(*(_parts(view.goal, each.is_denied) for view in views), strict=True):
+                fact, *cases = map(LinkClaim.about, views, parts)
+                if fact.goal != self.claim.goal and free_names(fact.goal).isdisjoint(fact.opaque):
+                    self.facts.append(replace(fact, cases=tuple(cases) or None))
 
         if declared.given and len(functions := self._functions()) == 1:  # By custom, x⋆ is a minimiser.
             stars = (x for x in self.claim.goal.names if "⋆" in x and x in self.claim.declared.vectors)

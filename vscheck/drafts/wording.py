@@ -89,6 +89,7 @@ def _sentences(link: DraftLink, answer: LinkAnswer) -> Iterator[str]:
         yield f"It follows from {source}." if used else plain
     elif evidence:
         yield evidence.decision.reason.replace("The claim", "The link", 1)
+        yield from [f"There {answer.case}."] * bool(answer.case)
         yield from ["It fails under each of its other readings too."] * bool(answer.others)
     elif needs and not repair:
         yield f"It {_under(needs)}{choice}."
@@ -107,7 +108,9 @@ def _sentences(link: DraftLink, answer: LinkAnswer) -> Iterator[str]:
         words = ("its powers have values" if each.op == "or" else typeset(each).text for each in taken)
         yield f"It is taken where {_listed(list(dict.fromkeys(words)))}."
     parts = (part for part in answer.reading.goal.walk() if part.op in ("var", "call"))
-    if opaque := [typeset(part).text for part in parts if part.value in answer.reading.opaque]:
+    yield from [f"Here {answer.reading.note}."] * (bool(answer.reading.note) and not answer.case)
+    hidden = answer.reading.opaque * (answer.reading.cases is None)
+    if opaque := [typeset(part).text for part in parts if part.value in hidden]:
         names = list(dict.fromkeys(opaque))
         yield f"{_listed(names)} {'is' if len(names) == 1 else 'are'} not interpreted."
     is_said = bool(opaque) and link.excuse.endswith("is not interpreted")

@@ -73,8 +73,12 @@ class Binders(Names, ABC):
 
     def _ranged(self, operator: MathAtom, body: Row) -> Term:
         index, first, last = self._range(operator)
-        with self.binding(index):
-            term = self.value(body)
+        self.summed.append(index)
+        try:
+            with self.binding(index):
+                term = self.value(body)
+        finally:
+            self.summed.pop()
         if term == MATRIX:
             return term
         if last.op == "var" and last.value.startswith("#") and _calculates_with(term, index):
@@ -188,5 +192,5 @@ def is_least(point: Term, function: str, *where: str) -> Term:
 
 def _calculates_with(term: Term, index: str) -> bool:
     """Whether the index is more than a label: it occurs otherwise than as a whole subscript."""
-    labels = {part: ONE for part in term.walk() if part.op == "call" and part.args == (variable(index),)}
+    labels = {part: ONE for part in term.walk() if part.op == "call" and variable(index) in part.args}
     return index in term.replace(labels).names

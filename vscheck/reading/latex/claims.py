@@ -4,12 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from itertools import combinations, islice
 from typing import NamedTuple
 
 from vscheck.expressions.sorts import Declarations
-from vscheck.expressions.terms import BINDERS, NAMED, ONE, TRUE, Term, apply, join
+from vscheck.expressions.terms import NAMED, TRUE, Term, join
 from vscheck.reading.latex.atoms import (
     MathAtom,
     Row,
@@ -19,20 +19,14 @@ from vscheck.reading.latex.atoms import (
     stem,
 )
 from vscheck.reading.latex.conditions import Conditions, is_condition
-from vscheck.reading.latex.doubts import bearing_on, commuting, meant_for_all
-from vscheck.reading.latex.hypotheses import universal, with_classes
-from vscheck.reading.latex.past import GivenThePast, averaged, is_total, laws_in
-from vscheck.reading.latex.randomness import random_names
-from vscheck.reading.latex.ranges import (
-    bounded_below,
-    counted_from_one,
-    free_indices,
-    implied_ranges,
-)
+from vscheck.reading.latex.doubts import bearing_on, commuting
+from vscheck.reading.latex.hypotheses import particular_indices, with_classes
+from vscheck.reading.latex.laws import laws_in
 from vscheck.reading.latex.scope import Ambiguity, Findings, Provenance, Surroundings, spelled
 from vscheck.reading.latex.showing import shown
 from vscheck.reading.latex.tokens import NotRead
 from vscheck.reading.latex.usage import Usage, function_formula
+from vscheck.reading.latex.views import GENERAL, Case, View
 from vscheck.reading.names import bounded_alone, every_name, is_exponential_base, name_key, with_euler
 from vscheck.reading.tokens import error_at
 
@@ -57,6 +51,10 @@ class LatexClaim(NamedTuple):
     opaque: dict[str, str]
     caveats: tuple[str, ...]
     choice: str
+    note: str = ""
+    """What sets it apart from the formulas as they stand."""
+    cases: tuple["LatexClaim", ...] | None = None
+    """If it has less than the hypotheses say, the special cases in which they are met in full."""
 
     @property
     def hypotheses(self) -> tuple[Term, ...]:
@@ -135,6 +133,8 @@ class LatexReader:
                 if not is_taken and found[0].head not in own.bare and name not in formulas:
                     formulas[name] = found[1:]
                     self.written_out.add(place)
+        laws = {law for row in rows for law in laws_in(row)}
+        hypotheses = [row for place in self.given if not isinstance(row := self.rows[place], NotRead)]
         self.setting = Surroundings(
             declared,
             own,
@@ -142,8 +142,9 @@ class LatexReader:
             is_of_matrices=any(a.is_sign("=") for a in first)
             and len((document or own).matrices & set(map(stem, letters_in(first)))) > 1,
             has_other_norms=any(a.is_group("‖‖") and _is_dual(a) for a in atoms_in(first)),
-            has_one_law=len({law for row in rows for law in laws_in(row)}) < 2,
-            is_total=document is not None and is_total(first, rows[1:], bool(conditions)),
+            has_one_law=len(laws) < 2,
+            has_one_condition=document is not None and len(laws - {""}) == 1,
+            particular=particular_indices(hypotheses, own),
             defined=frozenset(stated.variables),
             raised=frozenset(stated.raised),
             formulas=formulas,
@@ -152,7 +153,7 @@ class LatexReader:
     def readings(self) -> Iterator[LatexClaim]:
         """The likeliest first. If that one fails, so does the claim."""
         first = self._settled(frozenset())
-        yield self._claim(first, ())
+        yield self._with_cases(first, ())
         choices = list(first.scope.choices)
         self.has_more_readings = 2 ** len(choices) - 1 > MOST_READINGS
         alike = [
@@ -161,7 +162,7 @@ class LatexReader:
         groups = (group for size in range(1, len(choices) + 1) for group in combinations(choices, size))
         for flipped in islice(dict.fromkeys([*alike, *islice(groups, MOST_READINGS)]), MOST_READINGS):
             with suppress(NotRead):
-                yield self._claim(self._settled(frozenset(flipped)), flipped)
+                yield self._with_cases(self._settled(frozenset(flipped)), flipped)
 
     # Sorts.
 
@@ -220,7 +221,23 @@ class LatexReader:
 
     # The claim.
 
-    def _claim(self, done: _Pass, flipped: Sequence[Ambiguity]) -> LatexClaim:
+    def _with_cases(self, done: _Pass, flipped: Sequence[Ambiguity]) -> LatexClaim:
+        """Only a special case can then be blamed, so the doubts about the plainest one are what counts."""
+        known, special = done.scope.found.copy(), []
+        general, cases = self._claim(done, flipped, GENERAL)
+        for case in cases if self.given else ():
+            with suppress(NotRead):
+                special.append(self._claim(self._pass(known, frozenset(flipped)), flipped, case)[0])
+        if not special:
+            return general
+        caveats, undeclared = special[0].caveats, special[0].undeclared
+        kept = (
+            each for each in special if {*each.caveats} <= {*caveats} and {*each.undeclared} <= {*undeclared}
+        )
+        return general._replace(caveats=caveats, undeclared=undeclared, cases=tuple(kept))
+
+    def _claim(self, done: _Pass, flipped: Sequence[Ambiguity], case: Case) -> tuple[LatexClaim, list[Case]]:
+        """The claim in one case, and the special cases that it may have."""
         scope, caveats = done.scope, []
         for place, faults in done.faults.items():
             if faults and self.is_typed:
@@ -228,41 +245,17 @@ class LatexReader:
             if faults and not place:
                 raise faults[0]
             caveats += [f"{self.texts[place].strip(' ,')} is left out: {fault}" for fault in faults[:1]]
-        terms = self._with_euler(scope, done.terms)
-        parts = [terms[0] or TRUE, *(part for term in filter(None, terms[1:]) for part in term.parts("and"))]
-        firsts = counted_from_one(parts[0], parts[1:])
-        if self.setting.is_total:
-            self._average_out(scope, terms, parts)
-        for place in self.given:
-            terms[place] = (fact := terms[place]) and universal(scope, fact, firsts, parts)
-        # So is the index of a side condition, if only a sum in the link has it.
-        summed = {part.args[0].value for part in parts[0].walk() if part.op in BINDERS} - {*parts[0].names}
-        for place in range(self.given.stop, self.terms.start):
-            if (fact := terms[place]) and summed.issuperset(free_indices(fact)):
-                terms[place] = universal(scope, fact, firsts, parts)
-        goal, facts = terms[0], [term for term in terms[1 : self.terms.start] if term is not None]
-        assert goal is not None
+        view = View(scope, self._with_euler(scope, done.terms), self.given, self.terms, self._is_known)
+        view.take(case)
+        terms, goal, facts, assumed, random = view.terms, view.goal, view.facts, view.assumed, view.random
         for caveat in scope.caveats if self.is_typed else ():
             raise NotRead(f"this cannot be read whole: {caveat}")
-        caveats += meant_for_all(goal, [part for fact in facts for part in fact.parts("and")])
+        caveats += view.caveats
         for caveat in caveats if self.is_typed else ():
             raise NotRead(f"{caveat}; state it where it is needed, or declare an index in `integers`")
-        assumed = self._assumed(scope, goal, facts)
         everything = join("and", [goal, *facts, *assumed, *filter(None, terms[self.terms.start :])])
         names = {*everything.names, *everything.functions, *everything.sets}
         order = [name for name in every_name(everything) if name in names]
-        random = scope.random & names | (
-            set()
-            if self.is_typed
-            else random_names(scope, goal, facts, partial(self._is_known, scope, stated=join("and", facts)))
-        )
-        if (past := GivenThePast(scope, goal, facts, random)).known:
-            terms = [term and past.fixed(term) for term in terms]
-            random |= set(past.lags)  # Their other terms stay random.
-            goal, facts = past.fixed(goal), list(map(past.fixed, facts))
-            everything = join("and", [goal, *facts, *assumed])
-            names = {*everything.names, *everything.functions, *everything.sets}
-            order = [name for name in every_name(everything) if name in names]
         kinds = {
             "integers": [name for name in order if name in scope.found.wholes],
             "vectors": [name for name in order if name in scope.found.vectors],
@@ -292,7 +285,7 @@ class LatexReader:
             return Term(term.op, tuple(map(renamed, term.args)), name)
 
         integers, *others = (tuple(final[name] for name in kinds[kind]) for kind in KINDS)
-        return LatexClaim(
+        claim = LatexClaim(
             renamed(goal),
             tuple((term := terms[place]) and renamed(term) for place in self.given),
             tuple(renamed(term) for term in terms[self.given.stop :] if term is not None),
@@ -309,20 +302,9 @@ class LatexReader:
             written,
             tuple(dict.fromkeys(caveats)),
             ", and ".join(dict.fromkeys(choices)),
+            view.note,
         )
-
-    def _average_out(self, scope: Conditions, terms: list[Term | None], parts: list[Term]) -> None:
-        """Puts what they say of plain expectations in place of the hypotheses that are given the past."""
-        random = scope.random | random_names(scope, parts[0], parts[1:], lambda _: bool(scope.random))
-        for place in self.given:
-            if (
-                (fact := terms[place])
-                and not isinstance(row := self.rows[place], NotRead)
-                and any(laws_in(row))
-            ):
-                known = GivenThePast(scope, fact, parts[1:], random).known
-                terms[place] = join("and", [averaged(scope, part, known) for part in fact.parts("and")])
-        scope.conditioned.clear()
+        return claim, view.cases
 
     @staticmethod
     def _declares(scope: Conditions, kind: str, name: str) -> bool:
@@ -380,21 +362,6 @@ class LatexReader:
         if is_defined or "e" in bounded_alone(facts) or scope.is_declared(origin.atom):
             return list(terms)
         return [term and with_euler(term) for term in terms]
-
-    def _assumed(self, scope: Conditions, goal: Term, facts: list[Term]) -> list[Term]:
-        parts = [part for fact in facts for part in fact.parts("and")]
-        unbounded = scope.found.wholes - bounded_below(parts)
-        if self.is_typed:
-            unbounded = {name for name in unbounded if not self._declares(scope, "integers", name)}
-        assumed = implied_ranges(goal, parts, unbounded, fewest=int(not self.is_typed))
-        counts = (part.args[0] for part in goal.walk() if part.op in ("factorial", "binomial"))
-        assumed += [
-            apply("ge", n, 0) for n in counts if n.op == "var" and n.value in unbounded & set(goal.names)
-        ]
-        present = {name for term in (goal, *facts) for name in (*term.names, *term.functions, *term.sets)}
-        assumed += [fact for fact in scope.implied if present.issuperset((*fact.names, *fact.functions))]
-        weaker = {apply("ge", fact.args[0], 0) for fact in assumed if fact.op == "ge" and fact.args[1] == ONE}
-        return [fact for fact in dict.fromkeys(assumed) if fact not in parts and fact not in weaker]
 
 
 def _families(names: list[str], own: Usage) -> list[str]:

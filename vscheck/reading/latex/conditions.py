@@ -199,7 +199,7 @@ class Conditions(Calculations):
     def _membership(self, left: Row, right: Row) -> Term:
         where = right[0]
         if where.text == "argmin" and self.is_hypothesis:
-            return is_least(self.vector(left), *self.minimised(right))
+            return self.note_minimiser(is_least(self.vector(left), *self.minimised(right)))
         if ends := self.whole_range(right):
             return _between(ends[0], self.whole(left), ends[1])
         items = split(where.parts[0], ",") if len(right) == 1 and where.parts and not where.sup else []
@@ -265,11 +265,8 @@ class Conditions(Calculations):
                 raise NotRead("inside a formula, “for all” is read only over an index", extent[0].position)
             return self.formula(body) if guard == TRUE else apply("implies", guard, self.formula(body))
         indices = [spelled(atom.text) for atom in names]
-        self.bound += indices
-        try:
+        with self.binding(*indices):
             term = self.formula(body)
-        finally:
-            del self.bound[-len(indices) :]
         if guard != TRUE:
             term = apply("implies", guard, term)
         for index in reversed(indices):

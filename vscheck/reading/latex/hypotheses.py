@@ -3,9 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from vscheck.expressions.terms import EXPECTATIONS, Term, apply, join, variable
+from vscheck.expressions.terms import Term, apply, join, variable
+from vscheck.reading.latex.atoms import Row, atoms_in
 from vscheck.reading.latex.conditions import Conditions
+from vscheck.reading.latex.past import conditional_means
 from vscheck.reading.latex.ranges import first_value, free_indices, is_about_one_term, is_bound_on
+from vscheck.reading.latex.showing import shown
+from vscheck.reading.latex.usage import Usage
 
 _CLASS = re.compile(
     r"\s*(?:convex|(?P<constant>[^\s-]+)\s*-\s*(?P<kind>smooth|[Ll]ipschitz|strongly +convex))[\s.]*"
@@ -29,8 +33,13 @@ def with_classes(text: str) -> str:
     )
 
 
-def universal(scope: Conditions, fact: Term, firsts: Mapping[str, int], others: Sequence[Term]) -> Term:
-    """A free index in a hypothesis is universal. `others` has the goal, and then all the hypotheses."""
+def universal(
+    scope: Conditions, fact: Term, firsts: Mapping[str, int], others: Sequence[Term], is_one_step: bool
+) -> Term:
+    """A free index in a hypothesis is universal. `others` has the goal, and then all the hypotheses.
+
+    Given the past of one step, a conditional expectation is known at that step only.
+    """
     parts, stated = [], fact.parts("and") if free_indices(fact) else [fact]
     for part in stated:
         indices = free_indices(part)
@@ -40,7 +49,7 @@ def universal(scope: Conditions, fact: Term, firsts: Mapping[str, int], others: 
         for index in reversed(indices):
             if is_about_one_term(part, index, others):
                 continue
-            is_conditional = index in scope.conditioned and any(p.op in EXPECTATIONS for p in part.walk())
+            is_conditional = is_one_step and index in scope.conditioned and conditional_means(part)
             if name := scope.hides(part, index) or (is_conditional and "an expectation"):
                 scope.caveats[f"what is given of {name.rstrip('_^({')} is taken at one {index} only"] = None
                 continue
@@ -54,3 +63,11 @@ def universal(scope: Conditions, fact: Term, firsts: Mapping[str, int], others: 
             part = apply("for_all", variable(index), apply("ge", variable(index), 0), body)
         parts.append(part)
     return join("and", parts)
+
+
+def particular_indices(hypotheses: Sequence[Row], own: Usage) -> frozenset[str]:
+    """The subscripts that nothing varies, and that the hypotheses set beside a number: μ_i beside μ_1."""
+    scripts = {(atom.text, shown(atom.sub)) for row in hypotheses for atom in atoms_in(row) if atom.sub}
+    numbered = {letter for letter, script in scripts if script.isdigit()}
+    letters = {script for letter, script in scripts if letter in numbered and script in ("i", "j", "a")}
+    return frozenset(letters - own.indices - own.bare)

@@ -20,7 +20,7 @@ from vscheck.reading.latex.atoms import (
 from vscheck.reading.latex.scope import GREEK_NUMBERS, MATRIX, ORDERS, NameScope, Provenance, spelled
 from vscheck.reading.latex.showing import shown
 from vscheck.reading.latex.tokens import NotRead
-from vscheck.reading.latex.usage import is_arithmetic, is_offset, is_transposed
+from vscheck.reading.latex.usage import counts_rounds, is_arithmetic, is_offset, is_transposed
 from vscheck.reading.names import EULER, name_key
 
 _COUNTERS = frozenset("ijklmnstKMNTτ")  # As the subscript of a sequence, these are whole.
@@ -65,6 +65,8 @@ class Names(NameScope, ABC):
             return self._raised(atom, atom.sup), ()
         if not atom.sub:
             return self._named(plain, spelled(atom.text)), atom.sup
+        if entry := self._entry(plain, "_{{{0},{1}}}", split(atom.sub, ",")):
+            return entry, atom.sup
         if self._is_index_of(atom, atom.sub, "_"):
             return self._sequence(plain, spelled(atom.text) + "_", atom.sub), atom.sup
         return self._named(plain, self.label(atom)), atom.sup
@@ -141,6 +143,8 @@ class Names(NameScope, ABC):
             return True
         if name_key(self.label(atom)) in self.setting.declared["random"]:
             return True
+        if self.label(atom) in self.found.minimisers:
+            return False
         return not self.is_typed and not self.choose(
             atom._replace(position=-1), f"{shown([atom])} is not random"
         )
@@ -166,8 +170,36 @@ class Names(NameScope, ABC):
         self.found.sequences.add(name)
         return call(name, self.whole(index))
 
+    def _entry(self, atom: MathAtom, form: str, indices: list[Row]) -> Term | None:
+        """A term with two indices, such as w_t(i). Its name is its notation, with a place for each."""
+        name, letters = spelled(atom.text) + form, list(map(letters_in, indices))
+        is_plain = all(
+            is_offset(row) or (len(row) == 1 and shown(row).rstrip("⋆'").isalnum()) for row in indices
+        )
+        if (
+            self.is_typed
+            or self.arguments
+            or len(indices) != 2
+            or not is_plain
+            or self.declares("vectors", atom)
+        ):
+            return None
+        is_new = name not in self.found.tables
+        for each in (each for row in indices for each in row if each.kind == "name"):
+            is_whole = self.is_index(each.text) or (not is_new and stem(each.text) in _COUNTERS)
+            if not is_whole or self.declares("random", each) or each.text in self.usage.random:
+                return None
+        is_summed = all(not set(map(spelled, own)).isdisjoint(self.summed) for own in letters)
+        if is_summed or (is_new and not all(letters)):
+            return None
+        self.found.tables.add(name)
+        self._note(atom, name)
+        return call(name, *map(self.whole, indices))
+
     def _raised(self, atom: MathAtom, index: Row) -> Term:
         """x^{(t)}, or the x^t of a vector."""
+        if entry := self._entry(atom._replace(sup=()), "_{{{0}}}^{{({1})}}", [atom.sub, index]):
+            return entry
         if any(map(self.is_index, letters_in(atom.sub))):
             return self.opaque((atom,), f"{shown([atom])} is not read: {_ONE_INDEX}")
         family = atom._replace(text=self.label(atom))
@@ -275,6 +307,12 @@ class Names(NameScope, ABC):
             raise NotRead(unknown_function(shown([atom])), atom.position)
         if bracket.text == "[]":
             return self.opaque(row, f"{shown(row)} is not read: write a term of a sequence as x_t")
+        raised = atom.sup[0].parts[0] if len(atom.sup) == 1 and atom.sup[0].is_group("()") else atom.sup
+        form, script = ("^{{({0})}}({1})", raised) if atom.sup else ("_{{{0}}}({1})", atom.sub)
+        is_scripted = not atom.sup or (not atom.sub and (raised != atom.sup or counts_rounds(raised)))
+        is_scripted &= atom.text not in commands.UNREAD_FUNCTIONS
+        if is_scripted and (entry := self._entry(atom._replace(sup=()), form, [script, inside])):
+            return entry
         if atom.text in commands.UNREAD_FUNCTIONS or len(split(inside, ",", ";", "|", "‖", "∣")) > 1:
             if atom.text in ("diag", "Diag"):
                 return MATRIX

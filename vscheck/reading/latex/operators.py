@@ -3,7 +3,7 @@
 from abc import ABC
 from functools import partial
 
-from vscheck.expressions.terms import ONE, Term, apply, variable
+from vscheck.expressions.terms import ONE, TRUE, Term, apply, variable
 from vscheck.reading.latex import commands
 from vscheck.reading.latex.atoms import (
     MathAtom,
@@ -16,13 +16,13 @@ from vscheck.reading.latex.atoms import (
     stem,
 )
 from vscheck.reading.latex.binders import Binders, Taken
+from vscheck.reading.latex.laws import AVERAGES, Conditioning
 from vscheck.reading.latex.scope import MATRIX, spelled
 from vscheck.reading.latex.showing import shown
 from vscheck.reading.latex.tokens import NotRead
 from vscheck.reading.names import name_key
 from vscheck.reading.words import applied, word
 
-AVERAGES = {"𝔼": "E", "Var": "Var", "ℙ": "P"}
 _BRACKETS = ("()", "[]", "{}")
 _CONDITIONING = ("|", "∣")
 _VECTOR_PLACES = {"norm": (0,), "dot": (0, 1), "grad": (1,), "prox": (2,), "proj": (1,), "minimum": (1,)}
@@ -76,7 +76,7 @@ class Operators(Binders, ABC):
             if operator.sup and shown(operator.sup) != "2":  # It names a law, as in 𝔼^π and ℙ^n.
                 reason = f"the superscript of {shown([operator])} is not read"
                 return self.opaque((operator, *whole[1:]), reason, sort), rest, count
-            term = self.or_opaque(partial(self._average, operator, argument), whole, sort)
+            term = self.or_opaque(partial(self._average, whole, argument), whole, sort)
             if sort and term.op == "var":
                 self.implied.update(dict.fromkeys((apply("ge", term, 0), apply("le", term, 1))))
         else:
@@ -102,7 +102,8 @@ class Operators(Binders, ABC):
         name = shown([operator._replace(sub=(), sup=())])
         if first.is_group(*_BRACKETS):
             # 𝔼(X − m)² and log(1 + x)(1 + y) may go on after the bracket.
-            is_power = bool(first.sup) and not (operator.text == "𝔼" and len(first.parts[0]) == 1)
+            is_whole = len(first.parts[0]) == 1 or len(split(first.parts[0], *_CONDITIONING)) > 1
+            is_power = bool(first.sup) and not (operator.text == "𝔼" and is_whole)
             goes_on = is_power or (end > 2 and row[2].is_group("()") and operator.text in ("𝔼", "log", "ln"))
             is_likely = (
                 operator.text == "𝔼" and first.text == "()" and len(split(first.parts[0], "+", "-")) > 1
@@ -130,7 +131,9 @@ class Operators(Binders, ABC):
                 name in ("log", "ln") and shown(row[end : end + 2]) == "/δ"
             )
             other = f"{name} {'ends at' if is_likely else 'takes what follows'} the {row[end].text}"
-            if is_likely != self.choose(row[end], other, f"write {name}(…)" * is_likely):
+            # An author who writes log n/m several times means the same each time.
+            place = row[end] if self.is_typed else row[end]._replace(position=-1, text=shown(row[: end + 1]))
+            if is_likely != self.choose(place, other, f"write {name}(…)" * is_likely):
                 end = len(row)
         return row[1:end], None, end
 
@@ -161,9 +164,10 @@ class Operators(Binders, ABC):
                     "i may be the imaginary unit, and complex numbers are not read", exponent[0].position
                 )
 
-    def _average(self, operator: MathAtom, argument: Row) -> Term:
-        inside, *conditions = split(argument, *_CONDITIONING)
-        law = (*operator.sub, *(atom for each in conditions for atom in each))
+    def _average(self, whole: Row, argument: Row) -> Term:
+        operator, (inside, *conditions) = whole[0], split(argument, *_CONDITIONING)
+        given = Conditioning(operator.sub, tuple(atom for each in conditions for atom in each))
+        law, letters = (*given.subscript, *given.condition), set(map(spelled, letters_in(whole)))
         what = "conditioning" if conditions else f"the subscript of {shown([operator])}"
         refusal = NotRead(f"{what} is not read; state what it gives as a hypothesis", operator.position)
         # Under one law throughout, the rules are those of a plain expectation.
@@ -171,8 +175,12 @@ class Operators(Binders, ABC):
         # 𝔼_{x∼D} is a plain expectation if x is all that is random.
         is_whole = not conditions and any(atom.is_sign("∼") for atom in law)
         is_whole &= self.setting.declared["random"] == frozenset(map(name_key, bound_by(operator)))
-        is_alike = self.setting.has_one_law or (self.setting.is_total and operator.text == "𝔼")
-        if law and ((self.is_typed and not is_whole) or is_moving or not is_alike):
+        is_alike = self.setting.has_one_law and not is_moving
+        steps = [name for name in map(spelled, letters_in(law)) if self.is_index(name)]
+        is_sequence = len(steps) < 2 and letters.intersection(self.bound) <= set(steps)
+        is_nested = self.setting.has_one_condition and given.obeys_the_tower_rule and operator.text == "𝔼"
+        is_nested &= is_sequence and not (self.usage.conventions.has_total_means and not conditions)
+        if law and ((self.is_typed and not is_whole) or not (is_alike or is_nested)):
             raise refusal
         self.averaging += 1
         try:
@@ -180,7 +188,7 @@ class Operators(Binders, ABC):
         finally:
             self.averaging -= 1
         # 𝔼_t is given the past, but 𝔼_i draws i.
-        is_step = shown(operator.sub) in ("t", "t - 1", "k", "k - 1")
+        is_step = given.is_step
         for drawn in () if is_step else map(spelled, bound_by(operator)):
             if drawn in self.found.wholes and drawn in term.names:
                 raise refusal
@@ -191,13 +199,15 @@ class Operators(Binders, ABC):
                     atom and not name.endswith("(") and spelled(atom.text) == drawn
                 ):
                     self.random.add(name)
-        if law and not self.is_typed:
-            self.caveats[f"{what} is left out"] = None
-            self.law = operator.sub, law[len(operator.sub) :]
-            self.conditioned.update(
-                map(spelled, letters_in(law) - (set() if is_step else bound_by(operator)))
-            )
-        return apply(AVERAGES[operator.text], term)
+        mean = apply(AVERAGES[operator.text], term)
+        if not law or self.is_typed:
+            return mean
+        self.law = given
+        self.conditioned.update(map(spelled, letters_in(law) - (set() if is_step else bound_by(operator))))
+        if is_nested and mean not in self.unknowns:
+            with self.binding(*steps):
+                self.unknowns[mean] = self.opaque(whole, str(refusal))
+        return Term(mean.op, mean.args, self.unknowns[mean] if is_nested else TRUE)
 
     def _indicator(self, row: Row) -> Taken:
         operator = row[0]
@@ -313,6 +323,7 @@ class Operators(Binders, ABC):
         term = applied(operator.text, args)
         if op in _LICENCES:
             self.found.licences.add((_LICENCES[op], term.value))
+        self.note_minimiser(term)
         return self._licensed(term, operator) if op in ("proj", "prox") else term
 
 

@@ -9,11 +9,11 @@ from vscheck.expressions.terms import BINDERS, EXPECTATIONS, Term, join
 from vscheck.reading.declarations import with_equated
 from vscheck.reading.latex.atoms import MathAtom, letters_in, stem
 from vscheck.reading.latex.conditions import Conditions
+from vscheck.reading.latex.noise import ITERATES
 from vscheck.reading.latex.scope import Provenance, spelled
 
 _FIXED_BESIDE_RANDOM = {*"abcmt", "alpha", "beta", "gamma", "eta", "lambda", "mu"}  # As in Var[aX + b].
 _RANDOM_BY_CUSTOM = frozenset("XYZξ")
-_ITERATES = frozenset("wxyzθ")
 
 
 def random_names(
@@ -78,7 +78,7 @@ def _looks_random(scope: Conditions, name: str, is_known: Callable[[str], bool])
         return True
     is_answered = bool(scope.setting.declared["random"]) and is_known(name)
     # An iterate is fixed given the past, but not under a plain expectation.
-    is_iterate = atom.text in _ITERATES and bool(letters_in(atom.sub) & {"t", "k"}) and not scope.conditioned
+    is_iterate = atom.text in ITERATES and bool(letters_in(atom.sub) & {"t", "k"}) and not scope.conditioned
     is_estimate = "\u0302" in unicodedata.normalize("NFD", atom.text)
     is_customary = stem(atom.text) in _RANDOM_BY_CUSTOM or (
         (is_iterate or is_estimate) and not is_known(name)

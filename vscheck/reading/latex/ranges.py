@@ -35,12 +35,17 @@ def is_about_one_term(formula: Term, index: str, others: Sequence[Term]) -> bool
     is_formula &= all(index in side.names for side in formula.args)
     if is_recurrence or is_formula:
         return False
-    is_set = any(other.op == "eq" and is_bound_on(other, index) for other in others[1:])
     # In a sum up to n, the a_{n+1} = 0 that ends a telescope.
     ends = (part.args[2] for other in others for part in other.walk() if part.op in ("sum", "prod"))
     is_last = formula.op == "eq" and [term.args[0] for term in own] == [variable(index) + 1]
     is_last &= variable(index) in ends
-    return index.isupper() or index == "tau" or stem(index) != index or is_set or is_last
+    return is_particular(index, others) or is_last
+
+
+def is_particular(index: str, others: Sequence[Term]) -> bool:
+    """Whether its letter shows it to be one index, or a hypothesis sets it."""
+    is_set = any(other.op == "eq" and is_bound_on(other, index) for other in others[1:])
+    return index.isupper() or index == "tau" or stem(index) != index or is_set
 
 
 def is_bound_on(formula: Term, index: str) -> bool:

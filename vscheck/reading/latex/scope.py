@@ -11,6 +11,7 @@ from typing import NamedTuple
 from vscheck.expressions.terms import ZERO, Term, call, variable
 from vscheck.reading.advice import how_to_declare
 from vscheck.reading.latex.atoms import MathAtom, Row, atoms_in, free_letters, letters_in, rows_in, stem
+from vscheck.reading.latex.laws import Conditioning
 from vscheck.reading.latex.showing import shown
 from vscheck.reading.latex.tokens import NotRead
 from vscheck.reading.latex.usage import Usage, is_capital, is_offset
@@ -41,8 +42,10 @@ class Surroundings:
     has_other_norms: bool = False
     has_one_law: bool = True
     """Whether all expectations and probabilities have the same subscript and condition."""
-    is_total: bool = False
-    """Whether the goal's expectations are plain, and the hypotheses' others are all given the same."""
+    has_one_condition: bool = False
+    """Whether all that have a subscript or a condition have the same."""
+    particular: frozenset[str] = frozenset()
+    """The letters that may be one index, as the i of Δ_i = μ_1 − μ_i is."""
     defined: frozenset[str] = frozenset()
     """The letters to which a hypothesis gives a value or a range."""
     raised: frozenset[str] = frozenset()
@@ -58,6 +61,8 @@ class Findings:
     vectors: set[str] = field(default_factory=set)
     wholes: set[str] = field(default_factory=set)
     sequences: set[str] = field(default_factory=set)
+    tables: set[str] = field(default_factory=set)
+    """Names with two indices."""
     of_vectors: set[str] = field(default_factory=set)
     per_round: set[str] = field(default_factory=set)
     """Functions such as f_t that occur in a sum over t."""
@@ -65,6 +70,8 @@ class Findings:
     """Where each of those is taken."""
     licences: set[tuple[str, str]] = field(default_factory=set)
     """The hypotheses that a projection or a prox needs, such as ("proj", "C")."""
+    minimisers: set[str] = field(default_factory=set)
+    """Those that a hypothesis gives to a function which is not random."""
     numbers: set[str] = field(default_factory=set)
     """Names that stand where only a number can. Each pass finds these anew."""
 
@@ -105,6 +112,7 @@ class NameScope(ABC):
         self.found.numbers = set()
         self.text = ""  # The formula that is being read.
         self.bound: list[str] = []
+        self.summed: list[str] = []  # Those of them that a sum or a product binds.
         self.origins: dict[str, Provenance] = {}
         self.clashes: list[NotRead] = []
         self.choices: dict[Ambiguity, None] = {}
@@ -114,7 +122,8 @@ class NameScope(ABC):
         self.reals: set[str] = set()  # Uninterpreted terms that are surely numbers.
         self.random: set[str] = set()
         self.conditioned: set[str] = set()  # The letters of what the expectations are given, as t is in 𝔼_t.
-        self.law: tuple[Row, Row] = (), ()  # Their subscript and their condition, as written.
+        self.law = Conditioning()  # Their subscript and their condition, as written.
+        self.unknowns: dict[Term, Term] = {}  # For each of them, one that may stand for it.
         self.written: dict[str, str] = {}  # Each uninterpreted term, as it first stands.
         self.implied: dict[Term, None] = {}  # What the notation says, such as that a norm is not negative.
         self.arguments: list[dict[str, Term]] = []  # For each function that is being written out.
@@ -168,17 +177,28 @@ class NameScope(ABC):
         if self.is_typed and advice:
             raise NotRead(f"this can be read two ways; {advice}", atom.position)
         # A choice with no position is made once for all the formulas.
-        choice = Ambiguity(self.text * (atom.position >= 0), atom.position, other)
+        choice = Ambiguity(
+            self.text if atom.position >= 0 else atom.text * (atom.kind == "sign"), atom.position, other
+        )
         self.choices[choice] = None
         return choice in self.flipped
 
     @contextmanager
-    def binding(self, index: str) -> Iterator[None]:
-        self.bound.append(index)
+    def binding(self, *indices: str) -> Iterator[None]:
+        count = len(self.bound)
+        self.bound += indices
         try:
             yield
         finally:
-            self.bound.pop()
+            del self.bound[count:]
+
+    def note_minimiser(self, fact: Term) -> Term:
+        if fact.op == "minimum" and self.is_hypothesis and fact.args[0].op == "var":
+            atom = self.origins[fact.value].atom
+            self.found.minimisers.update(
+                [fact.args[0].value] * (not atom or not self.declares("random", atom))
+            )
+        return fact
 
     # Declarations.
 
@@ -197,6 +217,8 @@ class NameScope(ABC):
         is_declared = name_key(letter) in self.setting.declared["integers"]
         is_whole = spelled(letter) in self.found.wholes or spelled(letter) in self.bound
         is_elsewhere = letter in self.usage.indices and letter not in self.setting.own.weights
+        if letter in self.setting.particular and is_elsewhere and not (is_declared or is_whole):
+            return self.choose(MathAtom("name", letter, -1), f"{letter} stands for every index")
         return is_declared or is_whole or is_elsewhere or letter in self.setting.own.indices
 
     # Terms that are left uninterpreted.

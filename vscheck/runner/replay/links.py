@@ -81,10 +81,10 @@ def _checked(variant: Variant) -> Statement:
         verdict = check_statement(statement, certificate_from_json(variant.certificate)).verdict
     except InvalidCertificate as error:
         raise NotBorneOut(f"the certificate of its {variant.role} does not check: {error}") from None
-    allowed = {"reading": [Verdict.REFUTED], "counterexample": [Verdict.REFUTED, Verdict.VACUOUS]}
+    allowed = dict.fromkeys(("reading", "counterexample"), (Verdict.REFUTED, Verdict.VACUOUS))
     is_shown = verdict == variant.verdict and variant.formula == typeset(statement.goal)
     require(
-        is_shown and verdict in allowed.get(variant.role, [Verdict.PROVED]),
+        is_shown and verdict in allowed.get(variant.role, (Verdict.PROVED,)),
         f"its {variant.role} is not borne out",
     )
     return statement
@@ -116,9 +116,9 @@ def _require_of_document(link: DraftLink, result: ClaimResult, statements: list[
 
 def _fault_of_counterexample(suspects: list[Suspects], statements: list[Statement]) -> str:
     for each, statement in zip(suspects, statements, strict=True):
-        if not _is_about(statement, each.link):
+        if not (cases := [case for case in each.cases if _is_about(statement, case.link)]):
             return "its document says otherwise"
-        if not set(each.to_meet) <= set(statement.hypotheses):
+        if not any(set(case.to_meet) <= set(statement.hypotheses) for case in cases):
             return "it leaves out a declaration, or something that its document assumes"
     return ""
 
