@@ -1,6 +1,5 @@
 """Why a counterexample to a link might not show it to be wrong."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -126,8 +125,7 @@ def _of_unread(claim: LinkClaim, formulas: Sequence[str]) -> Iterator[str]:
     for formula in formulas:
         with suppress(NotRead):
             spoken |= dict.fromkeys(map(spelled, letters_in(layout(formula))), formula)
-    tables = {re.split("[_^]", name)[0] for name in claim.opaque} if claim.cases else set()
-    for letter in sorted(tables.intersection(spoken)):
+    for letter in sorted(claim.tables.intersection(spoken)):
         yield f"{spoken[letter].strip()} was not read"
     names = sorted(free_names(claim.goal).intersection(spoken) - set(claim.integers))
     for name in names if len(names) > 1 else ():

@@ -83,7 +83,9 @@ _DESCRIBED = re.compile(
     rf"(?:over |of |for |in |with respect to )?{_NAME}"
 )
 _HYPOTHESIS = re.compile(r"\b(?:if|when(?:ever)?|provided|for|with|where)(?: \w+)? (\$[^$]+\$)")
-_INDEPENDENCE = re.compile(r"\b(independent(ly)?|i\.?i\.?d|uncorrelated|martingale)\b", re.I)
+_INDEPENDENCE = re.compile(
+    r"\b(independent(ly)?|i\.?i\.?d|uncorrelated|martingale|measurable|predictable)\b", re.I
+)
 _LAW = re.compile(
     r"\b((?<!sub-)gaussian|normal\b|rademacher|bernoulli|uniformly (at|from|on|distr))|\\sim\b", re.IGNORECASE
 )

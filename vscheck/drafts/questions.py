@@ -1,5 +1,6 @@
 """One reading of a link, and the statements that are made from it."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -13,7 +14,7 @@ from vscheck.expressions.logic import compare, conditions, is_whole, negation, r
 from vscheck.expressions.sorts import Declarations
 from vscheck.expressions.terms import ONE, ZERO, Term, apply, join, number
 from vscheck.prover.sequences.shapes import least, outside, shows
-from vscheck.reading.names import every_name
+from vscheck.reading.names import HOLE, every_name
 
 _LATEST_START = 3
 
@@ -67,6 +68,11 @@ class LinkClaim:
         assumed = (*link.assumed, *(apply("ge", t, 0) for t in loose))
         cases = tuple(map(cls.of, reading.cases or ())) or None
         return replace(link, assumed=assumed, note=reading.note, cases=cases)
+
+    @property
+    def tables(self) -> set[str]:
+        """The letters of its names with two indices. Only its special cases interpret them."""
+        return {re.split("[_^]", name)[0] for name in self.opaque if self.cases and HOLE in name}
 
     @property
     def declarations(self) -> list[Term]:

@@ -9,7 +9,7 @@ from vscheck.drafts.definitions import is_loose
 from vscheck.drafts.lines import Line, readings_of
 from vscheck.drafts.needs import Premiss
 from vscheck.drafts.prose import ProseInForce, Said
-from vscheck.drafts.questions import LinkClaim, free_names
+from vscheck.drafts.questions import LinkClaim, body_of, free_names
 from vscheck.expressions.logic import negation
 from vscheck.expressions.terms import PREDICATES, RELATIONS, Term, apply, join, variable
 from vscheck.prover.sequences.shapes import shows
@@ -39,7 +39,9 @@ class Suppositions:
                 readings, _ = readings_of(replace(line.link, conditions=()), key[0], usage)
                 known[key] = LinkClaim.of(readings[0]) if readings else None
             found = known[key]
-            if found is None or not free_names(found.goal).isdisjoint(found.opaque):
+            if found and self._is_declared(found):
+                continue
+            if found is None or not free_names(found.goal).isdisjoint(found.opaque) or self._has_a_row(found):
                 self.unread.append(each.latex)
             views = (found, *(found.cases or ())) if found else ()
             for parts in zip(*(_parts(view.goal, each.is_denied) for view in views), strict=True):
@@ -52,6 +54,18 @@ class Suppositions:
             optima = (Term("minimum", (variable(x),), *functions) for x in stars if is_loose(x, self.claim))
             self.facts += map(self.claim.about, islice(optima, 1))
         self.minimisers = {x for each in self.facts if each.goal.op == "minimum" for x in each.goal.names}
+
+    def _is_declared(self, said: LinkClaim) -> bool:
+        """Whether it repeats a `given` on a name with two indices, as each of its special cases shows."""
+        pairs = list(zip(said.cases or (), self.claim.cases or (), strict=False))
+        return bool(pairs and said.opaque) and all(
+            one.note == other.note and set(one.goal.parts("and")) <= set(map(body_of, other.given))
+            for one, other in pairs
+        )
+
+    def _has_a_row(self, said: LinkClaim) -> bool:
+        """Whether it has the pₜ of a link with pₜ(i), as pₜ ∈ Δ does."""
+        return any(name.rstrip("_^").partition("_")[0] in self.claim.tables for name in free_names(said.goal))
 
     def _functions(self) -> set[str]:
         return of_vectors(self.claim.goal, self.claim.declared)
@@ -82,15 +96,17 @@ class Suppositions:
 
     def _within_sums(self) -> Iterator[LinkClaim]:
         """The a(t) beside a sum of a(s) up to T is one of its terms."""
-        goal = self.claim.goal
+        goal, whole = self.claim.goal, join("and", [self.claim.goal, *self.claim.given])
         terms = [
             p
             for p in goal.walk()
             if p.op == "call" and p.args[0].op == "var" and p.args[0].value in goal.names
         ]
-        for total in (part for part in goal.walk() if part.op == "sum" and part.args[2].op == "var"):
+        sums = (part for part in whole.walk() if part.op == "sum" and len(part.args[2].names) == 1)
+        for total in (each for each in sums if each.args[2].names[0] in whole.names):
+            is_own = total in goal.walk()
             for term in (
-                each for each in terms if each.value in total.functions and each not in total.walk()
+                x for x in terms if x.value in total.functions and not (is_own and x in total.walk())
             ):
                 if term.args[0].value in self.claim.integers and term.args[0].value not in total.names:
                     yield self.claim.about(apply("le", term.args[0], total.args[2]))

@@ -89,7 +89,7 @@ def _sentences(link: DraftLink, answer: LinkAnswer) -> Iterator[str]:
         yield f"It follows from {source}." if used else plain
     elif evidence:
         yield evidence.decision.reason.replace("The claim", "The link", 1)
-        yield from [f"There {answer.case}."] * bool(answer.case)
+        yield from [f"In that example {answer.case}."] * bool(answer.case)
         yield from ["It fails under each of its other readings too."] * bool(answer.others)
     elif needs and not repair:
         yield f"It {_under(needs)}{choice}."

@@ -7,7 +7,7 @@ from typing import Any
 
 from vscheck.errors import InputError
 from vscheck.expressions.sorts import Declarations
-from vscheck.expressions.terms import OF_A_FUNCTION, ONE, ZERO, Term, call, join
+from vscheck.expressions.terms import EXPECTATIONS, OF_A_FUNCTION, ONE, ZERO, Term, call, join
 from vscheck.reading.names import every_name, name_key, spelled_as, without_latex
 from vscheck.reading.tokens import check_escapes, is_name
 from vscheck.reading.words import is_reserved
@@ -89,7 +89,11 @@ def check_updates(declared: Declarations, premises: Sequence[Term]) -> None:
         # A random sequence may start at a fixed value, and its recurrence may have a(t) beside a(t + 1).
         is_pinned = len(varying) == 1 and varying[0] in names and bool(varying[0].names)
         is_step = len(set(fixed)) < len(fixed) and left not in varying and right not in varying
-        if fixed and varying and (is_pinned or is_step):
+        terms = [
+            term.value for term in {*_unaveraged(left), *_unaveraged(right)} if not declared.varies(term)
+        ]
+        is_squared = len(set(terms)) < len(terms) and left not in varying and right not in varying
+        if varying and (is_squared or (fixed and (is_pinned or is_step))):
             raise InputError(
                 f"{left} == {right} ties the random {varying[0]} to what is fixed. Put the name that it "
                 f"defines alone on one side, or declare that name random"
@@ -103,6 +107,14 @@ def _linear_leaves(term: Term) -> Iterator[Term]:
             yield from _linear_leaves(argument)
     else:
         yield term
+
+
+def _unaveraged(term: Term) -> Iterator[Term]:
+    """Its terms of sequences, such as b(t), outside any expectation."""
+    if term.op == "call" and term.names and not term.args[0].functions:
+        yield term
+    elif term.op not in EXPECTATIONS:
+        yield from (each for part in term.args for each in _unaveraged(part))
 
 
 def _is_start(

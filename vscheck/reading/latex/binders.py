@@ -144,13 +144,17 @@ class Binders(Names, ABC):
 
     def _integral(self, row: Row) -> Term:
         operator, body = row[0], row[1].parts[0] if len(row) == 2 and row[1].is_group("()") else row[1:]
+        if body and body[-1].kind == "fraction" and not body[-1].sup:  # As in ∫ dx/x.
+            top, bottom = body[-1].parts
+            above = top[:-2] or (MathAtom("number", "1", operator.position),)
+            body = (*body[:-1], body[-1]._replace(parts=(above, bottom)), *top[-2:])
         is_plain = len(body) > 1 and shown(body[-2:-1]) == "d" and body[-1].is_letter
         is_plain &= not any(atom.text in ("∇", "∂", "∫") for atom in atoms_in(body))
         if is_plain and operator.sub and operator.sup:
             name, term = spelled(body[-1].text), self.number(body[:-2]) if body[:-2] else ONE
-            if not self.hides(term, name) and name != "e" and (polynomial := coefficients(term, name)):
-                return integral(polynomial, self.number(operator.sub), self.number(operator.sup))
-        raise NotRead("integrals are read only of polynomials, between two ends", operator.position)
+            if not self.hides(term, name) and name != "e" and (powers := coefficients(term, name)):
+                return integral(powers, self.number(operator.sub), self.number(operator.sup))
+        raise NotRead("integrals are read only of sums of powers, between two ends", operator.position)
 
     def _least(self, row: Row) -> Term:
         """min_x f(x) is the value of f at a minimiser, and argmin_x f(x) is that point."""

@@ -314,7 +314,7 @@ class LatexReader:
     def _is_known(self, scope: Conditions, name: str, stated: Term) -> bool:
         """Whether the user has answered for a name, by declaring it or by a hypothesis."""
         atom = scope.origins.get(name, Provenance(None)).atom
-        if name in every_name(stated) or atom is None or name.startswith("argmin_"):
+        if name in (*every_name(stated), *scope.mentioned) or atom is None or name.startswith("argmin_"):
             return True
         if any(name_key(scope.label(atom)) in names for names in self.setting.declared.values()):
             return True

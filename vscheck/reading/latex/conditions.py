@@ -232,10 +232,12 @@ class Conditions(Calculations):
             raise NotRead(f"membership of {shown([where])} is not read", where.position)
         if where.text[0] == "ℝ":
             x = self.number(left)
+            self.mentioned.update(x.names * self.is_hypothesis)
             if mark == "+" and self.choose(where, f"{shown([where])} is without 0"):
                 mark = ">0"
             return apply(_SIGNED[mark], x, 0) if mark else TRUE
         x = self.whole(left)
+        self.mentioned.update(x.names * self.is_hypothesis)
         if x.op != "var":
             raise NotRead("the terms of a sequence cannot be made whole", where.position)
         if where.text[0] == "ℤ" and not mark:
@@ -257,13 +259,15 @@ class Conditions(Calculations):
         names, guard = self._range_of(extent)
         if not all(atom.is_letter and self.is_index(atom.text) for atom in names):
             if self.is_hypothesis:
-                reason = f"“for all {shown(extent)}” is taken only at the letters as they stand"
+                reason = f"no example can be shown to meet what is given for all {shown(extent)}"
                 if self.is_typed:
                     raise NotRead("in a hypothesis, “for all” is read only over an index", extent[0].position)
                 self.caveats[reason] = None
             elif self.depth > 1:
                 raise NotRead("inside a formula, “for all” is read only over an index", extent[0].position)
-            return self.formula(body) if guard == TRUE else apply("implies", guard, self.formula(body))
+            term = self.formula(body) if guard == TRUE else apply("implies", guard, self.formula(body))
+            self.general += [(term, list(map(self.label, names)))] * self.is_hypothesis
+            return term
         indices = [spelled(atom.text) for atom in names]
         with self.binding(*indices):
             term = self.formula(body)

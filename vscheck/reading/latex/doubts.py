@@ -78,3 +78,12 @@ def meant_for_all(goal: Term, hypotheses: Sequence[Term]) -> Iterator[str]:
                 for n in set(goal.names) - set(stated)
             ):
                 yield f"what is given of {member[0]} may be meant for every {member[0][-1]}"
+    for letter in "ija":  # What is given of the arm i may be meant of the arm 2 as well.
+        own = {name for each in hypotheses if _has_member(each, letter) for name in each.names}
+        for family, _, script in (name.rpartition("_") for name in goal.names if name not in own):
+            if f"{family}_{letter}" in own and script.isalnum():
+                yield f"what is given of {family}_{letter} may be meant for every {letter}"
+
+
+def _has_member(formula: Term, letter: str) -> bool:
+    return any(name.endswith(f"_{letter}") for name in formula.names)

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import product
 
-from vscheck.expressions.terms import Term, apply, join, variable
+from vscheck.expressions.terms import BINDERS, EXPECTATIONS, Term, apply, join, variable
 from vscheck.reading.latex.atoms import Row, atoms_in
 from vscheck.reading.latex.conditions import Conditions
 from vscheck.reading.latex.past import conditional_means
@@ -11,6 +13,7 @@ from vscheck.reading.latex.ranges import first_value, free_indices, is_about_one
 from vscheck.reading.latex.showing import shown
 from vscheck.reading.latex.usage import Usage
 
+_MOST_POINTS = 8
 _CLASS = re.compile(
     r"\s*(?:convex|(?P<constant>[^\s-]+)\s*-\s*(?P<kind>smooth|[Ll]ipschitz|strongly +convex))[\s.]*"
 )
@@ -63,6 +66,28 @@ def universal(
             part = apply("for_all", variable(index), apply("ge", variable(index), 0), body)
         parts.append(part)
     return join("and", parts)
+
+
+def at_the_points(scope: Conditions, fact: Term, others: Sequence[Term]) -> Term:
+    """With what it says for all x also at each point where the `others` take its functions."""
+    parts = list(fact.parts("and"))
+    for formula, names in scope.general:
+        functions = {name for name in formula.functions if name.endswith("(")}
+        # A mean that holds at each fixed point need not hold at a random one.
+        is_plain = all(part.op not in (*EXPECTATIONS, *BINDERS) for part in formula.walk())
+        if (
+            not is_plain
+            or not {*formula.parts("and")} <= {*parts}
+            or any(map(partial(scope.hides, formula), names))
+        ):
+            continue
+        uses = (
+            x for x in join("and", list(others)).walk() if x.op in ("call", "grad") and x.value in functions
+        )
+        points = list(dict.fromkeys(use.args[0] for use in uses))[: _MOST_POINTS // len(names)]
+        choices = ([x for x in points if scope.is_vector(x) == scope.is_vector(variable(n))] for n in names)
+        parts += (formula.substitute(dict(zip(names, each, strict=True))) for each in product(*choices))
+    return join("and", list(dict.fromkeys(parts))) if scope.general else fact
 
 
 def particular_indices(hypotheses: Sequence[Row], own: Usage) -> frozenset[str]:

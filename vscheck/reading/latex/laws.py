@@ -11,7 +11,7 @@ AVERAGES = {"𝔼": "E", "Var": "Var", "ℙ": "P"}
 _FILTRATION = re.compile(r"[ℱℋ𝒢FH][_^].+|ℱ")
 _STEP = re.compile(r"[tk]( - 1)?")
 _DRAW = re.compile(r"[ijaszξζωISBℬ𝒮][_^]\{?\(?[tk]([-+]1)?\)?\}?")
-_RANDOM_CAPITALS = "UVWXYZ"  # The others are often events.
+RANDOM_CAPITALS = frozenset("UVWXYZ")  # The others are often events.
 
 
 class Conditioning(NamedTuple):
@@ -46,7 +46,7 @@ class Conditioning(NamedTuple):
         if self.subscript:
             return not self.condition and (self.is_step or bool(_DRAW.fullmatch(shown(self.subscript))))
         letters = (stem(atom.text) for atom in self.condition if atom.kind == "name")
-        is_random = all(len(each) == 1 and (each.islower() or each in _RANDOM_CAPITALS) for each in letters)
+        is_random = all(len(each) == 1 and (each.islower() or each in RANDOM_CAPITALS) for each in letters)
         return self.is_filtration or (self.is_named and is_random)
 
 
@@ -54,7 +54,7 @@ def laws_in(formula: Row) -> Iterator[str]:
     """The subscript and the condition of each expectation and probability."""
     for row in rows_in(formula):
         for k, atom in enumerate(row):
-            if atom.text in (*AVERAGES, "E", "P", "𝐄", "𝐏"):
+            if atom.text in (*AVERAGES, "E", "P", "𝐄", "𝐏", "Cov", "cov"):
                 inside = row[k + 1].parts[0] if row[k + 1 :] and row[k + 1].is_group("()", "[]", "{}") else ()
                 if inside or atom.kind == "operator":
                     yield "|".join(map(shown, [atom.sub, *split(inside, "|", "∣")[1:]]))

@@ -20,8 +20,8 @@ from vscheck.reading.latex.atoms import (
 from vscheck.reading.latex.scope import GREEK_NUMBERS, MATRIX, ORDERS, NameScope, Provenance, spelled
 from vscheck.reading.latex.showing import shown
 from vscheck.reading.latex.tokens import NotRead
-from vscheck.reading.latex.usage import counts_rounds, is_arithmetic, is_offset, is_transposed
-from vscheck.reading.names import EULER, name_key
+from vscheck.reading.latex.usage import counts_rounds, is_arithmetic, is_offset, is_transposed, whole_step
+from vscheck.reading.names import EULER, HOLE, name_key
 
 _COUNTERS = frozenset("ijklmnstKMNTτ")  # As the subscript of a sequence, these are whole.
 _POINTS = frozenset("uvwxyzθ")  # As the argument of a function, these are likely to be vectors.
@@ -67,7 +67,7 @@ class Names(NameScope, ABC):
             return self._named(plain, spelled(atom.text)), atom.sup
         if entry := self._entry(plain, "_{{{0},{1}}}", split(atom.sub, ",")):
             return entry, atom.sup
-        if self._is_index_of(atom, atom.sub, "_"):
+        if self._is_index_of(atom, atom.sub, "_") or whole_step(atom.sub) != atom.sub:
             return self._sequence(plain, spelled(atom.text) + "_", atom.sub), atom.sup
         return self._named(plain, self.label(atom)), atom.sup
 
@@ -166,9 +166,11 @@ class Names(NameScope, ABC):
         return index.text.isdigit() and not index.sup and is_sequence
 
     def _sequence(self, atom: MathAtom, name: str, index: Row) -> Term:
+        if (step := whole_step(index)) != index:  # The half steps x_{k+1/2} are a sequence of their own.
+            name = f"{name}{{{HOLE}+1/2}}_"
         self._note(atom, name)
         self.found.sequences.add(name)
-        return call(name, self.whole(index))
+        return call(name, self.whole(step))
 
     def _entry(self, atom: MathAtom, form: str, indices: list[Row]) -> Term | None:
         """A term with two indices, such as w_t(i). Its name is its notation, with a place for each."""
@@ -296,6 +298,9 @@ class Names(NameScope, ABC):
         row, inside = (atom, bracket), bracket.parts[0]
         if shown([atom]) in self.setting.formulas and bracket.text == "()":
             return self.or_opaque(lambda: self._written_out(atom, inside), row)
+        is_plain = not (atom.sub or atom.sup or split(inside, "|", "∣")[1:])
+        if atom.text in ("Cov", "cov") and is_plain and len(pair := split(inside, ",")) == 2:
+            return self.or_opaque(lambda: self._covariance(pair), row)
         is_declared = any(self.declares(kind, atom) for kind in ("functions", "vectors", "random"))
         if atom.text in ORDERS and not is_declared and not atom.sub:
             raise NotRead(
@@ -323,6 +328,14 @@ class Names(NameScope, ABC):
             if not self._takes_matrix(row)
             else MATRIX
         )
+
+    def _covariance(self, pair: list[Row]) -> Term:
+        self.averaging += 1
+        try:
+            x, y = map(self.number, pair)
+        finally:
+            self.averaging -= 1
+        return apply("E", x * y) - apply("E", x) * apply("E", y)
 
     def _written_out(self, atom: MathAtom, inside: Row) -> Term:
         """The formula of a function, at these arguments."""

@@ -6,10 +6,18 @@ A counterexample in one of them meets the hypotheses at every step, as they were
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from vscheck.expressions.terms import BINDERS, EXPECTATIONS, ZERO, Term, apply, call, join, number
-from vscheck.reading.latex.past import KnownPast, as_plain, conditional_means, lags_of, offset, rules_in
+from vscheck.reading.latex.past import (
+    ITERATES,
+    KnownPast,
+    as_plain,
+    conditional_means,
+    lags_of,
+    offset,
+    rules_in,
+)
+from vscheck.reading.latex.ranges import unaveraged
 from vscheck.reading.latex.tokens import NotRead
 
-ITERATES = frozenset("wxyzθ")
 _LATEST_STEP = 4
 _STEADY = -3  # The lag of a random sequence that is not drawn at the step.
 
@@ -32,21 +40,24 @@ class OneDraw:
         self.outside = {leaf for each in formulas for leaf in self._leaves(each)}
         self.outside.update(x for x in join("and", formulas).walk() if self._is_given(x))
         averaged = formulas if past.t is None and self.law.is_named else self.stated
-        means = (mean for each in averaged for mean in conditional_means(each))
-        self.inside = {leaf for mean in means for leaf in self._leaves(mean.args[0])}
+        means = [set(self._leaves(x.args[0])) for each in averaged for x in conditional_means(each)]
+        self.inside = set[Term]().union(*means)
+        # The H of 𝔼_t[HₜXₜ] may be known beforehand, if nothing averages it on its own.
+        names = ({leaf.value for leaf in each if self._may_be_drawn(leaf)} for each in means)
+        self.alone = {name for each in names if len(each) == 1 for name in each}
         self.goal, self.facts = goal, facts
 
     def _leaves(self, term: Term) -> Iterator[Term]:
         """Its random names and terms of sequences, outside any expectation."""
-        if term.op in ("var", "call") and term.value in self.past.varying:
-            yield term
-        elif term.op not in EXPECTATIONS:
-            yield from (leaf for part in term.args for leaf in self._leaves(part))
+        return (leaf for leaf in unaveraged(term) if leaf.value in self.past.varying)
 
     def _is_given(self, term: Term) -> bool:
         return self.law.is_named and term.op in ("var", "call") and self.past.is_named(term)
 
     def _is_drawn(self, leaf: Term) -> bool:
+        return leaf.value in self.alone and self._may_be_drawn(leaf)
+
+    def _may_be_drawn(self, leaf: Term) -> bool:
         """Under 𝔼_ξ only ξ is, if it occurs. An iterate is not, whatever gives it."""
         atom, t = self.past.scope.origins[leaf.value].atom, self.past.t
         named = list(filter(self.past.is_named, self.inside)) * bool(self.law.subscript)

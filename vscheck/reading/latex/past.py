@@ -4,6 +4,7 @@ While a claim is read, such an expectation has a `value`: the unknown that may s
 one step from a fixed iterate, or takes means by the tower rule. Counterexamples are in `noise`.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from vscheck.expressions.logic import rational_value
@@ -11,11 +12,13 @@ from vscheck.expressions.sorts import Declarations
 from vscheck.expressions.terms import BINDERS, EXPECTATIONS, TRUE, ZERO, Term, apply, join, variable
 from vscheck.reading.declarations import with_equated
 from vscheck.reading.latex.atoms import MathAtom
-from vscheck.reading.latex.ranges import terms_of_sequences
+from vscheck.reading.latex.laws import RANDOM_CAPITALS
+from vscheck.reading.latex.ranges import comparisons, terms_of_sequences, unaveraged
 from vscheck.reading.latex.scope import NameScope, Provenance, spelled
 from vscheck.reading.latex.showing import shown
 from vscheck.reading.latex.tokens import NotRead
 
+ITERATES = frozenset("wxyzθ")
 _COMPARISONS = ("eq", "le", "ge", "lt", "gt")
 
 
@@ -41,20 +44,61 @@ class KnownPast:
         self.varying = with_equated(Declarations(random=tuple(random)), facts).random
         self.known: list[Term] = []
         self.lags: Mapping[str, int] = {}
+        self.late: set[str] = set()
+        """The sequences that follow the run, and have a term that is not known yet."""
         self.here = [part for fact in facts for part in self.at_the_step(fact).parts("and")]
         self.named = {(spelled(a.text), _script(a)) for a in (*scope.law.subscript, *scope.law.condition)}
         self.is_total = scope.usage.conventions.has_total_means and not scope.law.condition
         if self.t is None or self.is_total:
             return
-        self.lags = lags_of(self.here, self.t, dict.fromkeys(random, 0))
-        terms = (part for part in join("and", [goal, *self.here]).walk() if part.op == "call")
+        terms = [part for part in join("and", [goal, *self.here]).walk() if part.op == "call"]
+        draws = {name: self._lag_of_draw(name) for name in random}
+        self.lags = lags_of(self.here, self.t, self._adapted(terms) | draws)
+        own = [term for term in terms if term.value in self.lags and term.names]
+        self.late = {x.value for x in own if x.value not in self.varying and not self._is_earlier(x)}
+        self.varying = with_equated(Declarations(random=(*self.varying, *self.late)), facts).random
         self.known = self._known([term for term in terms if self._last_draw(term) is not None], self.t)
+
+    def _latest(self, name: str, formula: Term) -> list[int]:
+        """The greatest c for which it has the term t + c of this sequence, if it has any."""
+        own = (x.args[0] for x in formula.walk() if x.op == "call" and x.value == name)
+        return sorted(c for index in own if self.t and (c := offset(index, self.t)) is not None)[-1:]
+
+    def _lag_of_draw(self, name: str) -> int:
+        """Step t draws g_{t−1} if that is what a hypothesis averages, or else what the update has."""
+        averaged = [c for fact in self.here for x in conditional_means(fact) for c in self._latest(name, x)]
+        rules = rules_in(self.here, self.t).values() if self.t else ()
+        return -min([0, *(averaged or (c for rule in rules for c in self._latest(name, rule)))])
+
+    def _adapted(self, terms: Sequence[Term]) -> dict[str, int]:
+        """The lags of what follows the run, random or not: the iterates, and the v of 𝔼_t g = vₜ."""
+        letters = ((term.value, self.scope.origins[term.value].atom) for term in terms)
+        lags = {name: -1 for name, atom in letters if atom and atom.text in ITERATES and name[-1] != "("}
+        settled = join("and", self._settled())
+        return lags | {name: -1 - c for name in settled.functions for c in self._latest(name, settled)}
+
+    def _settled(self) -> list[Term]:
+        """The names and terms that a hypothesis equates to a conditional expectation."""
+        equations = (x for fact in self.here for x in comparisons(fact) if x.op == "eq")
+        return [leaf for each in equations if conditional_means(each) for leaf in unaveraged(each)]
+
+    def _is_earlier(self, term: Term) -> bool:
+        return (self._last_draw(term) or 0) < 0
+
+    def open_the_past(self, whole: Term) -> None:
+        """Over whole runs, what the expectations are given is random, and so is what that settles."""
+        scope, leaves = self.scope, (x for x in whole.walk() if x.op in ("var", "call"))
+        named = {leaf.value for leaf in leaves if scope.law.is_named and self.is_named(leaf)}
+        settled = (x.value for x in self._settled() if x.op == "var" and "⋆" not in x.value)
+        scope.random.update(x for x in settled if x in scope.found.vectors or x in RANDOM_CAPITALS)
+        scope.random.update(named - scope.found.wholes, self.lags)
+        self.varying = (*self.varying, *named - scope.found.wholes)
 
     def _known(self, terms: list[Term], t: Term) -> list[Term]:
         law, own = self.scope.law, list(filter(self.is_named, terms))
         if law.condition and not law.is_filtration:
             return own * law.is_named
-        known = [term for term in terms if (self._last_draw(term) or 0) < 0]
+        known = list(filter(self._is_earlier, terms))
         scripts = {script for _, script in self.named if script}
         means = (mean for fact in self.here for mean in fact.walk() if mean.op in EXPECTATIONS)
         is_drawn = any(self._last_draw(term) == 0 for mean in means for term in terms_of_sequences(mean))
@@ -98,7 +142,7 @@ class KnownPast:
     def names(self) -> dict[Term, Term]:
         """A name for each known term, since a sequence is random as a whole."""
         scope, found = self.scope, {}
-        for term in self.known:
+        for term in (each for each in self.known if each.value in self.varying):
             index = str(term.args[0]).replace(" ", "")
             name = f"{term.value[:-1]}_{index if len(index) == 1 else '{' + index + '}'}"
             scope.origins[name] = Provenance(scope.origins[term.value].atom)
@@ -210,15 +254,17 @@ class KnownPast:
             part.args[0].value in self.scope.conditioned and conditional_means(part) for part in binders
         )
 
-    def given_the_past(self, fact: Term) -> Term:
+    def given_the_past(self, fact: Term, goal: Term) -> Term:
         """What is left of a hypothesis at step t, once the past is known."""
         parts = (
             self.at_the_step(x) if x.args[:1] == (self.t,) and self._is_moving(x) else x
             for x in fact.parts("and")
         )
-        return join(
-            "and", [part for part in parts if not has_plain_means(part) and not self._is_moving(part)]
-        )
+        kept = [part for part in parts if not has_plain_means(part) and not self._is_moving(part)]
+        # What holds on an event says nothing of a random term elsewhere.
+        is_pointwise = any(leaf.value in self.varying for leaf in unaveraged(goal))
+        is_local = is_pointwise and not self.scope.law.obeys_the_tower_rule
+        return join("and", [part for part in kept if not (is_local and conditional_means(part))])
 
     def in_total(self, fact: Term, goal: Term) -> Term:
         """What a hypothesis says of plain expectations, and of the goal's unknowns."""
@@ -250,12 +296,23 @@ def offset(index: Term, t: Term) -> int | None:
 
 def rules_in(facts: Sequence[Term], t: Term) -> dict[Term, Term]:
     """Each term at step t that an equation gives, with its value."""
-    equations = (each.args[1] if each.op == "implies" else each for each in facts)
-    return {
-        fact.args[0]: fact.args[1]
-        for fact in equations
-        if fact.op == "eq" and fact.args[0].op == "call" and offset(fact.args[0].args[0], t) is not None
-    }
+    rules = {}
+    for fact in (each for each in comparisons(join("and", list(facts))) if each.op == "eq"):
+        if fact.args[0].op == "call" and offset(fact.args[0].args[0], t) is not None:
+            rules[fact.args[0]] = fact.args[1]
+        elif not conditional_means(fact) and len(names := stepped(fact)) == 1:
+            # As in x_{t+1} − xₜ = −ηgₜ. It depends on the rest of the equation.
+            shifts = {x: offset(x.args[0], t) for x in unaveraged(fact) if x.value in names}
+            if None not in shifts.values():
+                latest = max(shifts, key=lambda x: shifts[x] or 0)
+                rules[latest] = apply("add", *fact.args).replace({latest: ZERO})
+    return rules
+
+
+def stepped(equation: Term) -> set[str]:
+    """The sequences of which it has several terms."""
+    terms = Counter(term.value for term in set(unaveraged(equation)) if term.op == "call" and term.names)
+    return {name for name, count in terms.items() if count > 1}
 
 
 def lags_of(facts: Sequence[Term], t: Term, random: Mapping[str, int]) -> Mapping[str, int]:

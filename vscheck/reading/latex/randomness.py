@@ -9,7 +9,8 @@ from vscheck.expressions.terms import BINDERS, EXPECTATIONS, Term, join
 from vscheck.reading.declarations import with_equated
 from vscheck.reading.latex.atoms import MathAtom, letters_in, stem
 from vscheck.reading.latex.conditions import Conditions
-from vscheck.reading.latex.noise import ITERATES
+from vscheck.reading.latex.past import ITERATES, stepped
+from vscheck.reading.latex.ranges import comparisons, unaveraged
 from vscheck.reading.latex.scope import Provenance, spelled
 
 _FIXED_BESIDE_RANDOM = {*"abcmt", "alpha", "beta", "gamma", "eta", "lambda", "mu"}  # As in Var[aX + b].
@@ -49,21 +50,58 @@ def random_names(
     doubted = {
         name for name in fixed & {part.value for part in inside} if _looks_random(scope, name, is_known)
     }
-    names = " and ".join(sorted(name.rstrip("_^") for name in doubted))
-    if doubted and not scope.choose(
-        MathAtom("name", "", -1), f"{names} {'are' if len(doubted) > 1 else 'is'} not random"
-    ):
-        fixed -= doubted
-    random = candidates(everything) - fixed
+    random = candidates(everything) - (fixed - _unless_denied(scope, doubted))
     # The 𝔼[g_t] of a hypothesis makes the iterates random, which leaves the x⋆ beside them fixed.
     stated = [part for fact in facts for part in fact.walk() if part.op in EXPECTATIONS]
     for mean in (*sorted(stated, key=lambda mean: len(candidates(mean))), *means):
         if not is_random(mean, frozenset(_equated(facts, random | scope.random))):
             random |= candidates(mean)
+    while tied := _tied(scope, facts, random | scope.random, {part.value for part in inside}) - random:
+        random |= tied
     # A term that is not interpreted is random if a letter in it is.
     origins = (scope.origins.get(name, Provenance(None)) for name in _equated(facts, random | scope.random))
     letters = {spelled(origin.atom.text) for origin in origins if origin.atom}
     return random | {name for name in candidates(everything) if scope.origins[name].hidden & letters}
+
+
+def _unless_denied(scope: Conditions, doubted: set[str]) -> set[str]:
+    """They are random in the likeliest reading, and fixed in another."""
+    names = " and ".join(sorted(name.rstrip("_^") for name in doubted))
+    other = f"{names} {'are' if len(doubted) > 1 else 'is'} not random"
+    return set() if not doubted or scope.choose(MathAtom("name", "", -1), other) else doubted
+
+
+def _tied(scope: Conditions, facts: list[Term], random: set[str], averaged: set[str]) -> set[str]:
+    """The names that a hypothesis ties to a random term, as b_{t+1}² = bₜ² + ‖gₜ‖² and ηₜ‖gₜ‖ ≤ 1 do.
+
+    To take them for fixed would say more of that term than the author does.
+    """
+    stated, varying = list(comparisons(join("and", facts))), _equated(facts, random)
+    steady = set(scope.found.wholes)  # With those that a mean or a formula of their own gives.
+    for each in (each for each in stated if each.op == "eq"):
+        leaves = {leaf.value for leaf in unaveraged(each)}
+        if any(side.op in EXPECTATIONS for side in each.args) and leaves.isdisjoint(random):
+            steady |= leaves
+        elif each.args[0].op in ("var", "call") and leaves.isdisjoint(varying):
+            steady.add(each.args[0].value)
+    sure, doubted = set(), set[str]()
+    for each in stated:
+        leaves = {leaf.value for leaf in unaveraged(each) if leaf.names}
+        moving, rest = leaves & varying, leaves - varying - steady
+        sides = [{leaf.value for leaf in unaveraged(side)} for side in each.args]
+        is_definition = any(x in unaveraged(x) and x.value in moving for x in each.args if x.op != "num")
+        if not moving or (each.op == "eq" and is_definition and all(x & varying for x in sides)):
+            continue
+        sequences = {name for name in rest if name[-1] in "_^"}
+        others = {name for name in sequences if name[:-1] not in map(spelled, ITERATES)}
+        if each.op != "eq":  # The a and b of aᵢ ≤ Xᵢ ≤ bᵢ are fixed by custom.
+            doubted |= {name for name in others & averaged if name[:-1] not in "abc"}
+        elif own := stepped(each) - varying:
+            sure |= own
+        elif len(moving) == 1:
+            doubted |= others or sequences or rest - _FIXED_BESIDE_RANDOM
+    scope.random |= sure
+    return sure or _unless_denied(scope, doubted)
 
 
 def _looks_random(scope: Conditions, name: str, is_known: Callable[[str], bool]) -> bool:

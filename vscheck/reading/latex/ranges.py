@@ -5,7 +5,7 @@ from types import MappingProxyType
 
 from vscheck.expressions.evaluate import Evaluation, NoValue, TooCoarse, precision
 from vscheck.expressions.logic import conditions, rational_value
-from vscheck.expressions.terms import BINDERS, Term, apply, join, number, variable
+from vscheck.expressions.terms import BINDERS, EXPECTATIONS, RELATIONS, Term, apply, join, number, variable
 from vscheck.reading.latex.atoms import stem
 
 LATEST_START = 8
@@ -18,6 +18,23 @@ def terms_of_sequences(term: Term, bound: frozenset[str] = frozenset()) -> Itera
     for place, argument in enumerate(term.args):
         is_inside = term.op in BINDERS and term.binds(place)
         yield from terms_of_sequences(argument, bound | {term.args[0].value} if is_inside else bound)
+
+
+def unaveraged(term: Term) -> Iterator[Term]:
+    """Its names and terms of sequences that stand outside any expectation."""
+    if term.op == "var" or (term.op == "call" and term.value.endswith(("_", "^"))):
+        yield term
+    elif term.op not in EXPECTATIONS:
+        yield from (leaf for part in term.args for leaf in unaveraged(part))
+
+
+def comparisons(formula: Term) -> Iterator[Term]:
+    """Those that it states, under whatever quantifiers and premisses."""
+    for part in formula.parts("and"):
+        if part.op in ("for_all", "implies"):
+            yield from comparisons(part.args[-1])
+        elif part.op in RELATIONS:
+            yield part
 
 
 def free_indices(formula: Term) -> list[str]:

@@ -126,6 +126,8 @@ class NameScope(ABC):
         self.unknowns: dict[Term, Term] = {}  # For each of them, one that may stand for it.
         self.written: dict[str, str] = {}  # Each uninterpreted term, as it first stands.
         self.implied: dict[Term, None] = {}  # What the notation says, such as that a norm is not negative.
+        self.mentioned: set[str] = set()  # The names of which a hypothesis says only that they are numbers.
+        self.general: list[tuple[Term, list[str]]] = []  # What is given for all points, and their names.
         self.arguments: list[dict[str, Term]] = []  # For each function that is being written out.
         self.is_hypothesis = False
         self.averaging = 0  # The number of expectations around the place that is being read.
@@ -214,9 +216,10 @@ class NameScope(ABC):
         return any(self.declares(kind, atom) for kind in self.setting.declared)
 
     def is_index(self, letter: str) -> bool:
-        is_declared = name_key(letter) in self.setting.declared["integers"]
+        is_declared = name_key(letter) in (integers := self.setting.declared["integers"])
         is_whole = spelled(letter) in self.found.wholes or spelled(letter) in self.bound
         is_elsewhere = letter in self.usage.indices and letter not in self.setting.own.weights
+        is_elsewhere &= not any(name.endswith(f"_{letter}") for name in integers)  # N_a is one whole number.
         if letter in self.setting.particular and is_elsewhere and not (is_declared or is_whole):
             return self.choose(MathAtom("name", letter, -1), f"{letter} stands for every index")
         return is_declared or is_whole or is_elsewhere or letter in self.setting.own.indices

@@ -1,14 +1,15 @@
-"""Sums that are written with dots, and integrals of polynomials."""
+"""Sums that are written with dots, and integrals of sums of powers."""
 
 import re
 from collections import defaultdict
 from fractions import Fraction
 
 from vscheck.expressions.logic import rational_value
-from vscheck.expressions.terms import ONE, ZERO, Term, join, number
+from vscheck.expressions.terms import ONE, ZERO, Term, apply, join, number
 from vscheck.reading.latex.atoms import MathAtom, Row
 from vscheck.reading.latex.showing import shown
 
+Degree = int | Fraction
 HIGHEST_DEGREE = 12
 _END = re.compile(r"[a-zA-Z]( [-+] \d+)?")
 
@@ -59,8 +60,8 @@ def as_written(term: Term) -> Term:
     return Term(term.op, tuple(args), term.value)
 
 
-def coefficients(term: Term, name: str) -> dict[int, Term] | None:
-    """For a polynomial in this name, the coefficient of each degree.
+def coefficients(term: Term, name: str) -> dict[Degree, Term] | None:
+    """For a sum of rational powers of this name, the coefficient of each.
 
     >>> from vscheck.expressions.terms import variable
     >>> coefficients(variable("t") * variable("c") + 2, "t")
@@ -69,14 +70,19 @@ def coefficients(term: Term, name: str) -> dict[int, Term] | None:
     if name not in term.names or term.op == "var":
         return {1: ONE} if name in term.names else {0: term}
     op, args = term.op, term.args
+    if op == "pow" and args[0].op == "var" and (power := rational_value(args[1])) is not None and power:
+        return {Fraction(int(power.p), int(power.q)): ONE}
     if op == "pow" and args[1].op == "num" and args[1].value in range(1, HIGHEST_DEGREE):
         op, args = "mul", args[:1] * int(args[1].value)
     elif op == "neg":
         op, args = "mul", (number(-1), *args)
     elif op == "div" and name not in args[1].names:
         op, args = "mul", (args[0], ONE / args[1])
-    parts = [coefficients(argument, name) for argument in args] if op in ("add", "mul") else [None]
-    total: dict[int, Term] = {0: ONE} if op == "mul" else {}
+    parts = [coefficients(argument, name) for argument in args] if op in ("add", "mul", "div") else [None]
+    if op == "div":
+        below = parts[1] if parts[1] and len(parts[1]) == 1 else {}
+        op, parts = "mul", [parts[0], {-degree: as_written(ONE / c) for degree, c in below.items()} or None]
+    total: dict[Degree, Term] = {0: ONE} if op == "mul" else {}
     for part in parts:
         if part is None:
             return None
@@ -92,9 +98,17 @@ def coefficients(term: Term, name: str) -> dict[int, Term] | None:
     return total
 
 
-def integral(polynomial: dict[int, Term], low: Term, high: Term) -> Term:
+def integral(powers: dict[Degree, Term], low: Term, high: Term) -> Term:
+    """It has a value only if both ends are clear of a pole at 0, and on its right."""
+
+    def primitive(x: Term, power: Degree) -> Term:
+        if power < 0:  # As 1/x, it would have a value on both sides of the pole.
+            return ONE / (x ** number(Fraction(1, 2))) ** number(-2 * power)
+        return x ** number(power) if power else apply("log", x)
+
     terms = []
-    for degree, coefficient in polynomial.items():
-        rise = high ** (degree + 1) if low == ZERO else high ** (degree + 1) - low ** (degree + 1)
-        terms.append(as_written(as_written(rise / (degree + 1)) * coefficient))
+    for degree, coefficient in powers.items():
+        top, bottom = primitive(high, degree + 1), primitive(low, degree + 1)
+        rise = top if low == ZERO and degree > -1 else top - bottom
+        terms.append(as_written(as_written(rise / number(degree + 1 or 1)) * coefficient))
     return join("add", terms)

@@ -135,6 +135,8 @@ class Usage:
             if is_offset(atom.sub) or (len(atom.sup) == 1 and atom.sup[0].is_group("()")):
                 offset = atom.sub if is_offset(atom.sub) else atom.sup[0].parts[0]
                 self.indices.update(each.text for each in offset if each.is_letter and is_offset(offset))
+            if whole_step(atom.sub) != atom.sub:
+                self.indices.add(atom.sub[0].text)
             if re.fullmatch("[ijkl],?[ijkl]", shown(atom.sub).replace(" ", "")) and is_capital(atom.text):
                 self.matrices.add(stem(atom.text))
             if shown(atom.sup) == "0":
@@ -280,6 +282,13 @@ def is_arithmetic(script: Row) -> bool:
     """Whether a script is arithmetic on letters, such as t + 1, 2k or T − t."""
     shape = "".join("a" if a.is_letter else "1" if a.text.isdigit() else a.text or "?" for a in script)
     return "a" in shape and len(shape) > 1 and bool(re.fullmatch(r"(1?a|1)([-+](1?a|1))*", shape))
+
+
+def whole_step(script: Row) -> Row:
+    """The whole step before a half one, as k is before k + 1/2. Any other script stays as it is."""
+    is_half = re.fullmatch(r"[jknst] [-+] \(?1/2\)?", shown(script))
+    one = MathAtom("number", "1", script[-1].position) if is_half else None
+    return script if one is None else script[:1] if script[1].is_sign("+") else (*script[:2], one)
 
 
 def is_offset(script: Row) -> bool:

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from vscheck.expressions.terms import BINDERS, ONE, TRUE, Term, apply, join
 from vscheck.reading.latex.conditions import Conditions
 from vscheck.reading.latex.doubts import meant_for_all
-from vscheck.reading.latex.hypotheses import universal
+from vscheck.reading.latex.hypotheses import at_the_points, universal
 from vscheck.reading.latex.noise import OneDraw, is_exact, without_noise
 from vscheck.reading.latex.past import KnownPast, as_plain, conditional_means
 from vscheck.reading.latex.randomness import random_names
@@ -77,6 +77,8 @@ class View:
         scope.implied = {
             fact: None for fact in scope.implied if not entries(fact) and not conditional_means(fact)
         }
+        others = [self.goal, *self.facts]
+        self._change(lambda fact: at_the_points(scope, fact, others), lambda same: same)
         ignored = self._with_one_index(case)
         firsts = counted_from_one(self.goal, self._parts[1:])
         past = self._past() if any(map(conditional_means, self._parts)) else None
@@ -121,8 +123,9 @@ class View:
         scope.caveats[f"not all that is given of {law} is used"] = None
         if past.is_one_step(goal, self.facts):
             self.note = f"𝔼 stands for {law}" * bool(conditional_means(goal))
-            self._change(past.given_the_past, lambda same: same)
+            self._change(lambda fact: past.given_the_past(fact, goal), lambda same: same)
             return True
+        past.open_the_past(join("and", self._parts))
         self._towers = list(past.towers(goal))
         self._change(lambda fact: past.in_total(fact, goal), past.unknowns)
         scope.conditioned.clear()
@@ -153,7 +156,8 @@ class View:
         )
         if is_at_a_step and (names := past.names()):
             self._change(lambda fact: past.fixed(fact, names), lambda goal: past.fixed(goal, names))
-            self.random |= set(past.lags)  # Their other terms stay random.
+            self.random |= set(past.lags).intersection(past.varying)  # Their other terms stay random.
+        self.random |= past.late
 
     def _draw_once(self) -> None:
         past = KnownPast(self.scope, self.goal, self.facts, self.random)
