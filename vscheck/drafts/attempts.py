@@ -90,7 +90,7 @@ def _enough(link: LinkClaim, pool: Sequence[Term]) -> list[Term]:
     for some in (*islice(few, _MOST_SUBSETS), *islice(most, _MOST_SUBSETS // 3)):
         if link.screen(chosen := [each for each in pool if each in plain or each in some]).allows(link.goal):
             return chosen
-    return [each for each in pool if free_names(each) <= names]
+    return [each for each in pool if free_names(each) <= names or each in plain]
 
 
 def _fewest(link: LinkClaim, pool: Sequence[Term]) -> list[Term]:
@@ -109,6 +109,8 @@ def _fewest(link: LinkClaim, pool: Sequence[Term]) -> list[Term]:
     if is_indexed:  # A declared sign may follow from the rest, and yet a search without it is long.
         names = free_names(join("and", [link.goal, *kept]))
         signs = [each for each in link.given if len(free_names(each)) == 1 and set(each.names) & names]
+        bounds = (x for x in pool if x.op != "eq" and link.problem.is_scalar_part(x))  # Such as μ ≤ L.
+        signs += [each for each in bounds if names.issuperset(each.names)]
         kept = [each for each in pool if each in kept or each in signs]
     return [each for each in kept if is_indexed or not _is_range(each, link) or _is_used(each, link)]
 

@@ -3,7 +3,7 @@
 The pieces are joined in one certificate, so the link's proof assumes nothing that a display merely claims.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
 from vscheck.checker import Certificate, InvalidCertificate, check_statement
@@ -14,7 +14,7 @@ from vscheck.claims.statement import Statement
 from vscheck.drafts.attempts import Decided, attempt, needed, proof
 from vscheck.drafts.needs import Suspects
 from vscheck.drafts.questions import LinkClaim, body_of, free_names
-from vscheck.expressions.terms import RELATIONS, apply, join
+from vscheck.expressions.terms import RELATIONS, Term, apply, join
 from vscheck.prover import UNITS, Decision
 from vscheck.prover.attempts import WorkBudget
 from vscheck.prover.layers import rule_out
@@ -24,7 +24,7 @@ _MOST_LEMMAS = 3
 
 
 def by_lemmas(link: LinkClaim, suspects: Suspects, effort: float) -> Decided | None:
-    """From what is left of the link term by term, or from the claims of earlier displays."""
+    """From what is left of it term by term, with its names written out, or from earlier claims."""
     known, names = [*link.given, *link.assumed], free_names(join("and", [link.goal, *link.given]))
     if link.goal.op not in RELATIONS or link.goal.op == "lesssim":
         return None
@@ -40,11 +40,34 @@ def by_lemmas(link: LinkClaim, suspects: Suspects, effort: float) -> Decided | N
         ]
         few = (lemmas and needed(link, link.bearing([*lemmas, *plain]))) or []
         used = [each for each in lemmas if each in few]
-        if 0 < len(used) <= _MOST_LEMMAS and _ruled_out(_denial(last := link.statement(few)), effort / 3):
+        if 0 < len(used) <= _MOST_LEMMAS and _ruled_out(_denial(last := link.statement(few)), effort):
             found = list(takewhile(bool, (proof(link.about(each), known, effort) for each in used)))
             if len(found) == len(used):
                 return _joined(link, [*(each.statement for each in found if each), last], effort)
-    return None
+    return _by_writing_out(link, effort)
+
+
+def _by_writing_out(link: LinkClaim, effort: float) -> Decided | None:
+    """From the link with the value of each number that a hypothesis defines, such as Δ_k = f(x_k) − f⋆."""
+    goal, used, known = link.goal, [], [*link.given, *link.assumed]
+    for fact in (each for each in link.given if body_of(each).op == "eq"):
+        (name, value), index = body_of(fact).args, fact.args[:1] * (fact.op == "for_all")
+        is_name = name.op in ("var", "call") and name.value not in free_names(value)
+        if is_name and not link.declared.is_vector(name) and not link.problem.is_scalar_part(value):
+            like = (x for x in goal.walk() if (x.op, x.value) == (name.op, name.value))
+            uses = [x for x in like if x == name or (index and name.args == index)]
+            goal = _swapped(goal, {x: value.substitute({k.value: x.args[0] for k in index}) for x in uses})
+            used += [fact] * bool(uses)
+    numbers = list(filter(link.problem.is_scalar_part, known))
+    found = used and proof(link.about(goal), [each for each in known if each not in used], effort)
+    return (
+        _joined(link, [found.statement, link.statement([goal, *used, *numbers])], effort) if found else None
+    )
+
+
+def _swapped(term: Term, new: Mapping[Term, Term]) -> Term:
+    """As `replace`, and also where a sum binds an index. A wrong guess is only not proved."""
+    return new.get(term) or Term(term.op, tuple(_swapped(each, new) for each in term.args), term.value)
 
 
 def _joined(link: LinkClaim, pieces: Sequence[Statement], effort: float) -> Decided | None:

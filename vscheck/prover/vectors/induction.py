@@ -43,9 +43,7 @@ def _attempts(bench: Workbench) -> Iterator[Certificate | None]:
     _write_out_results(bench)
     if (iteration := iteration_of(bench.problem)) is None:
         return
-    parts = subterms(bench.problem.facts[-1])
-    is_local = not any(part.op == "sum" or (part.op == "call" and not part.names) for part in parts)
-    if is_local and (found := settle(bench.problem, budget.share(0.2, 100))):
+    if is_local(bench.problem) and (found := settle(bench.problem, budget.share(0.2, 100))):
         yield bench.reduction.closed(found)
     if _by_jensen(bench, iteration):
         iteration = iteration_of(bench.problem) or iteration
@@ -55,6 +53,12 @@ def _attempts(bench: Workbench) -> Iterator[Certificate | None]:
     problem = bench.problem.with_integers(iteration.t.value)
     each = [replace(iteration, problem=problem, start=start) for start in starts]
     yield from (found and bench.reduction.closed(found) for found in _inductions(each, budget))
+
+
+def is_local(problem: Problem) -> bool:
+    """Whether the last fact may be about one step: it has no sum, and no term such as x(0)."""
+    parts = problem.facts[-1].walk()
+    return not any(part.op == "sum" or (part.op == "call" and not part.names) for part in parts)
 
 
 def _is_reached(start: int, iteration: Iteration, budget: WorkBudget) -> bool:

@@ -8,7 +8,7 @@ from vscheck.checker.certificate import Certificate
 from vscheck.checker.problem import Problem
 from vscheck.checker.sequences.tails import SequenceTail, Values, is_endless
 from vscheck.checker.witnesses import specialised
-from vscheck.expressions.terms import ZERO, call, number
+from vscheck.expressions.terms import ZERO, Term, call, number
 from vscheck.prover.attempts import WorkBudget
 from vscheck.prover.layers import Rest
 from vscheck.prover.sequences.laws import Laws, certified
@@ -32,9 +32,18 @@ def at_rest(problem: Problem, budget: WorkBudget, rest: Rest) -> Certificate | N
         is_bounded = any(fact not in laws.stated for fact in endless)
         return first_of(_attempts(laws, budget.share(0.4), rest)) if is_tied and is_bounded else None
     # A recurrence alone goes on by itself.
-    if not any(fact not in laws.stated and _moving(laws).intersection(fact.functions) for fact in endless):
+    bounds = (fact for fact in endless if fact not in laws.stated and not _is_on_noise(fact, laws))
+    if not any(_moving(laws).intersection(fact.functions) for fact in bounds):
         return None
     return first_of(_attempts(laws, budget, rest))
+
+
+def _is_on_noise(fact: Term, laws: Laws) -> bool:
+    """Whether its sequences occur only as g(t) − v(t), where another fact makes the two equal."""
+    k, _, body = fact.args
+    pairs = ((call(name, k), tail.value.replace({laws.k: k})) for name, tail in laws.tails.items())
+    gaps = {gap: ZERO for term, value in pairs for gap in (term - value, value - term)}
+    return not any(is_term(part, laws.problem) for part in body.replace(gaps).walk())
 
 
 def _moving(laws: Laws) -> set[Any]:

@@ -14,8 +14,8 @@ from vscheck.prover.attempts import WorkBudget, is_valid
 from vscheck.prover.expectations.proofs import by_expectations
 from vscheck.prover.layers import Rest
 from vscheck.prover.vectors.direct import first_of, settle
-from vscheck.prover.vectors.induction import by_potential
-from vscheck.prover.vectors.instances import instantiate, sequence_terms, unfold_sums
+from vscheck.prover.vectors.induction import by_potential, is_local
+from vscheck.prover.vectors.instances import instantiate, patterns, sequence_terms, unfold_sums
 from vscheck.prover.vectors.iteration import iteration_of
 from vscheck.prover.vectors.workbench import Workbench, is_square_norm, subterms
 
@@ -34,7 +34,12 @@ def _attempts(bench: Workbench, rest: Rest) -> Iterator[Certificate | None]:
     plain = _without_chance(problem)
     if _erased(problem.facts[-1]) not in plain.facts[-1:] or all(f.op != "for_all" for f in plain.facts):
         return
-    model = by_potential(plain, budget, rest) if (iteration := iteration_of(plain)) else None
+    iteration, rules = iteration_of(plain), (fact for fact in plain.facts if fact.op == "for_all")
+    if iteration and not any(is_defined for rule in rules for *_, is_defined in patterns(rule, plain)):
+        return  # A recurrence for the means alone is one of numbers.
+    if iteration and is_local(plain) and (found := _closed(Workbench(problem, budget.share(0.5, 1000)))):
+        yield bench.reduction.closed(found)
+    model = by_potential(plain, budget, rest) if iteration else None
     if iteration and model is None:
         return
     inductions = [step.hints for step in model.walk() if step.rule == "induction"] if model else []

@@ -223,11 +223,11 @@ class KnownPast:
             if not each.functions or set(each.names) <= {*mean.names, *goal.names}:
                 yield apply("eq", apply("E", apply("dot" if is_vector(mean) else "mul", noise, each)), 0)
 
-    def towers(self, goal: Term) -> Iterator[Term]:
-        """What the tower rule says of the goal's expectations that have conditional ones inside."""
-        for mean in (part for part in goal.walk() if part.op == "E" and part.value is None):
-            if (plain := self.unconditioned(mean)) != mean:
-                yield self.unknowns(apply("eq", mean, plain))
+    def flattened(self, term: Term) -> Term:
+        """With 𝔼[X] in place of 𝔼[𝔼_t X]."""
+        if term.op == "E" and term.value is None:
+            return self.unconditioned(term)
+        return Term(term.op, tuple(map(self.flattened, term.args)), term.value) if term.args else term
 
     def unknowns(self, term: Term) -> Term:
         """With its unknown in place of each conditional expectation."""

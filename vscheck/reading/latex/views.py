@@ -49,7 +49,6 @@ class View:
         self.caveats: list[str] = []
         self.cases: list[Case] = []
         self.note = ""
-        self._towers: list[Term] = []
 
     @property
     def goal(self) -> Term:
@@ -126,8 +125,9 @@ class View:
             self._change(lambda fact: past.given_the_past(fact, goal), lambda same: same)
             return True
         past.open_the_past(join("and", self._parts))
-        self._towers = list(past.towers(goal))
-        self._change(lambda fact: past.in_total(fact, goal), past.unknowns)
+        flat = past.flattened(goal)
+        self.note = f"the tower rule has taken {law} out of 𝔼" * (flat != goal)
+        self._change(lambda fact: past.in_total(fact, flat), lambda _: past.unknowns(flat))
         scope.conditioned.clear()
         return False
 
@@ -184,7 +184,11 @@ class View:
         ]
         present = {name for term in (goal, *facts) for name in (*term.names, *term.functions, *term.sets)}
         assumed += [fact for fact in scope.implied if present.issuperset((*fact.names, *fact.functions))]
-        assumed += self._towers
+        curved, smooth = (
+            [x for x in parts if x.op == op and len(x.args) == 1] for op in ("strongly_convex", "smooth")
+        )
+        pairs = () if scope.is_typed else product(curved, smooth)
+        assumed += [apply("le", low.args[0], high.args[0]) for low, high in pairs if low.value == high.value]
         weaker = {apply("ge", fact.args[0], 0) for fact in assumed if fact.op == "ge" and fact.args[1] == ONE}
         return [fact for fact in dict.fromkeys(assumed) if fact not in parts and fact not in weaker]
 
