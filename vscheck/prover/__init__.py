@@ -54,8 +54,12 @@ STEP_UNITS = 3000
 _REJECTED = "A method's certificate was rejected"
 
 
-def decide(statement: Statement, *, confirm: bool = False, effort: float = 1) -> Decision:
+def decide(
+    statement: Statement, *, confirm: bool = False, effort: float = 1, to_refute: bool = False
+) -> Decision:
     """The verdict on a statement. With `confirm`, cvc5 re-checks each obligation of the proof.
+
+    `to_refute` spends all the work on a counterexample, where a proof would be of no use.
 
     >>> print(decide(Statement.of("log(x) <= x - 1", given=["x > 0"])).verdict)
     proved
@@ -67,7 +71,7 @@ def decide(statement: Statement, *, confirm: bool = False, effort: float = 1) ->
         if has_orders(statement):
             decision = _checked(statement, propose_with_orders(Orders(statement), budget))
         else:
-            decision = _checked(statement, propose_inequality(statement, budget))
+            decision = _checked(statement, propose_inequality(statement, budget, to_refute))
     except InvalidCertificate as error:
         decision = Decision(Verdict.UNDECIDED, f"{_REJECTED}: {error}.")
     finally:

@@ -11,7 +11,7 @@ from vscheck.expressions.terms import ONE, Term
 from vscheck.prover.answers import next_steps
 from vscheck.prover.answers.clashes import narrowed
 from vscheck.prover.attempts import Resolution, Solution, WorkBudget
-from vscheck.prover.layers import Witness, resolve, sides_at, solve_scalar
+from vscheck.prover.layers import Witness, resolve, satisfy, sides_at, solve_scalar
 from vscheck.prover.reasons import spell, why_proved, why_refuted, why_undefined
 from vscheck.prover.search.crossing import crossing, place_of, with_equations
 from vscheck.prover.search.solutions import SolutionSearch
@@ -36,12 +36,12 @@ class Proposal:
         return self.certificate is not None and self.certificate.rule == "proved"
 
 
-def propose_inequality(statement: Implication, budget: WorkBudget) -> Proposal:
+def propose_inequality(statement: Implication, budget: WorkBudget, to_refute: bool = False) -> Proposal:
     """A proposal for the statement."""
     defined = _show_defined(statement, budget)
     if isinstance(defined, Proposal):
         return defined
-    return replace(_for_claim(statement, defined, budget), defined=defined)
+    return replace(_for_claim(statement, defined, budget, to_refute), defined=defined)
 
 
 def _show_defined(statement: Implication, budget: WorkBudget) -> Proposal | Certificate | str:
@@ -72,7 +72,9 @@ def _show_defined(statement: Implication, budget: WorkBudget) -> Proposal | Cert
     return doubt or Certificate("defined", by=tuple(steps))
 
 
-def _for_claim(statement: Implication, defined: Certificate | str, budget: WorkBudget) -> Proposal:
+def _for_claim(
+    statement: Implication, defined: Certificate | str, budget: WorkBudget, to_refute: bool
+) -> Proposal:
     allowed = region(statement)
     if allowed.is_scalar:
         found, example = _solve_or_locate(allowed, budget) if allowed.facts else ({}, None)
@@ -93,9 +95,10 @@ def _for_claim(statement: Implication, defined: Certificate | str, budget: WorkB
     links = link_problems(statement)
     for index, (link, problem) in enumerate(links, 1):
         share = budget.share(1 if index == len(links) else 0.6)
-        found, witness = (
-            (solve_scalar(problem, share), None) if is_scalar(statement) else _resolve(problem, share, 1)
-        )
+        if is_scalar(statement):
+            found, witness = solve_scalar(problem, share), None
+        else:
+            found, witness = (None, satisfy(problem, share)) if to_refute else _resolve(problem, share, 1)
         if witness:
             subject = "The claim" if len(links) == 1 else f"Link {index} of {len(links)}, {link},"
             reason = f"{subject} is false{_place(problem, witness)}."

@@ -106,6 +106,10 @@ class Finisher:
 
     def _finish(self, problem: Problem, budget: WorkBudget) -> Certificate | None:
         if has_other_layers(problem):
+            # Powers mostly come from a recurrence, which may be one of numbers such as E‖x(t)‖².
+            opaque = _named(problem, powers=True) if closing.whole_powers(problem) else None
+            if opaque and opaque.problem.facts and (found := _by_algebra(opaque.problem, budget)):
+                return opaque.closed(found)
             return self._by_rest(problem, budget.share(0.7))
         named = _named(problem)
         if not named.problem.facts or self._solved.get(named.problem):

@@ -30,6 +30,8 @@ def by_mean_potential(problem: Problem, budget: WorkBudget, rest: Rest) -> Certi
 
 def _attempts(bench: Workbench, rest: Rest) -> Iterator[Certificate | None]:
     bench.then("tidy")
+    if bench.problem.facts[-1].op == "exists":
+        bench.then("instance", (len(bench.problem.facts) - 1, bench.problem.fresh("T")))
     problem, budget = bench.problem, bench.budget
     plain = _without_chance(problem)
     if _erased(problem.facts[-1]) not in plain.facts[-1:] or all(f.op != "for_all" for f in plain.facts):
