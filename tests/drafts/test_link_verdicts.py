@@ -2,6 +2,7 @@
 
 import pytest
 
+from vscheck import check
 from vscheck.checker import InvalidCertificate
 from vscheck.checker.problem import Problem
 from vscheck.checker.rules import premises
@@ -405,3 +406,38 @@ def test_what_the_prose_calls_random_is_not_taken_as_fixed(checked, given, words
     declared = f"% vscheck: random = ['g']\n% vscheck: integers = ['t']\n% vscheck: given = ['{given}']\n"
     assert standings(checked(f"{declared}\\[ {body} \\]")) == ["proved"]
     assert standings(checked(f"{declared}{words} Then \\[ {body} \\]")) in (["conditional"], ["open"])
+
+
+def test_a_hypothesis_for_all_points_proves_and_never_blames(checked):
+    report = checked(r"""
+% vscheck: vectors = ['x', 'y']
+% vscheck: functions = ['f']
+% vscheck: given = ['f(x) \ge m \quad \forall x', '\Delta_k = f(y_k) - m']
+\[ \Delta_{k+1} \ge 0 \]
+\[ \Delta_{k+1} \ge 1 \]
+""")
+    assert [each.verdict for each in report.claims] == ["proved", "undecided"]
+
+
+def test_a_mean_at_each_fixed_point_is_not_one_at_a_random_point(checked):
+    report = checked(r"""
+% vscheck: vectors = ['x', 'y', 'g']
+% vscheck: functions = ['f']
+% vscheck: random = ['g', 'y']
+% vscheck: given = ['\E \langle g, \nabla f(x) \rangle = 0 \quad \forall x']
+\[ \E \langle g, \nabla f(y) \rangle = 0 \]
+""")
+    assert report.claims[0].verdict == "undecided"
+
+
+def test_a_number_is_declared_by_its_being_real(checked):
+    assert (
+        checked(r"% vscheck: given = ['c \in \mathbb{R}']" + "\n\\[ c^2 \\ge c \\]").claims[0].verdict
+        == "refuted"
+    )
+
+
+def test_a_link_is_chosen_as_the_terminal_shows_it(checked, tmp_path):
+    checked("\\[ a \\le a + 1 \\]\n\\[ b \\le b + 1 \\]")
+    chosen = check(tmp_path / "paper.tex", f"{tmp_path / 'paper.tex'}:2", jobs=1)
+    assert [each.id for each in chosen.claims] == ["paper.tex:2"]

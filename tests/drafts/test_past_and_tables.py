@@ -2,6 +2,8 @@
 
 import pytest
 
+from vscheck.claims.latex import read_link
+from vscheck.prover import decide
 from vscheck.runner.replay import replay
 
 SGD = r"""
@@ -47,6 +49,44 @@ def test_a_step_given_the_past(checked, link, verdict):
 )
 def test_the_tower_rule_goes_no_further_than_it_holds(checked, mean, link):
     assert only(checked(SGD.replace("MEAN", mean) + rf"\[ {link} \]")).verdict != "proved"
+
+
+@pytest.mark.parametrize(
+    ("given", "link"),
+    [
+        # The step of AdaGrad depends on the draw, however its recurrence is written.
+        (r"b_{t+1}^2 = b_t^2 + g_t^2, \E_t g_t = v_t", r"\E_t[g_t b_{t+1}] = v_t b_{t+1}"),
+        (r"\eta_t |g_t| \le 1, \E_t g_t = v_t", r"\E_t[\eta_t g_t] = \eta_t v_t"),
+        (r"x_{t+1} - x_t = -g_t, \E g_t = 0", r"\E[g_t^2] = 0"),
+        (r"x_{t+1} = x_t - g_t, \E_t g_t = v_t", r"\E_t[g_t v_{t+1}] = v_t v_{t+1}"),
+        (r"\E_t g_t = v_t", r"\E[g_t x_{t+1}] = \E[v_t x_{t+1}]"),
+        (r"x_t = x_{t-1} - g_{t-1}, \E_{i_t} g_{t-1} = 0", r"\E_{i_t}[g_{t-1}^2] = 0"),
+        (r"\E[g \mid Y] = Y", r"\E[g] = Y"),
+        (r"\E[g^2 \mid A] = 0", "g^2 = 0"),
+    ],
+)
+def test_what_may_depend_on_the_draw_is_not_taken_for_known(given, link):
+    reading = read_link(link, [given], {"random": ["g"], "integers": ["t"]})[0]
+    assert decide(reading.statement, effort=0.03).verdict not in ("proved", "vacuous")
+
+
+@pytest.mark.parametrize(
+    ("declared", "body"),
+    [
+        (
+            "random = ['X', 'H']\n% vscheck: given = ['\\E_t X_t = 0', '\\E_t[H_t^2 X_t^2] \\le 1']",
+            r"Here $H_t$ is known at time $t$. \[ \E_t[H_t X_t] = 0 \]",
+        ),
+        (r"given = ['p_i \ge 0', '\sum_{i=1}^N p_i = 1']", r"\[ p_i \le 1 \]"),
+        (
+            "integers = ['t', 'i']\n% vscheck: given = ['p_t(i) \\ge 0']",
+            r"Suppose that $p_t \in \Delta_N$. \[ p_t(i) \le 1 \]",
+        ),
+        (r"given = ['\Delta_i = \mu_1 - \mu_i', '\Delta_i > 0', '\mu_2 \ge 0']", r"\[ \mu_2 < \mu_1 \]"),
+    ],
+)
+def test_a_counterexample_is_one_that_the_author_would_accept(checked, declared, body):
+    assert checked(f"% vscheck: {declared}\n{body}").ok
 
 
 def test_a_counterexample_names_its_case(checked):

@@ -127,7 +127,7 @@ def test_hypotheses(latex, plain):
         (r"1 + a^2 + \dots + a^n \ge 0", "dots"),
         (r"1 - \frac12 + \dots + \frac1n \ge 0", "dots"),
         (r"2 + 4 + \dots + 2n \ge 0", "dots"),
-        (r"\int_0^1 e^t dt \ge 0", "polynomials"),
+        (r"\int_0^1 e^t dt \ge 0", "sums of powers"),
         (r"\sum_{k=1}^\infty 2^{-k} = 1", "finite"),
         (r"\sum_k a_k \ge 0", "ends"),
         (r"\sum_{t=1}^T a_t - a_{t+1} \le a_1", "outside"),

@@ -1,10 +1,12 @@
 """Formulas of a document, whose sorts are inferred and which may have several readings."""
 
 import random
+from fractions import Fraction
 
 import pytest
+from scipy.integrate import quad
 
-from vscheck import InputError
+from vscheck import InputError, prove
 from vscheck.claims.latex import read_link
 from vscheck.claims.statement import Statement
 from vscheck.claims.typeset import typeset
@@ -232,3 +234,37 @@ def test_any_jumble_is_read_or_refused():
 def test_a_term_that_is_not_interpreted_is_shown_as_written():
     goal = read(r"\sum_{t=1}^T D(u, x_{t+1}) \le 2\max_{x \in C} f(x)")[0].statement.goal
     assert "D(u, xₜ₊₁)" in typeset(goal).text and "(max_{x∈C}f(x))" in typeset(goal).text
+
+
+@pytest.mark.parametrize("power", ["1/2", "-1/2", "-1", "-2", "-3/2", "3"])
+def test_the_integral_of_a_power_is_that_of_quadrature(power):
+    area = quad(lambda x: 3 * x ** float(Fraction(power)) + 1 / x, 2, 5)[0]
+    integral = rf"\int_2^5 (3x^{{{power}}} + \frac{{1}}{{x}}) \, dx"
+    assert prove(rf"{area - 1e-6:.8f} \le {integral} \le {area + 1e-6:.8f}")
+
+
+def test_an_integral_across_a_pole_has_no_value():
+    assert prove(r"\int_{-1}^1 \frac{dx}{x^2} \le 0").verdict == "undefined"
+
+
+def test_half_steps_are_a_sequence_of_their_own():
+    given = ["x_{k+1/2} = x_k + 1", "x_{k+1} = x_{k+1/2} + 1"]
+    verdicts = (
+        decide(read(goal, given=given)[0].statement, effort=0.1).verdict
+        for goal in (r"x_{k+\frac12} = x_{k-1/2} + 2", "x_{k+1/2} = x_k")
+    )
+    assert list(verdicts) == ["proved", "refuted"]
+
+
+def test_a_covariance_is_written_out():
+    assert goals(r"\operatorname{Cov}(X, Y) = 0") == ["E[X*Y] - E[X]*E[Y] == 0"]
+
+
+def test_a_typed_recurrence_that_would_pin_a_random_term_is_refused():
+    with pytest.raises(InputError, match="ties the random"):
+        prove(
+            "E[g(1)^2] == g(1)^2",
+            ["for_all(t, b(t + 1)^2 == b(t)^2 + g(t)^2)"],
+            functions=["b"],
+            random=["g"],
+        )

@@ -195,9 +195,10 @@ def _failures(suspects: list[Suspects], effort: float) -> tuple[list[Decided], s
     """
     found, notes = list[Decided](), []
     for each in suspects:
-        tried = ((case.link, attempt(case.link, case.to_meet, effort)) for case in _likeliest(each))
         # That a special case holds, or cannot be met, says nothing of the link.
-        telling = (x for x in tried if each.link.cases is None or x[1].decision.verdict is Verdict.REFUTED)
+        is_special = each.link.cases is not None
+        tried = ((x.link, attempt(x.link, x.to_meet, effort, to_refute=is_special)) for x in _likeliest(each))
+        telling = (x for x in tried if not is_special or x[1].decision.verdict is Verdict.REFUTED)
         if (first := next(telling, None)) is None:
             break
         found.append(first[1])

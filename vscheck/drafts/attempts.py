@@ -30,16 +30,16 @@ class Decided(NamedTuple):
         return [each for each in self.statement.hypotheses if each not in self.stated]
 
 
-def attempt(link: LinkClaim, hypotheses: Sequence[Term], effort: float) -> Decided:
+def attempt(link: LinkClaim, hypotheses: Sequence[Term], effort: float, to_refute: bool = False) -> Decided:
     """The verdict on the link under these hypotheses."""
     statement = link.statement(hypotheses)
     stated = tuple(each for each in statement.hypotheses if each in (*hypotheses, *link.given, *link.assumed))
-    return Decided(statement, _decide(statement, effort), stated)
+    return Decided(statement, _decide(statement, effort, to_refute), stated)
 
 
 @lru_cache(maxsize=1 << 8)
-def _decide(statement: Statement, effort: float) -> Decision:
-    return decide(statement, effort=effort)
+def _decide(statement: Statement, effort: float, to_refute: bool) -> Decision:
+    return decide(statement, effort=effort, to_refute=to_refute)
 
 
 def clash(link: LinkClaim, known: Sequence[Term], added: Sequence[Term], effort: float) -> bool:

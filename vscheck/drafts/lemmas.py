@@ -14,7 +14,8 @@ from vscheck.claims.statement import Statement
 from vscheck.drafts.attempts import Decided, attempt, needed, proof
 from vscheck.drafts.needs import Suspects
 from vscheck.drafts.questions import LinkClaim, body_of, free_names
-from vscheck.expressions.terms import RELATIONS, Term, apply, join
+from vscheck.drafts.readings import means
+from vscheck.expressions.terms import CLASSES, RELATIONS, Term, apply, join
 from vscheck.prover import UNITS, Decision
 from vscheck.prover.attempts import WorkBudget
 from vscheck.prover.layers import rule_out
@@ -32,19 +33,27 @@ def by_lemmas(link: LinkClaim, suspects: Suspects, effort: float) -> Decided | N
     claims = [formula for formula, each in suspects.sources.items() if not each.is_taken]
     # The lemmas take the place of the update rules.
     plain = [each for each in known if each.op != "for_all" or body_of(each).op != "eq"]
+    constants = [each for each in known if link.problem.is_scalar_part(each) or each.op in CLASSES]
     for guesses in ([core] if core and core.op == "for_all" else [], claims):
         lemmas = [
             each
             for each in guesses
             if body_of(each) != link.goal and free_names(each) <= names and screen.allows(each) is not False
         ]
-        few = (lemmas and needed(link, link.bearing([*lemmas, *plain]))) or []
-        used = [each for each in lemmas if each in few]
-        if 0 < len(used) <= _MOST_LEMMAS and _ruled_out(_denial(last := link.statement(few)), effort):
-            found = list(takewhile(bool, (proof(link.about(each), known, effort) for each in used)))
-            if len(found) == len(used):
-                return _joined(link, [*(each.statement for each in found if each), last], effort)
+        # Floats have no instance of a recurrence of means. It needs only what is known of the constants.
+        steps = [[*constants, each] for each in lemmas if _is_step_of_means(each, link)]
+        for few in [*steps[:1], (lemmas and needed(link, link.bearing([*lemmas, *plain]))) or []]:
+            used = [each for each in lemmas if each in few]
+            if 0 < len(used) <= _MOST_LEMMAS and _ruled_out(_denial(last := link.statement(few)), effort):
+                found = list(takewhile(bool, (proof(link.about(each), known, effort) for each in used)))
+                if len(found) == len(used):
+                    return _joined(link, [*(each.statement for each in found if each), last], effort)
     return _by_writing_out(link, effort)
+
+
+def _is_step_of_means(lemma: Term, link: LinkClaim) -> bool:
+    is_step = lemma.op == "for_all" and len(set(means(lemma))) > 1
+    return is_step and bool(means(link.goal)) and set(lemma.functions) <= set(link.goal.functions)
 
 
 def _by_writing_out(link: LinkClaim, effort: float) -> Decided | None:

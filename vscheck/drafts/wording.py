@@ -131,15 +131,20 @@ def _open(link: DraftLink, answer: LinkAnswer) -> Iterator[str]:
     elif found and found.decision.verdict is Verdict.VACUOUS:
         yield "Its terms have no values, or its side conditions cannot be met."
     elif found and link.is_partial:
-        yield found.decision.reason.replace("The claim", "As far as it and its hypotheses were read, it", 1)
+        yield _failure(found).replace("The claim", "As far as it and its hypotheses were read, it", 1)
     elif found:
-        yield f"It needs more than is declared. {found.decision.reason.replace('The claim', 'Alone, it', 1)}"
+        yield f"It needs more than is declared. {_failure(found).replace('The claim', 'Alone, it', 1)}"
     else:
         yield "No proof and no counterexample was found."
     if answer.is_unmet:
         yield "Nor was an example of the declarations. Each with a free index must hold at every step."
     if answer.residual is not None:
         yield f"The step seems to turn on {typeset(answer.residual).text}."
+
+
+def _failure(found: Decided) -> str:
+    """A link that is not blamed lists no witness."""
+    return found.decision.reason.replace(" at the witness", " in some cases")
 
 
 def _under(needs: Needs) -> str:

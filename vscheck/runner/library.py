@@ -8,7 +8,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -221,7 +221,8 @@ def select(targets: Sequence[str | Path | Claim]) -> list[Selection]:
         libraries["(python)"] = Library(by_id(objects))
 
     def picked(pattern: str, name: str) -> list[str]:
-        return matching_in(name, pattern, libraries[name].ids)
+        spellings = (matching_in(name, each, libraries[name].ids) for each in _as_ids(pattern, paths))
+        return next(filter(None, spellings), [])
 
     for pattern in patterns:
         if not any(picked(pattern, name) for name in libraries):
@@ -237,6 +238,15 @@ def select(targets: Sequence[str | Path | Claim]) -> list[Selection]:
         Selection(library, name, [id for id in library.ids if id in wanted[name]])
         for name, library in libraries.items()
     ]
+
+
+def _as_ids(pattern: str, paths: Sequence[Path]) -> Iterator[str]:
+    """The terminal shows where a link is from the working folder, and its id does from the document's."""
+    yield pattern
+    file, _, line = pattern.rpartition(":")
+    for path in paths if file else ():
+        if (place := Path(file).resolve()).is_relative_to(path.parent):
+            yield f"{place.relative_to(path.parent).as_posix()}:{line}"
 
 
 def _name(path: Path, paths: Sequence[Path]) -> str:
