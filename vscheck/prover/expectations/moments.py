@@ -114,12 +114,14 @@ class Moments:
     def _vector_mean(self, term: Term) -> Term:
         if not self.varies(term):
             return term if integrand(term) == term else term * ONE
+        if term.op not in ("add", "neg", "mul", "div"):
+            return apply("E", term)
         numbers = [part for part in term.args if not self.is_vector(part)]
         vectors = [part for part in term.args if part not in numbers]
         if term.op in ("mul", "div") and not self.varies(vectors[0]):
             factor = join("mul", numbers) if term.op == "mul" else ONE / numbers[0]
             return vectors[0] * self.mean(factor)
-        if term.op not in ("add", "neg", "mul", "div") or any(map(self.varies, numbers)):
+        if any(map(self.varies, numbers)):
             return apply("E", term)
         means = list(map(self._vector_mean, vectors))
         return Term(term.op, (*numbers, *means) if term.op == "mul" else (*means, *numbers))

@@ -85,7 +85,9 @@ def _ascend(
         "options": {"maxiter": 40, "ftol": 1e-10},
     }
     with np.errstate(all="ignore"):
-        point = minimize(x0=start, method="SLSQP", **settings).x
+        # SLSQP cannot take more equations than unknowns, and SciPy may then write past its workspace.
+        is_overdetermined = len(values(start.tobytes())) - bounds > len(start)
+        point = start if is_overdetermined else minimize(x0=start, method="SLSQP", **settings).x
         found = values(point.tobytes())
     is_feasible = (found[1:bounds] > -1e-6).all() and (abs(found[bounds:]) < 1e-6).all()
     return point, float(found[0]) if is_feasible else -np.inf
