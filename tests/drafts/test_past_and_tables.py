@@ -61,12 +61,20 @@ def test_the_tower_rule_goes_no_further_than_it_holds(checked, mean, link):
         (r"x_{t+1} = x_t - g_t, \E_t g_t = v_t", r"\E_t[g_t v_{t+1}] = v_t v_{t+1}"),
         (r"\E_t g_t = v_t", r"\E[g_t x_{t+1}] = \E[v_t x_{t+1}]"),
         (r"x_t = x_{t-1} - g_{t-1}, \E_{i_t} g_{t-1} = 0", r"\E_{i_t}[g_{t-1}^2] = 0"),
+        (r"c_t |g_t| \le 1, \E_t g_t = v_t", r"\E_t[c_t g_t] = c_t v_t"),
+        (r"y_t + g_t = x_t, \E_t g_t = v_t", r"\E_t[g_t y_t] = v_t y_t"),
+        (r"x_{t+1} = x_t - g_t, \E_t g_t = v_t", r"\E[g_t \bar x_T] = \E[v_t \bar x_T]"),
+        (r"x_{t+1} = x_t - g_t, \E_t g_t = v_t", r"\E_t[g_t x_{t+1/2}] = v_t x_{t+1/2}"),
+        (r"\E_t[g_t(i)] = v_t(i)", r"\E_t[g_{t+1}(i)] = v_{t+1}(i)"),
+        (r"Q_{t+1}(i) = Q_t(i) + g_t, \E g_t = 0", r"\E[Q_{t+1}(i)] = Q_t(i)"),
+        (r"\E[g \mid \mathcal F] = M", r"\E[g] = M"),
+        (r"\E[g \mid \mathcal F] \le Y", r"\E[g] \le Y"),
         (r"\E[g \mid Y] = Y", r"\E[g] = Y"),
         (r"\E[g^2 \mid A] = 0", "g^2 = 0"),
     ],
 )
 def test_what_may_depend_on_the_draw_is_not_taken_for_known(given, link):
-    reading = read_link(link, [given], {"random": ["g"], "integers": ["t"]})[0]
+    reading = read_link(link, [given], {"random": ["g"], "integers": ["t", "i"]})[0]
     assert decide(reading.statement, effort=0.03).verdict not in ("proved", "vacuous")
 
 

@@ -268,3 +268,35 @@ def test_a_typed_recurrence_that_would_pin_a_random_term_is_refused():
             functions=["b"],
             random=["g"],
         )
+
+
+@pytest.mark.parametrize(
+    ("formula", "given"),
+    [
+        (r"f(x^+) \le f(y)", [r"f(x^+) < f(x) \quad \forall x"]),
+        (
+            r"f(y) \le f(x) + g^\top (y - x)",
+            [r"g = \nabla f(x)", r"f(y) \ge f(x) + g^\top (y - x) \; \forall x, y"],
+        ),
+        (r"f(y) \le 1", [r"\forall x, \|x\| \le 1, f(x) \le 1"]),
+        (r"f(y) = 0", [r"(\forall x: f(y) \le f(x)) \implies f(y) = 0", r"f(y) \le f(x)"]),
+    ],
+)
+def test_for_all_points_says_no_more_than_it_does(formula, given):
+    reading = read(formula, given=given, vectors=["x", "y", "g"], functions=["f"])[0]
+    assert decide(reading.statement, effort=0.03).verdict not in ("proved", "vacuous")
+
+
+def test_a_step_size_starts_where_its_sum_has_a_term():
+    reading = read(r"\eta_1 \le -1", given=["a_t > 0", r"\eta_t = 1/\sqrt{\sum_{s=1}^t a_s}"])[0]
+    assert decide(reading.statement, effort=0.3).verdict == "refuted"
+
+
+def test_the_first_half_step_is_one_of_its_sequence():
+    assert decide(read(r"a_{1/2} \le 1", given=[r"a_{k+1/2} \le 1"])[0].statement).verdict == "proved"
+
+
+def test_the_mean_of_a_sum_of_random_vectors_is_no_error():
+    given = [r"\bar x = \frac1T \sum_{s=1}^T x_s", r"\E \|x_t\|^2 \le 1"]
+    reading = read(r"\E[g^\top \bar x] = 0", given=given, vectors=["x", "g"], random=["x", "g"])[0]
+    assert decide(reading.statement, effort=0.3).verdict != "proved"

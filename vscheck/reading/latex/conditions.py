@@ -263,10 +263,11 @@ class Conditions(Calculations):
                 if self.is_typed:
                     raise NotRead("in a hypothesis, “for all” is read only over an index", extent[0].position)
                 self.caveats[reason] = None
-            elif self.depth > 1:
+            if self.depth > 1:
                 raise NotRead("inside a formula, “for all” is read only over an index", extent[0].position)
             term = self.formula(body) if guard == TRUE else apply("implies", guard, self.formula(body))
-            self.general += [(term, list(map(self.label, names)))] * self.is_hypothesis
+            is_single = len(list(filter(None, split(body, *_PARTING)))) == 1  # Or the first may be a guard.
+            self.general += [(term, list(map(self.label, names)))] * (self.is_hypothesis and is_single)
             return term
         indices = [spelled(atom.text) for atom in names]
         with self.binding(*indices):

@@ -6,10 +6,16 @@ from functools import partial
 from itertools import product
 
 from vscheck.expressions.terms import BINDERS, EXPECTATIONS, Term, apply, join, variable
-from vscheck.reading.latex.atoms import Row, atoms_in
+from vscheck.reading.latex.atoms import Row, atoms_in, stem
 from vscheck.reading.latex.conditions import Conditions
 from vscheck.reading.latex.past import conditional_means
-from vscheck.reading.latex.ranges import first_value, free_indices, is_about_one_term, is_bound_on
+from vscheck.reading.latex.ranges import (
+    comparisons,
+    first_value,
+    free_indices,
+    is_about_one_term,
+    is_bound_on,
+)
 from vscheck.reading.latex.showing import shown
 from vscheck.reading.latex.usage import Usage
 
@@ -81,6 +87,12 @@ def at_the_points(scope: Conditions, fact: Term, others: Sequence[Term]) -> Term
             or any(map(partial(scope.hides, formula), names))
         ):
             continue
+        if any(
+            _depends(name, names, [x for x in others if x != fact])
+            for name in formula.names
+            if name not in names
+        ):
+            continue
         uses = (
             x for x in join("and", list(others)).walk() if x.op in ("call", "grad") and x.value in functions
         )
@@ -88,6 +100,13 @@ def at_the_points(scope: Conditions, fact: Term, others: Sequence[Term]) -> Term
         choices = ([x for x in points if scope.is_vector(x) == scope.is_vector(variable(n))] for n in names)
         parts += (formula.substitute(dict(zip(names, each, strict=True))) for each in product(*choices))
     return join("and", list(dict.fromkeys(parts))) if scope.general else fact
+
+
+def _depends(name: str, points: Sequence[str], others: Sequence[Term]) -> bool:
+    """Whether it may change with one of the points, as x⁺ does with x, and the g of g = ∇f(x)."""
+    is_kin = "⋆" not in name and "_" not in name and stem(name) in map(stem, points)
+    equations = (each for each in comparisons(join("and", list(others[1:]))) if each.op == "eq")
+    return is_kin or any(name in each.names and not set(points).isdisjoint(each.names) for each in equations)
 
 
 def particular_indices(hypotheses: Sequence[Row], own: Usage) -> frozenset[str]:

@@ -27,6 +27,7 @@ _COUNTERS = frozenset("ijklmnstKMNTτ")  # As the subscript of a sequence, these
 _POINTS = frozenset("uvwxyzθ")  # As the argument of a function, these are likely to be vectors.
 _CONSTANTS = frozenset("BCDGKLMNRT")
 _FUNCTIONS = frozenset("fghℓφψσΦΨ")
+_HALF = f"{{{HOLE}+1/2}}_"
 _DEEPEST_FORMULA = 2
 _ONE_INDEX = "a sequence has one index"
 
@@ -67,7 +68,7 @@ class Names(NameScope, ABC):
             return self._named(plain, spelled(atom.text)), atom.sup
         if entry := self._entry(plain, "_{{{0},{1}}}", split(atom.sub, ",")):
             return entry, atom.sup
-        if self._is_index_of(atom, atom.sub, "_") or whole_step(atom.sub) != atom.sub:
+        if self._is_index_of(atom, atom.sub, "_") or self._is_half_step(atom):
             return self._sequence(plain, spelled(atom.text) + "_", atom.sub), atom.sup
         return self._named(plain, self.label(atom)), atom.sup
 
@@ -165,9 +166,14 @@ class Names(NameScope, ABC):
             return self.is_index(index.text) or (is_sequence and index.text in _COUNTERS)
         return index.text.isdigit() and not index.sup and is_sequence
 
+    def _is_half_step(self, atom: MathAtom) -> bool:
+        """Alone, z_{1/2} may be a quantile."""
+        is_known = f"{spelled(atom.text)}_{_HALF}" in self.found.sequences
+        return whole_step(atom.sub) != atom.sub and (is_known or atom.sub[0].is_letter)
+
     def _sequence(self, atom: MathAtom, name: str, index: Row) -> Term:
         if (step := whole_step(index)) != index:  # The half steps x_{k+1/2} are a sequence of their own.
-            name = f"{name}{{{HOLE}+1/2}}_"
+            name += _HALF
         self._note(atom, name)
         self.found.sequences.add(name)
         return call(name, self.whole(step))

@@ -89,8 +89,12 @@ class KnownPast:
         """Over whole runs, what the expectations are given is random, and so is what that settles."""
         scope, leaves = self.scope, (x for x in whole.walk() if x.op in ("var", "call"))
         named = {leaf.value for leaf in leaves if scope.law.is_named and self.is_named(leaf)}
-        settled = (x.value for x in self._settled() if x.op == "var" and "⋆" not in x.value)
+        settled = {x.value for x in self._settled() if x.op == "var" and "⋆" not in x.value}
         scope.random.update(x for x in settled if x in scope.found.vectors or x in RANDOM_CAPITALS)
+        bounds = (each for each in comparisons(whole) if conditional_means(each))
+        capitals = {x.value for each in bounds for x in unaveraged(each)} & RANDOM_CAPITALS
+        capitals |= {name for name in settled if name[0].isupper()} - scope.found.wholes
+        scope.random |= scope.unless_denied(capitals - scope.random - named)
         scope.random.update(named - scope.found.wholes, self.lags)
         self.varying = (*self.varying, *named - scope.found.wholes)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from vscheck.expressions.sorts import Declarations, is_random
 from vscheck.expressions.terms import BINDERS, EXPECTATIONS, Term, join
 from vscheck.reading.declarations import with_equated
-from vscheck.reading.latex.atoms import MathAtom, letters_in, stem
+from vscheck.reading.latex.atoms import letters_in, stem
 from vscheck.reading.latex.conditions import Conditions
 from vscheck.reading.latex.past import ITERATES, stepped
 from vscheck.reading.latex.ranges import comparisons, unaveraged
@@ -50,7 +50,7 @@ def random_names(
     doubted = {
         name for name in fixed & {part.value for part in inside} if _looks_random(scope, name, is_known)
     }
-    random = candidates(everything) - (fixed - _unless_denied(scope, doubted))
+    random = candidates(everything) - (fixed - scope.unless_denied(doubted))
     # The 𝔼[g_t] of a hypothesis makes the iterates random, which leaves the x⋆ beside them fixed.
     stated = [part for fact in facts for part in fact.walk() if part.op in EXPECTATIONS]
     for mean in (*sorted(stated, key=lambda mean: len(candidates(mean))), *means):
@@ -62,13 +62,6 @@ def random_names(
     origins = (scope.origins.get(name, Provenance(None)) for name in _equated(facts, random | scope.random))
     letters = {spelled(origin.atom.text) for origin in origins if origin.atom}
     return random | {name for name in candidates(everything) if scope.origins[name].hidden & letters}
-
-
-def _unless_denied(scope: Conditions, doubted: set[str]) -> set[str]:
-    """They are random in the likeliest reading, and fixed in another."""
-    names = " and ".join(sorted(name.rstrip("_^") for name in doubted))
-    other = f"{names} {'are' if len(doubted) > 1 else 'is'} not random"
-    return set() if not doubted or scope.choose(MathAtom("name", "", -1), other) else doubted
 
 
 def _tied(scope: Conditions, facts: list[Term], random: set[str], averaged: set[str]) -> set[str]:
@@ -89,19 +82,36 @@ def _tied(scope: Conditions, facts: list[Term], random: set[str], averaged: set[
         leaves = {leaf.value for leaf in unaveraged(each) if leaf.names}
         moving, rest = leaves & varying, leaves - varying - steady
         sides = [{leaf.value for leaf in unaveraged(side)} for side in each.args]
-        is_definition = any(x in unaveraged(x) and x.value in moving for x in each.args if x.op != "num")
+        ends = each.args[: 1 if any(name[-1] in "_^" for name in rest) else 2]
+        is_definition = any(x in unaveraged(x) and x.value in moving for x in ends)
         if not moving or (each.op == "eq" and is_definition and all(x & varying for x in sides)):
             continue
         sequences = {name for name in rest if name[-1] in "_^"}
         others = {name for name in sequences if name[:-1] not in map(spelled, ITERATES)}
         if each.op != "eq":  # The a and b of aᵢ ≤ Xᵢ ≤ bᵢ are fixed by custom.
-            doubted |= {name for name in others & averaged if name[:-1] not in "abc"}
+            doubted |= {name for name in others & averaged if scope.conditioned or name[:-1] not in "abc"}
         elif own := stepped(each) - varying:
             sure |= own
-        elif len(moving) == 1:
+        elif len(moving) == 1 or sequences:
             doubted |= others or sequences or rest - _FIXED_BESIDE_RANDOM
     scope.random |= sure
-    return sure or _unless_denied(scope, doubted)
+    doubted |= {name for name in averaged - varying - steady if _is_of_the_run(scope, name, varying)}
+    return sure or scope.unless_denied(doubted)
+
+
+def _is_of_the_run(scope: Conditions, name: str, varying: set[str]) -> bool:
+    """Whether it is an average x̄ or a half step x_{t+1/2} of iterates, or of a name that is random."""
+    atom = scope.origins.get(name, Provenance(None)).atom
+    if (
+        atom is None
+        or name.endswith("(")
+        or "⋆" in name
+        or (stem(atom.text) == atom.text and "1/2" not in name)
+    ):
+        return False
+    letter = stem(atom.text)
+    is_iterate = letter in ITERATES and bool(letters_in(atom.sub))
+    return is_iterate or not varying.isdisjoint(spelled(letter) + mark for mark in ("", "_", "^"))
 
 
 def _looks_random(scope: Conditions, name: str, is_known: Callable[[str], bool]) -> bool:

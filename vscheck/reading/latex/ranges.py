@@ -93,15 +93,20 @@ def first_value(formula: Term, index: str, firsts: Mapping[str, int] = MappingPr
 
 
 def _has_value(term: Term, index: str, start: int) -> bool:
-    """Other names are taken to be positive, with a value that is unlikely to be special."""
-    if term.functions or any(part.op in BINDERS or part.op in ("norm", "dot") for part in term.walk()):
-        return True
+    """Other names and terms are taken to be positive, with a value that is unlikely to be special."""
+    usual = number(37) / 11
+
+    def plain(part: Term) -> Term:
+        if part.op == "sum":
+            count = rational_value(part.args[2] - part.args[1] + 1)
+            return number(0) if count is not None and count <= 0 else usual
+        is_other = part.op in (*BINDERS, *EXPECTATIONS, "var", "call", "norm", "dot")
+        return usual if is_other else Term(part.op, tuple(map(plain, part.args)), part.value)
 
     def is_defined(value: int) -> bool:
-        at = dict.fromkeys(term.names, number(37) / 11) | {index: number(value)}
         try:
             with precision(64):
-                Evaluation({}).value(term.substitute(at))
+                Evaluation({}).value(plain(term.substitute({index: number(value)})))
         except (NoValue, TooCoarse):
             return False
         return True

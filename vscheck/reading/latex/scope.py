@@ -185,6 +185,12 @@ class NameScope(ABC):
         self.choices[choice] = None
         return choice in self.flipped
 
+    def unless_denied(self, doubted: set[str]) -> set[str]:
+        """Names that are random in the likeliest reading, and fixed in another."""
+        names = " and ".join(sorted(name.rstrip("_^") for name in doubted))
+        other = f"{names} {'are' if len(doubted) > 1 else 'is'} not random"
+        return set() if not doubted or self.choose(MathAtom("name", "", -1), other) else doubted
+
     @contextmanager
     def binding(self, *indices: str) -> Iterator[None]:
         count = len(self.bound)

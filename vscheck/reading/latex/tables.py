@@ -8,8 +8,10 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from vscheck.expressions.logic import rational_value
-from vscheck.expressions.terms import BINDERS, TRUE, Term, apply, call, join, number, variable
-from vscheck.reading.latex.past import offset
+from vscheck.expressions.sorts import Declarations
+from vscheck.expressions.terms import BINDERS, EXPECTATIONS, TRUE, Term, apply, call, join, number, variable
+from vscheck.reading.declarations import with_equated
+from vscheck.reading.latex.past import conditional_means, offset
 from vscheck.reading.latex.ranges import is_bound_on, is_particular, terms_of_sequences
 from vscheck.reading.latex.scope import NameScope, Provenance, spelled
 from vscheck.reading.latex.tokens import NotRead
@@ -47,7 +49,14 @@ class TwoIndices:
         """Each formula in sequences alone. A hypothesis that has no such form is left out."""
         goal, *facts = self.formulas
         held = dict(self._held(goal, frozenset()))
-        axes = list(dict.fromkeys(axis for axis in held.values() if axis is not None)) or [ROUND]
+        # A recurrence in the rounds says what is random, and what is known in each.
+        whole = join("and", list(self.formulas))
+        averaged = (free for part in whole.walk() if part.op in EXPECTATIONS for free in part.functions)
+        random = self.scope.random or [name for name in averaged if not name.endswith("(")]
+        varying = with_equated(Declarations(random=tuple(random)), facts).random
+        self.scope.random.update(set(varying).difference(random))
+        axes = list(dict.fromkeys(axis for axis in held.values() if axis is not None))
+        axes = axes or [MEMBER if conditional_means(whole) else ROUND]
         held_at = {entry: axes[0] if axis is None else axis for entry, axis in held.items()}
         found: list[list[Term]] = [[] for _ in facts]
         for axis in axes:
@@ -107,7 +116,8 @@ class TwoIndices:
         """Where all of its entries are at the places."""
         shifts = {offset(index, k) for entry in entries(fact) if (index := self.index(entry, axis)).names}
         values = (_moved(place, -shift) for place, shift in product(places, shifts) if shift is not None)
-        for value in dict.fromkeys(values):
+        is_timed = axis == ROUND and bool(conditional_means(fact))  # In another round 𝔼_t is another.
+        for value in (each for each in dict.fromkeys(values) if each == k or not is_timed):
             instance = _with_plain_indices(fact.replace({k: value}))
             if all(self.index(entry, axis) in places for entry in entries(instance)):
                 yield self._rewritten(instance, {each: self._slice(each, axis) for each in entries(instance)})
@@ -121,6 +131,8 @@ class TwoIndices:
         assert letter is not None
         name, hidden = text + "_", frozenset((spelled(letter.text), *held.names))
         scope.origins[name], scope.written[name] = Provenance(None, hidden), text
+        is_later = axis == ROUND and bool(scope.conditioned) and (_shift(held) or 0) > 0
+        scope.random.update([name] * is_later)
         return self._like(entry, name, self.index(entry, 1 - axis))
 
     def _like(self, entry: Term, name: str, index: Term) -> Term:

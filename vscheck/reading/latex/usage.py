@@ -135,7 +135,7 @@ class Usage:
             if is_offset(atom.sub) or (len(atom.sup) == 1 and atom.sup[0].is_group("()")):
                 offset = atom.sub if is_offset(atom.sub) else atom.sup[0].parts[0]
                 self.indices.update(each.text for each in offset if each.is_letter and is_offset(offset))
-            if whole_step(atom.sub) != atom.sub:
+            if whole_step(atom.sub) != atom.sub and atom.sub[0].is_letter:
                 self.indices.add(atom.sub[0].text)
             if re.fullmatch("[ijkl],?[ijkl]", shown(atom.sub).replace(" ", "")) and is_capital(atom.text):
                 self.matrices.add(stem(atom.text))
@@ -286,9 +286,11 @@ def is_arithmetic(script: Row) -> bool:
 
 def whole_step(script: Row) -> Row:
     """The whole step before a half one, as k is before k + 1/2. Any other script stays as it is."""
-    is_half = re.fullmatch(r"[jknst] [-+] \(?1/2\)?", shown(script))
-    one = MathAtom("number", "1", script[-1].position) if is_half else None
-    return script if one is None else script[:1] if script[1].is_sign("+") else (*script[:2], one)
+    if not (half := re.fullmatch(r"([jknst] [-+] )?\(?([13579])/2\)?", shown(script))):
+        return script
+    steps = int(half[2]) // 2 + (half[1] is not None and "-" in half[1])
+    count = MathAtom("number", str(steps), script[-1].position)
+    return (count,) if not half[1] else (*script[:2], count) if steps else script[:1]
 
 
 def is_offset(script: Row) -> bool:
