@@ -9,9 +9,13 @@ from vscheck.checker.problem import Problem
 from vscheck.checker.sequences.indices import SUMS
 from vscheck.checker.sequences.tails import SequenceTail, is_endless
 from vscheck.checker.witnesses import specialised
+from vscheck.expressions.logic import compare
 from vscheck.expressions.terms import BINDERS, ONE, ZERO, Term, call, number
 from vscheck.prover.attempts import Reduction, WorkBudget
 from vscheck.prover.layers import rule_out
+from vscheck.prover.sequences import closing
+from vscheck.prover.sequences.finishing import Finisher
+from vscheck.prover.sequences.induction import Inducer, Lemma
 from vscheck.prover.sequences.shapes import clauses, edges, is_term, offsets, outside
 
 
@@ -99,9 +103,27 @@ def certified(
     return Certificate(rule, hints, (*proofs, then))
 
 
+def _by_a_growing_sum(premise: Problem, budget: WorkBudget) -> Certificate | None:
+    """A step size 1/√Σ‖g‖² keeps its value, as a sum that starts above 0 stays there."""
+    goal = premise.facts[-1]
+    running = (x for x in goal.walk() if x.op == "sum" and x.args[2] == goal.args[0] and x.args[3].functions)
+    if goal.op != "exists" or not any(running):
+        return None
+    start = closing.opened(premise)
+    problem, k = start.problem, start.problem.fresh("n")
+    for total in [part for part in outside(problem.facts[-1]) if part.op == "sum"][:1]:
+        index, first, last, body = total.args
+        lemma = Lemma(k, first, compare("gt", Term("sum", (index, first, k, body))), last)
+        if found := Inducer(Finisher(rule_out)).prove(problem, lemma, budget):
+            return start.closed(found)
+    return None
+
+
 def _premise_shown(
     premise: Problem, units: float, budget: WorkBudget, is_at_rest: bool
 ) -> Certificate | None:
+    if proof := _by_a_growing_sum(premise, WorkBudget(2 * units, budget)):
+        return proof
     if (premise.declared.vectors or is_at_rest) and premise.facts[-1].op == "exists":
         from vscheck.prover.vectors.tails import goes_on  # A claim with no vector needs no NumPy.
 
