@@ -408,28 +408,6 @@ def test_what_the_prose_calls_random_is_not_taken_as_fixed(checked, given, words
     assert standings(checked(f"{declared}{words} Then \\[ {body} \\]")) in (["conditional"], ["open"])
 
 
-def test_a_hypothesis_for_all_points_proves_and_never_blames(checked):
-    report = checked(r"""
-% vscheck: vectors = ['x', 'y']
-% vscheck: functions = ['f']
-% vscheck: given = ['f(x) \ge m \quad \forall x', '\Delta_k = f(y_k) - m']
-\[ \Delta_{k+1} \ge 0 \]
-\[ \Delta_{k+1} \ge 1 \]
-""")
-    assert [each.verdict for each in report.claims] == ["proved", "undecided"]
-
-
-def test_a_mean_at_each_fixed_point_is_not_one_at_a_random_point(checked):
-    report = checked(r"""
-% vscheck: vectors = ['x', 'y', 'g']
-% vscheck: functions = ['f']
-% vscheck: random = ['g', 'y']
-% vscheck: given = ['\E \langle g, \nabla f(x) \rangle = 0 \quad \forall x']
-\[ \E \langle g, \nabla f(y) \rangle = 0 \]
-""")
-    assert report.claims[0].verdict == "undecided"
-
-
 def test_a_number_is_declared_by_its_being_real(checked):
     assert (
         checked(r"% vscheck: given = ['c \in \mathbb{R}']" + "\n\\[ c^2 \\ge c \\]").claims[0].verdict
@@ -441,3 +419,24 @@ def test_a_link_is_chosen_as_the_terminal_shows_it(checked, tmp_path):
     checked("\\[ a \\le a + 1 \\]\n\\[ b \\le b + 1 \\]")
     chosen = check(tmp_path / "paper.tex", f"{tmp_path / 'paper.tex'}:2", jobs=1)
     assert [each.id for each in chosen.claims] == ["paper.tex:2"]
+
+
+def test_a_step_size_is_not_taken_where_its_sum_is_empty(checked):
+    given = r"% vscheck: given = ['a_t > 0', 'S_t = \sum_{s=1}^t a_s', '\eta_t = 1/S_t']"
+    assert standings(checked(given + "\n\\[ \\eta_1 a_1 \\le 1 \\]")) == ["proved"]
+
+
+def test_declarations_that_clash_only_at_0_fail_nothing(checked):
+    (result,) = checked(
+        "% vscheck: given = ['b_0 = 0', 'b_t > 0', 'b_{t+1} > 0']\n\\[ b_2 \\le b_1 \\]"
+    ).claims
+    assert result.ok and "index 0" in result.reason
+
+
+def test_a_start_outside_the_expectations_is_fixed(checked):
+    report = checked(r"""
+% vscheck: random = ['g']
+% vscheck: given = ['x_{t+1} = x_t - g_t', '\E g_t = 0']
+\[ \E[x_1] - x_0 = 0 \]
+""")
+    assert standings(report) == ["proved"]

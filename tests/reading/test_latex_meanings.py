@@ -91,9 +91,9 @@ def test_a_false_step_is_not_proved(formula, context):
     assert answered(formula, **context).standing != "proved"
 
 
-def test_a_hypothesis_that_may_be_meant_for_every_point_forbids_blame():
+def test_a_hypothesis_that_may_be_meant_for_every_point_binds_a_counterexample():
     declared = {"vectors": ["x"], "functions": ["f"], "given": [r"\|\nabla f(x)\| \le G"]}
-    assert not read(r"\|\nabla f(x_t)\| \le G", **declared)[0].may_be_blamed
+    assert answered(r"\|\nabla f(x_t)\| \le G", **declared).standing in ("open", "conditional")
     assert answered(r"\|\nabla f(x)\| \le G/2", **declared).standing == "refuted"
     with pytest.raises(InputError, match="every x"):
         prove(r"\|\nabla f(x_t)\| \le G", **declared)

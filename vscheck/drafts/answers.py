@@ -8,7 +8,7 @@ from vscheck.claims.verdicts import Verdict
 from vscheck.drafts.attempts import Decided, attempt, attempts, clash, proof, solvability
 from vscheck.drafts.lemmas import by_lemmas
 from vscheck.drafts.needs import Needs, Premiss, Suspects
-from vscheck.drafts.questions import LinkClaim
+from vscheck.drafts.questions import LinkClaim, from_one
 from vscheck.drafts.readings import means
 from vscheck.drafts.slips import Repair, repair
 from vscheck.expressions.terms import ZERO, Term, apply
@@ -62,6 +62,8 @@ class LinkAnswer:
     residual: Term | None = None
     is_unmet: bool = False
     """Whether no example of the declarations was found, without which more hypotheses are of no use."""
+    clashes_at_zero: bool = False
+    """Whether the declarations may have a solution if their indices start at 1."""
     case: str = ""
     """The special case that has the counterexample, in words."""
 
@@ -81,6 +83,8 @@ def answer(link: DraftLink, effort: float = 1) -> LinkAnswer:
     if is_contradictory(link, effort):
         if found := proof(first, [*first.own, *first.assumed], slight):
             return _held(first, found)
+        if not clash(first, list(map(from_one, first.declarations)), [], slight):
+            return LinkAnswer("open", first, clashes_at_zero=True)
         found = attempt(first, first.declarations, 4 * slight)
         is_shown = found.decision.verdict is Verdict.VACUOUS
         return LinkAnswer("contradictory", first, found) if is_shown else LinkAnswer("open", first)

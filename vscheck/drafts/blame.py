@@ -46,6 +46,7 @@ def excuses(
     taken = [each.reading.goal for each in premisses if each.is_near and each.is_taken]
     yield from _of_indices(claim, taken)
     yield from _of_randomness(claim, taken, said.setting)
+    yield from _of_rounds(line, said.setting)
     before = [each for each in section if each.display.line <= line.display.line or is_afterthought(each)]
     yield from _of_definitions(claim, before, premisses)
     assumed = (each.link.formula for each in before if each.is_assumption and not _is_interpreted(each))
@@ -60,6 +61,15 @@ def _of_indices(claim: LinkClaim, taken: Sequence[Term]) -> Iterator[str]:
         bound.intersection(name for each in claim.own if each.functions for name in each.names)
     ):
         yield f"its side condition may be meant for every {index}"
+
+
+def _of_rounds(line: Line, setting: ProseInForce) -> Iterator[str]:
+    """A counterexample has linear functions fₜ, and the prose may say more of them than a `given` does."""
+    claim, given = line.claims[0], " ".join(each.latex for each in line.link.declared.given).lower()
+    is_bounded = any(part.op == "norm" for part in join("and", list(claim.given)).walk())
+    for word in setting.curvature if any("(" in name for name in claim.opaque) and claim.cases else ():
+        if word not in given and not (word == "lipschitz" and is_bounded):
+            yield f'the word "{word}" was not read'
 
 
 def _of_randomness(claim: LinkClaim, taken: Sequence[Term], setting: ProseInForce) -> Iterator[str]:

@@ -15,7 +15,7 @@ from vscheck.errors import InputError
 from vscheck.expressions.logic import negation, where
 from vscheck.expressions.terms import ONE, Term, apply, call, join, variable
 from vscheck.prover.sequences.shapes import shows
-from vscheck.reading.declarations import with_equated
+from vscheck.reading.declarations import of_vectors, with_equated
 from vscheck.reading.latex.ranges import is_about_one_term
 
 # The customary names, which only decide what is tried first.
@@ -273,6 +273,12 @@ def _in_case(premiss: Premiss, case: LinkClaim) -> Premiss | None:
         if other is premiss.reading or (means(other.goal) and case.declared.random):
             return None
     is_exact = free_names(premiss.reading.goal).isdisjoint(premiss.reading.opaque)
+    # A function must be written out in both, or in neither.
+    whole = join("and", [case.goal, *case.given])
+    is_exact &= of_vectors(other.goal, other.declared) <= of_vectors(whole, case.declared)
+    is_exact &= of_vectors(premiss.reading.goal, premiss.reading.declared) & free_names(whole) <= free_names(
+        other.goal
+    )
     defines = premiss.defines and other.goal.args[premiss.defines != premiss.reading.goal.args[0]]
     return replace(premiss, reading=other, defines=defines) if is_exact else None
 

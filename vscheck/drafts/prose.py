@@ -83,6 +83,7 @@ _DESCRIBED = re.compile(
     rf"(?:over |of |for |in |with respect to )?{_NAME}"
 )
 _HYPOTHESIS = re.compile(r"\b(?:if|when(?:ever)?|provided|for|with|where)(?: \w+)? (\$[^$]+\$)")
+_NOT_LINEAR = re.compile(r"\b(strongly|exp-concave|Lipschitz|non-?negative)\b", re.I)
 _INDEPENDENCE = re.compile(
     r"\b(independent(ly)?|i\.?i\.?d|uncorrelated|martingale|measurable|predictable)\b", re.I
 )
@@ -216,6 +217,11 @@ class ProseInForce:
     @property
     def independence(self) -> str:
         return found[0] if (found := _INDEPENDENCE.search(self.words)) else ""
+
+    @property
+    def curvature(self) -> list[str]:
+        """The words for a class of functions that a linear one need not be in."""
+        return [each.lower() for each in _NOT_LINEAR.findall(self.words)]
 
     @property
     def has_law(self) -> bool:

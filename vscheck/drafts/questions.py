@@ -71,8 +71,8 @@ class LinkClaim:
 
     @property
     def tables(self) -> set[str]:
-        """The letters of its names with two indices. Only its special cases interpret them."""
-        return {re.split("[_^]", name)[0] for name in self.opaque if self.cases and HOLE in name}
+        """The letters of its names such as p_t(i) and f_t(x). Only its special cases interpret them."""
+        return {re.split("[_^]", name)[0].lstrip("∇") for name in self.opaque if self.cases and HOLE in name}
 
     @property
     def declarations(self) -> list[Term]:
@@ -190,6 +190,14 @@ def universal(k: Term, body: Term) -> Term:
     ]
     guarded = apply("implies", apply("ge", k, max(failing) + 1), body) if failing else body
     return apply("for_all", k, apply("ge", k, 0), guarded)
+
+
+def from_one(formula: Term) -> Term:
+    """A formula for every index, without the index 0."""
+    if formula.op != "for_all":
+        return formula
+    k, extent, body = formula.args
+    return apply("for_all", k, extent, apply("implies", apply("ge", k, 1), body))
 
 
 def _by_factors(condition: Term) -> Iterator[Term]:

@@ -44,7 +44,8 @@ class Suppositions:
             if found is None or not free_names(found.goal).isdisjoint(found.opaque) or self._has_a_row(found):
                 self.unread.append(each.latex)
             views = (found, *(found.cases or ())) if found else ()
-            for parts in zip(*(_parts(view.goal, each.is_denied) for view in views), strict=True):
+            split = [_parts(view.goal, each.is_denied) for view in views]
+            for parts in zip(*(split if len(set(map(len, split))) == 1 else split[:1]), strict=True):
                 fact, *cases = map(LinkClaim.about, views, parts)
                 if fact.goal != self.claim.goal and free_names(fact.goal).isdisjoint(fact.opaque):
                     self.facts.append(replace(fact, cases=tuple(cases) or None))

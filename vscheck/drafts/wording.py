@@ -126,7 +126,9 @@ def _sentences(link: DraftLink, answer: LinkAnswer) -> Iterator[str]:
 
 def _open(link: DraftLink, answer: LinkAnswer) -> Iterator[str]:
     found = answer.counterexample
-    if link.is_assumption and not found:
+    if answer.clashes_at_zero:
+        yield r"The declarations clash at the index 0. Say where each starts, as in 'a_t > 0, t \ge 1'."
+    elif link.is_assumption and not found:
         yield "It seems to state an assumption. Copy it into a `given` to have it used."
     elif found and found.decision.verdict is Verdict.VACUOUS:
         yield "Its terms have no values, or its side conditions cannot be met."
@@ -137,7 +139,9 @@ def _open(link: DraftLink, answer: LinkAnswer) -> Iterator[str]:
     else:
         yield "No proof and no counterexample was found."
     if answer.is_unmet:
-        yield "Nor was an example of the declarations. Each with a free index must hold at every step."
+        yield "Nor was an example of the declarations."
+        if any(each.op == "for_all" for each in answer.reading.given):
+            yield "Each with a free index must hold at every step."
     if answer.residual is not None:
         yield f"The step seems to turn on {typeset(answer.residual).text}."
 

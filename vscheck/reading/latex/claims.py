@@ -20,7 +20,7 @@ from vscheck.reading.latex.atoms import (
 )
 from vscheck.reading.latex.conditions import Conditions, is_condition
 from vscheck.reading.latex.doubts import bearing_on, commuting
-from vscheck.reading.latex.hypotheses import particular_indices, with_classes
+from vscheck.reading.latex.hypotheses import of_a_round, particular_indices, with_classes
 from vscheck.reading.latex.laws import laws_in
 from vscheck.reading.latex.scope import Ambiguity, Findings, Provenance, Surroundings, spelled
 from vscheck.reading.latex.showing import shown
@@ -166,8 +166,9 @@ class LatexReader:
 
     # Sorts.
 
-    def _pass(self, known: Findings, flipped: frozenset[Ambiguity]) -> _Pass:
+    def _pass(self, known: Findings, flipped: frozenset[Ambiguity], is_quadratic: bool = False) -> _Pass:
         scope = Conditions(self.setting, known, flipped)
+        scope.is_quadratic = is_quadratic
         terms: list[Term | None] = []
         faults = {}
         for place, (text, row) in enumerate(zip(self.texts, self.rows, strict=True)):
@@ -224,10 +225,12 @@ class LatexReader:
     def _with_cases(self, done: _Pass, flipped: Sequence[Ambiguity]) -> LatexClaim:
         """Only a special case can then be blamed, so the doubts about the plainest one are what counts."""
         known, special = done.scope.found.copy(), []
+        known.per_round |= of_a_round(done.scope)
         general, cases = self._claim(done, flipped, GENERAL)
         for case in cases if self.given else ():
             with suppress(NotRead):
-                special.append(self._claim(self._pass(known, frozenset(flipped)), flipped, case)[0])
+                again = self._pass(known, frozenset(flipped), case.is_quadratic)
+                special.append(self._claim(again, flipped, case)[0])
         if not special:
             return general
         caveats, undeclared = special[0].caveats, special[0].undeclared
@@ -338,7 +341,8 @@ class LatexReader:
             atom, hidden = scope.origins.get(name, Provenance(None))
             if atom is None:
                 continue
-            if name.endswith("(") and (hidden or atom.text != stem(atom.text)):
+            is_own = name_key(spelled(atom.text)) in self.setting.declared["functions"]
+            if name.endswith("(") and (hidden or (atom.text != stem(atom.text) and not is_own)):
                 yield f"{shown([atom])} is taken for a function of its own"
             if name.endswith(("_", "^")) and scope.declares("integers", atom):
                 yield f"the terms of {atom.text} are not known to be whole"

@@ -86,7 +86,12 @@ class Conditions(Calculations):
         """What convex(f_t) and the like say at the points that occur, where a sum runs over the f_t."""
         function, *rest = split(bracket.parts[0], ",") if bracket.parts else [()]
         is_class = (word.text, len(rest)) in (("convex", 0), ("strongly_convex", 1), ("lipschitz", 1))
-        if not is_class or len(function) != 1 or function[0].head not in self.found.per_round:
+        if (
+            self.is_quadratic
+            or not is_class
+            or len(function) != 1
+            or function[0].head not in self.found.per_round
+        ):
             return None
         (f,), nabla = function, MathAtom("operator", "∇", word.position)
         points = sorted(
@@ -258,15 +263,14 @@ class Conditions(Calculations):
     def _for_all(self, extent: Row, body: Row) -> Term:
         names, guard = self._range_of(extent)
         if not all(atom.is_letter and self.is_index(atom.text) for atom in names):
-            if self.is_hypothesis:
-                reason = f"no example can be shown to meet what is given for all {shown(extent)}"
-                if self.is_typed:
-                    raise NotRead("in a hypothesis, “for all” is read only over an index", extent[0].position)
-                self.caveats[reason] = None
+            is_single = len(list(filter(None, split(body, *_PARTING)))) == 1  # Or the first may be a guard.
+            if self.is_hypothesis and self.is_typed:
+                raise NotRead("in a hypothesis, “for all” is read only over an index", extent[0].position)
+            if self.is_hypothesis and not (self.is_quadratic and is_single):
+                self.caveats[f"no example can be shown to meet what is given for all {shown(extent)}"] = None
             if self.depth > 1:
                 raise NotRead("inside a formula, “for all” is read only over an index", extent[0].position)
             term = self.formula(body) if guard == TRUE else apply("implies", guard, self.formula(body))
-            is_single = len(list(filter(None, split(body, *_PARTING)))) == 1  # Or the first may be a guard.
             self.general += [(term, list(map(self.label, names)))] * (self.is_hypothesis and is_single)
             return term
         indices = [spelled(atom.text) for atom in names]

@@ -58,19 +58,10 @@ def meant_for_all(goal: Term, hypotheses: Sequence[Term]) -> Iterator[str]:
 
     So ‖∇f(x)‖ ≤ G is probably meant for every x, if x occurs nowhere else.
     """
-    functions = {part.value for part in goal.walk() if part.op in ("call", "grad")}
     for hypothesis in hypotheses:
-        others = join("and", [goal, *(each for each in hypotheses if each is not hypothesis)])
-        lone = set(hypothesis.names).difference(every_name(others))
-        for part in hypothesis.walk():
-            is_value = part.op in ("call", "grad") and part.value in functions and part.value.endswith("(")
-            point = part.args[0].value if is_value and part.args[0].op == "var" else ""
-            # An update such as y = x − ∇f(x) is about one x.
-            is_update = hypothesis.op == "eq" and any(
-                side.op == "var" and side.value not in lone for side in hypothesis.args
-            )
-            if point in lone and stem(point) == point and "_" not in point and not is_update:
-                yield f"what is given of {part.value}{point}) may be meant for every {point}"
+        lone = _lone_names(hypothesis, goal, hypotheses)
+        for function, point in lone_points(hypothesis, goal, hypotheses):
+            yield f"what is given of {function}{point}) may be meant for every {point}"
         for member in filter(None, map(_MEMBER.fullmatch, sorted(lone))):
             stated = every_name(join("and", list(hypotheses)))
             if any(
@@ -83,6 +74,24 @@ def meant_for_all(goal: Term, hypotheses: Sequence[Term]) -> Iterator[str]:
         for family, _, script in (name.rpartition("_") for name in goal.names if name not in own):
             if f"{family}_{letter}" in own and script.isalnum():
                 yield f"what is given of {family}_{letter} may be meant for every {letter}"
+
+
+def _lone_names(hypothesis: Term, goal: Term, hypotheses: Sequence[Term]) -> set[str]:
+    others = join("and", [goal, *(each for each in hypotheses if each is not hypothesis)])
+    return set(hypothesis.names).difference(every_name(others))
+
+
+def lone_points(hypothesis: Term, goal: Term, hypotheses: Sequence[Term]) -> Iterator[tuple[str, str]]:
+    """Each function of the goal that the hypothesis takes at a point which occurs nowhere else, with it."""
+    functions = {part.value for part in goal.walk() if part.op in ("call", "grad")}
+    lone = _lone_names(hypothesis, goal, hypotheses)
+    # An update such as y = x − ∇f(x) is about one x.
+    is_update = hypothesis.op == "eq" and any(x.op == "var" and x.value not in lone for x in hypothesis.args)
+    for part in hypothesis.walk():
+        is_value = part.op in ("call", "grad") and part.value in functions and part.value.endswith("(")
+        point = part.args[0].value if is_value and part.args[0].op == "var" else ""
+        if point in lone and stem(point) == point and "_" not in point and not is_update:
+            yield part.value, point
 
 
 def _has_member(formula: Term, letter: str) -> bool:

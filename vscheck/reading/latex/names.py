@@ -409,7 +409,10 @@ class Names(NameScope, ABC):
         name, inside = self.label(atom) + "(", frozenset(map(spelled, free_letters(atom.sub)))
         if inside.intersection(self.bound) or (self.averaging and inside):
             self.found.per_round.add(atom.head)
-        if atom.head in self.found.per_round:
+        is_numbered = (len(atom.sub) == 1 and not atom.sub[0].sub) or is_offset(atom.sub)
+        if self.is_quadratic and atom.head in self.found.per_round and is_numbered:
+            self.rounds[name], inside = self.whole(atom.sub), frozenset()
+        elif atom.head in self.found.per_round:
             raise NotRead(f"{shown([atom])} is not read: a function cannot depend on an index", atom.position)
         if self.is_typed and not self.declares("functions", atom):
             advice = how_to_declare("functions", spelled(atom.text))

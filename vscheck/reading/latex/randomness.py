@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 
 from vscheck.expressions.sorts import Declarations, is_random
-from vscheck.expressions.terms import BINDERS, EXPECTATIONS, Term, join
+from vscheck.expressions.terms import BINDERS, EXPECTATIONS, ONE, ZERO, Term, apply, call, join
 from vscheck.reading.declarations import with_equated
 from vscheck.reading.latex.atoms import letters_in, stem
 from vscheck.reading.latex.conditions import Conditions
@@ -112,6 +112,30 @@ def _is_of_the_run(scope: Conditions, name: str, varying: set[str]) -> bool:
     letter = stem(atom.text)
     is_iterate = letter in ITERATES and bool(letters_in(atom.sub))
     return is_iterate or not varying.isdisjoint(spelled(letter) + mark for mark in ("", "_", "^"))
+
+
+def fixed_starts(scope: Conditions, goal: Term, facts: list[Term], random: set[str]) -> list[Term]:
+    """The x₀ of a random recurrence, if it stands outside the expectations of a link that has some."""
+    stated = list(comparisons(join("and", facts)))
+    moving = {x.args[0].value for x in stated if x.op == "eq" and x.args[0].value in stepped(x)}
+    moving &= _equated(facts, random) - scope.random
+    terms = [x for x in join("and", [goal, *facts]).walk() if x.op == "call" and x.value in moving]
+    firsts = {x for x in terms if x.args == (ZERO if call(x.value, ZERO) in terms else ONE,)}
+    beside = (x for each in (goal, *(fact for fact in stated if fact.op == "eq")) for x in unaveraged(each))
+    is_averaged = any(part.op in EXPECTATIONS and moving & set(part.functions) for part in goal.walk())
+    return list(dict.fromkeys(x for x in beside if x in firsts and is_averaged))
+
+
+def in_the_mean(term: Term, starts: list[Term], random: set[str]) -> Term:
+    """With 𝔼 f(x₀) for f(x₀), which is the same. To the prover a sequence is random as a whole."""
+    if term.op in (*EXPECTATIONS, *BINDERS) or set(starts).isdisjoint(term.walk()):
+        return term
+    is_square = term.op == "pow" and term.args[0].op == "norm"
+    if not (is_square or term.op in ("norm", "dot", "call", "grad")):
+        return Term(term.op, tuple(in_the_mean(part, starts, random) for part in term.args), term.value)
+    leaves = (x for x in unaveraged(term) if x.op == "call" or x.value in random)
+    is_fixed = set(starts).issuperset(leaves) and all(part.op not in EXPECTATIONS for part in term.walk())
+    return apply("E", term) if is_fixed else term
 
 
 def _looks_random(scope: Conditions, name: str, is_known: Callable[[str], bool]) -> bool:

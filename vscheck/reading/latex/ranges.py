@@ -92,6 +92,18 @@ def first_value(formula: Term, index: str, firsts: Mapping[str, int] = MappingPr
     return 0
 
 
+def with_values(formula: Term, hypotheses: Sequence[Term]) -> Term:
+    """With the sum of Sₜ = Σ… in place of Sₜ, which shows 1/Sₜ to have no value at 0. So does S₀ = 0."""
+    values = {}
+    for name, value in (fact.args for fact in hypotheses if fact.op == "eq" and fact.args[0].op == "call"):
+        for term in (x for x in terms_of_sequences(formula) if x.value == name.value):
+            if name.args[0].op == "var" and name.value not in value.functions:
+                values[term] = value.substitute({name.args[0].value: term.args[0]})
+            elif name.args[0] == value == number(0):
+                values[term] = term.args[0]
+    return formula.replace(values)
+
+
 def _has_value(term: Term, index: str, start: int) -> bool:
     """Other names and terms are taken to be positive, with a value that is unlikely to be special."""
     usual = number(37) / 11

@@ -128,6 +128,8 @@ class NameScope(ABC):
         self.implied: dict[Term, None] = {}  # What the notation says, such as that a norm is not negative.
         self.mentioned: set[str] = set()  # The names of which a hypothesis says only that they are numbers.
         self.general: list[tuple[Term, list[str]]] = []  # What is given for all points, and their names.
+        self.is_quadratic = False  # Whether this pass is for the special case of `quadratics`.
+        self.rounds: dict[str, Term] = {}  # There, the index of each function such as f_t.
         self.arguments: list[dict[str, Term]] = []  # For each function that is being written out.
         self.is_hypothesis = False
         self.averaging = 0  # The number of expectations around the place that is being read.

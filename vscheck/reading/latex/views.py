@@ -12,20 +12,27 @@ from typing import Literal, NamedTuple
 from vscheck.expressions.terms import BINDERS, ONE, TRUE, Term, apply, join
 from vscheck.reading.latex.conditions import Conditions
 from vscheck.reading.latex.doubts import meant_for_all
-from vscheck.reading.latex.hypotheses import at_the_points, universal
+from vscheck.reading.latex.hypotheses import (
+    as_quadratics,
+    at_the_points,
+    for_all_points,
+    of_a_round,
+    universal,
+)
 from vscheck.reading.latex.noise import OneDraw, is_exact, without_noise
-from vscheck.reading.latex.past import KnownPast, as_plain, conditional_means
-from vscheck.reading.latex.randomness import random_names
+from vscheck.reading.latex.past import KnownPast, as_plain, conditional_means, has_plain_means
+from vscheck.reading.latex.randomness import fixed_starts, in_the_mean, random_names
 from vscheck.reading.latex.ranges import bounded_below, counted_from_one, free_indices, implied_ranges
 from vscheck.reading.latex.showing import shown
 from vscheck.reading.latex.tables import MEMBER, ROUND, TwoIndices, entries
 
 
 class Case(NamedTuple):
-    """How much is random, and the index on which no name with two depends."""
+    """How much is random, the index on which no name with two depends, and whether functions are plain."""
 
     draws: Literal["none", "one"] | None = None
     ignored: int | None = None
+    is_quadratic: bool = False
 
 
 GENERAL = Case()
@@ -77,19 +84,28 @@ class View:
             fact: None for fact in scope.implied if not entries(fact) and not conditional_means(fact)
         }
         others = [self.goal, *self.facts]
-        self._change(lambda fact: at_the_points(scope, fact, others), lambda same: same)
+        needs_quadratics = bool(of_a_round(scope) or for_all_points(scope, self.goal, self.facts))
+        if case.is_quadratic:
+            self._set(as_quadratics(scope, self.goal, self.facts))
+        else:
+            self._change(lambda fact: at_the_points(scope, fact, others), lambda same: same)
         ignored = self._with_one_index(case)
-        firsts = counted_from_one(self.goal, self._parts[1:])
+        starts = self._with_fixed_starts() if case == GENERAL and not scope.is_typed else []
+        firsts = counted_from_one(self.goal, [*self._parts[1:], *starts])
         past = self._past() if any(map(conditional_means, self._parts)) else None
-        if case == GENERAL and (is_exact(past, self._parts) if past else ignored):
+        if (
+            case == GENERAL
+            and not scope.is_typed
+            and (is_exact(past, self._parts) if past else ignored or needs_quadratics)
+        ):
             draws: list[Literal["none", "one"] | None] = ["none", "one"] if past else [None]
-            self.cases = [Case(*each) for each in product(draws, ignored or [None])]
+            self.cases = [Case(*each, needs_quadratics) for each in product(draws, ignored or [None])]
         is_one_step = past is not None and case == GENERAL and self._for_a_proof(past)
         if past and case.draws == "none":
             self._change(without_noise, as_plain)
         self._quantify(firsts, is_one_step)
         self.caveats += meant_for_all(self.goal, [part for fact in self.facts for part in fact.parts("and")])
-        self.assumed = self._assumed()
+        self.assumed = [*self._assumed(), *starts]
         self.random = set() if case.draws == "none" else self._random()
         if is_one_step:
             self._fix_the_past()
@@ -107,6 +123,22 @@ class View:
         if case.ignored is None:
             self.scope.caveats["a name with two indices is taken in a few rounds only"] = None
         return [MEMBER, ROUND]
+
+    def _with_fixed_starts(self) -> list[Term]:
+        """Returns the hypotheses that say so."""
+        has_numbered = any(x.op == "call" and not x.names for part in self._parts for x in part.walk())
+        if not (has_numbered and has_plain_means(self.goal)):
+            return []
+        starts = fixed_starts(self.scope, self.goal, self.facts, random := self._random())
+
+        def averaged(fact: Term) -> Term:
+            parts = fact.parts("and")
+            loose = [x for x in parts if x.op == "eq" and set(starts).isdisjoint(x.args)]
+            return join("and", [in_the_mean(x, starts, random) if x in loose else x for x in parts])
+
+        if starts:
+            self._change(averaged, lambda goal: in_the_mean(goal, starts, random))
+        return [apply("eq", start, apply("E", start)) for start in starts]
 
     def _past(self) -> KnownPast:
         return KnownPast(self.scope, self.goal, self.facts, self._random())
@@ -197,4 +229,7 @@ def _note(case: Case) -> str:
     """What a counterexample in this case is like."""
     noise = {"none": "nothing is random", "one": "just one draw is random", None: ""}[case.draws]
     alike = {MEMBER: "throughout a round", ROUND: "in each round", None: ""}[case.ignored]
-    return " and ".join(filter(None, (noise, alike and f"a name with two indices is the same {alike}")))
+    plain = "a function f is a_{f}·‖x‖²/2 + ⟨b_{f}, x⟩ + c_{f}" * case.is_quadratic
+    return " and ".join(
+        filter(None, (noise, alike and f"a name with two indices is the same {alike}", plain))
+    )
