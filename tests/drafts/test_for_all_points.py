@@ -59,6 +59,12 @@ def test_the_quadratic_of_a_counterexample_meets_the_hypothesis_everywhere(check
         # These hold by the hypothesis at a point that no formula has.
         (r"'f(x) \ge 0 \; \forall x', 'smooth(f, L)'", "", r"\|\nabla f(y)\|^2 \le 2L f(y)"),
         (r"'convex(f)', 'f(x) \le 1 \; \forall x'", "", r"f(y) = f(z)"),
+        # These hold by what the document says.
+        ("'smooth(h, L)'", r"Suppose $h(x) \ge 0$ for all $x$. Then", r"h(y) + h(x) \ge 0"),
+        (r"'F(x) = f(x) + h(x) \; \forall x'", r"Let $h(x) \ge 0$. Then", r"f(y) \le F(y)"),
+        (r"'F(x) = f(x) + h(x) \; \forall x'", "Let $x^*$ minimise $F$. Then", r"f(x^*) + h(x^*) \le F(y)"),
+        (r"'convex(f_t)', 'T \ge 1'", r"Let $f_t : K \to [0, 1]$. Then", r"\sum_{t=1}^T f_t(y) \le T"),
+        (r"'convex(f_t)', 'T \ge 1'", r"Put \[ f_t(x) := \|x\|^2 \] Then", r"\sum_{t=1}^T f_t(y) \ge 0"),
         (
             r"'convex(f_t)', '\mu > 0', 'T \ge 1'",
             r"The losses are $\mu$-strongly convex.",

@@ -440,3 +440,16 @@ def test_a_start_outside_the_expectations_is_fixed(checked):
 \[ \E[x_1] - x_0 = 0 \]
 """)
     assert standings(report) == ["proved"]
+
+
+@pytest.mark.parametrize(
+    ("given", "body"),
+    [
+        (r"'m_0 = g_0', 'm_{t+1} = m_t + g_{t+1}', '\E g_t = 0'", r"\[ \E[m_0^2] = 0 \]"),
+        (r"'x_{t+1} = x_t - g_t', '\E g_t = 0'", r"Start at $x_0$. \[ \E[x_1^2] = x_1^2 \]"),
+    ],
+)
+def test_a_term_that_a_draw_makes_is_no_fixed_start(checked, given, body):
+    assert standings(checked(f"% vscheck: random = ['g']\n% vscheck: given = [{given}]\n{body}")) != [
+        "proved"
+    ]

@@ -1,10 +1,12 @@
 """Why a counterexample to a link might not show it to be wrong."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from vscheck.claims.typeset import typeset
 from vscheck.drafts.definitions import is_determined, is_loose
+from vscheck.drafts.hearsay import hearsay
 from vscheck.drafts.lines import Line, is_afterthought
 from vscheck.drafts.needs import Premiss, is_whole_premiss
 from vscheck.drafts.prose import ProseInForce, is_inductive
@@ -13,10 +15,13 @@ from vscheck.drafts.readings import hidden_indices, is_conditioned, means
 from vscheck.drafts.suppositions import Suppositions
 from vscheck.expressions.logic import rational_value
 from vscheck.expressions.terms import Term, join, variable
+from vscheck.reading.declarations import of_vectors
 from vscheck.reading.latex.atoms import layout, letters_in
 from vscheck.reading.latex.claims import latex_name
 from vscheck.reading.latex.scope import spelled
 from vscheck.reading.latex.tokens import NotRead
+
+_FOR_ALL = re.compile(r"(?:\\forall|\bfor (?:all|every|any|each))[\s$}\\,;]*(\w(?:\s*,\s*\w)*)\b")
 
 
 def excuses(
@@ -46,9 +51,12 @@ def excuses(
     taken = [each.reading.goal for each in premisses if each.is_near and each.is_taken]
     yield from _of_indices(claim, taken)
     yield from _of_randomness(claim, taken, said.setting)
-    yield from _of_rounds(line, said.setting)
     before = [each for each in section if each.display.line <= line.display.line or is_afterthought(each)]
     yield from _of_definitions(claim, before, premisses)
+    yield from _of_points(
+        claim, taken, [said.setting.words, *(x.display.source for x in before if x.is_assumption)]
+    )
+    yield from hearsay(line, before, said.setting)
     assumed = (each.link.formula for each in before if each.is_assumption and not _is_interpreted(each))
     yield from _of_unread(claim, [*said.unread, *assumed])
 
@@ -63,13 +71,19 @@ def _of_indices(claim: LinkClaim, taken: Sequence[Term]) -> Iterator[str]:
         yield f"its side condition may be meant for every {index}"
 
 
-def _of_rounds(line: Line, setting: ProseInForce) -> Iterator[str]:
-    """A counterexample has linear functions fₜ, and the prose may say more of them than a `given` does."""
-    claim, given = line.claims[0], " ".join(each.latex for each in line.link.declared.given).lower()
-    is_bounded = any(part.op == "norm" for part in join("and", list(claim.given)).walk())
-    for word in setting.curvature if any("(" in name for name in claim.opaque) and claim.cases else ():
-        if word not in given and not (word == "lipschitz" and is_bounded):
-            yield f'the word "{word}" was not read'
+def _of_points(claim: LinkClaim, taken: Sequence[Term], texts: Sequence[str]) -> Iterator[str]:
+    """What is supposed of f(x) binds a counterexample at x alone, though it may be meant for every x."""
+    whole = join("and", [claim.goal, *claim.bearing()])
+    functions = of_vectors(whole, claim.declared)
+    ranging = set(re.findall(r"\w", " ".join(_FOR_ALL.findall(" ".join(texts)))))
+    for fact in taken:
+        for name in sorted(functions.intersection(fact.names)):  # As in "h is non-negative".
+            yield f"what is supposed of {typeset(variable(name)).text} may be meant of its values"
+        others = free_names(join("and", [whole, *(each for each in taken if each != fact)]))
+        for use in (x for x in fact.walk() if x.op in ("call", "grad") and x.value in functions):
+            point = use.args[0].value if use.args[0].op == "var" else ""
+            if len(point) == 1 and (point in ranging or point not in others):
+                yield f"what is supposed of {typeset(use).text} may be meant for every {point}"
 
 
 def _of_randomness(claim: LinkClaim, taken: Sequence[Term], setting: ProseInForce) -> Iterator[str]:

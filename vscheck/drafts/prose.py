@@ -83,7 +83,6 @@ _DESCRIBED = re.compile(
     rf"(?:over |of |for |in |with respect to )?{_NAME}"
 )
 _HYPOTHESIS = re.compile(r"\b(?:if|when(?:ever)?|provided|for|with|where)(?: \w+)? (\$[^$]+\$)")
-_NOT_LINEAR = re.compile(r"\b(strongly|exp-concave|Lipschitz|non-?negative)\b", re.I)
 _INDEPENDENCE = re.compile(
     r"\b(independent(ly)?|i\.?i\.?d|uncorrelated|martingale|measurable|predictable)\b", re.I
 )
@@ -188,7 +187,7 @@ class ProseInForce:
 
     def formulas(self) -> list[Said]:
         """The latest first."""
-        stated = [Said(each) for each in reversed(_INLINE.findall(self.words))]
+        stated = [Said(each) for each in reversed(self.inline)]
         every = [*(Said(each, is_denied=True) for each in self.denied), *stated]
         return [each for each in dict.fromkeys(every) if _RELATION.search(each.latex)]
 
@@ -219,9 +218,8 @@ class ProseInForce:
         return found[0] if (found := _INDEPENDENCE.search(self.words)) else ""
 
     @property
-    def curvature(self) -> list[str]:
-        """The words for a class of functions that a linear one need not be in."""
-        return [each.lower() for each in _NOT_LINEAR.findall(self.words)]
+    def inline(self) -> list[str]:
+        return _INLINE.findall(self.words)
 
     @property
     def has_law(self) -> bool:

@@ -20,8 +20,9 @@ from vscheck.reading.latex.atoms import (
 )
 from vscheck.reading.latex.conditions import Conditions, is_condition
 from vscheck.reading.latex.doubts import bearing_on, commuting
-from vscheck.reading.latex.hypotheses import of_a_round, particular_indices, with_classes
+from vscheck.reading.latex.hypotheses import particular_indices, with_classes
 from vscheck.reading.latex.laws import laws_in
+from vscheck.reading.latex.points import of_a_round
 from vscheck.reading.latex.scope import Ambiguity, Findings, Provenance, Surroundings, spelled
 from vscheck.reading.latex.showing import shown
 from vscheck.reading.latex.tokens import NotRead

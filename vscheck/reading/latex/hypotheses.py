@@ -2,17 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import partial
-from itertools import product
 
-from vscheck.expressions.terms import BINDERS, EXPECTATIONS, Term, apply, join, variable
-from vscheck.reading.latex.atoms import Row, atoms_in, stem
+from vscheck.expressions.terms import Term, apply, join, variable
+from vscheck.reading.latex.atoms import Row, atoms_in
 from vscheck.reading.latex.conditions import Conditions
-from vscheck.reading.latex.doubts import lone_points
 from vscheck.reading.latex.past import conditional_means
-from vscheck.reading.latex.quadratics import Quadratics
 from vscheck.reading.latex.ranges import (
-    comparisons,
     first_value,
     free_indices,
     is_about_one_term,
@@ -20,10 +15,8 @@ from vscheck.reading.latex.ranges import (
     with_values,
 )
 from vscheck.reading.latex.showing import shown
-from vscheck.reading.latex.tokens import NotRead
 from vscheck.reading.latex.usage import Usage
 
-_MOST_POINTS = 8
 _CLASS = re.compile(
     r"\s*(?:convex|(?P<constant>[^\s-]+)\s*-\s*(?P<kind>smooth|[Ll]ipschitz|strongly +convex))[\s.]*"
 )
@@ -66,7 +59,7 @@ def universal(
             if name := scope.hides(part, index) or (is_conditional and "an expectation"):
                 scope.caveats[f"what is given of {name.rstrip('_^({')} is taken at one {index} only"] = None
                 continue
-            written = with_values(with_values(part, others[1:]), others[1:])
+            written = with_values(part, others[1:])
             own, start = (first_value(each, index, firsts) for each in (part, written))
             if (guards := [each for each in ranges if is_bound_on(each, index)]) or start > own:
                 ranges, start = [each for each in ranges if each not in guards], max(start, own)
@@ -77,78 +70,6 @@ def universal(
             part = apply("for_all", variable(index), apply("ge", variable(index), 0), body)
         parts.append(part)
     return join("and", parts)
-
-
-def at_the_points(scope: Conditions, fact: Term, others: Sequence[Term]) -> Term:
-    """With what it says for all x also at each point where the `others` take its functions."""
-    parts = list(fact.parts("and"))
-    for formula, names in scope.general:
-        functions = {name for name in formula.functions if name.endswith("(")}
-        # A mean that holds at each fixed point need not hold at a random one.
-        is_plain = all(part.op not in (*EXPECTATIONS, *BINDERS) for part in formula.walk())
-        if (
-            not is_plain
-            or not {*formula.parts("and")} <= {*parts}
-            or any(map(partial(scope.hides, formula), names))
-        ):
-            continue
-        if any(
-            _depends(name, names, [x for x in others if x != fact])
-            for name in formula.names
-            if name not in names
-        ):
-            continue
-        uses = (
-            x
-            for x in join("and", list(others)).walk()
-            if x.op in ("call", "grad", "minimum") and x.value in functions
-        )
-        points = list(dict.fromkeys(use.args[0] for use in uses))[: _MOST_POINTS // len(names)]
-        choices = ([x for x in points if scope.is_vector(x) == scope.is_vector(variable(n))] for n in names)
-        parts += (formula.substitute(dict(zip(names, each, strict=True))) for each in product(*choices))
-    return join("and", list(dict.fromkeys(parts))) if scope.general else fact
-
-
-def of_a_round(scope: Conditions) -> set[str]:
-    """The letters of the functions that have an index, as f_t has."""
-    atoms = (
-        atom
-        for name, (atom, hidden) in scope.origins.items()
-        if name[-1] == "(" and any(map(scope.is_index, hidden))
-    )
-    return scope.found.per_round | {atom.head for atom in atoms if atom}
-
-
-def for_all_points(scope: Conditions, goal: Term, facts: Sequence[Term]) -> list[tuple[Term, list[str]]]:
-    """What is given for all x, or may be meant so, with the names of the points."""
-    parts = [part for fact in facts for part in fact.parts("and")]
-    stated = {part for formula, _ in scope.general for part in formula.parts("and")}
-    lone = {part: [x for _, x in lone_points(part, goal, parts)] for part in parts if part not in stated}
-    return [*scope.general, *((part, list(dict.fromkeys(names))) for part, names in lone.items() if names)]
-
-
-def as_quadratics(scope: Conditions, goal: Term, facts: Sequence[Term]) -> list[Term]:
-    """The goal and the facts, where the functions of those hypotheses and of the rounds are quadratic."""
-    general = for_all_points(scope, goal, facts)
-    functions = {name for formula, _ in general for name in formula.functions if name.endswith("(")}
-    quadratics, met = Quadratics(scope, functions, [*facts, *scope.implied]), dict[Term, Term]()
-    for formula, (point, *more) in general:
-        others = [goal, *(fact for fact in facts if not {*formula.parts("and")} <= {*fact.parts("and")})]
-        is_tied = any(_depends(name, [point], others) for name in formula.names if name != point)
-        if more or is_tied or scope.hides(formula, point):
-            raise NotRead("more than one point varies in it", 0)
-        met |= {x: quadratics.everywhere(quadratics.term(x), variable(point)) for x in formula.parts("and")}
-    implied, scope.implied = scope.implied, {}
-    scope.implied |= dict.fromkeys(map(quadratics.hypothesis, implied))
-    parts = ([met.get(x) or quadratics.hypothesis(x) for x in fact.parts("and")] for fact in facts)
-    return [quadratics.term(goal), *(join("and", each) for each in parts)]
-
-
-def _depends(name: str, points: Sequence[str], others: Sequence[Term]) -> bool:
-    """Whether it may change with one of the points, as x⁺ does with x, and the g of g = ∇f(x)."""
-    is_kin = "⋆" not in name and "_" not in name and stem(name) in map(stem, points)
-    equations = (each for each in comparisons(join("and", list(others[1:]))) if each.op == "eq")
-    return is_kin or any(name in each.names and not set(points).isdisjoint(each.names) for each in equations)
 
 
 def particular_indices(hypotheses: Sequence[Row], own: Usage) -> frozenset[str]:

@@ -4,7 +4,8 @@ The language has no "for all x", and no function for each round. But a quadratic
 point if its coefficients meet one, and those of each round are a sequence. So a counterexample can be found.
 """
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from vscheck.expressions.logic import rational_value
@@ -133,6 +134,11 @@ class Quadratics:
         _require(op not in BINDERS or place == len(args) - 1)
         inner = self._in(args[place], x)
         return Coefficients(*(y and Term(op, (*args[:place], y, *args[place + 1 :])) for y in inner))
+
+
+def written_out(names: Iterable[str]) -> set[str]:
+    """The letters of the functions that have their coefficients among these names."""
+    return {found[1].partition("_")[0] for name in names if (found := re.match(r"[abc]_\{(.+?)\}", name))}
 
 
 def _plus(*terms: Term | None) -> Term | None:

@@ -116,11 +116,20 @@ def _is_of_the_run(scope: Conditions, name: str, varying: set[str]) -> bool:
 
 def fixed_starts(scope: Conditions, goal: Term, facts: list[Term], random: set[str]) -> list[Term]:
     """The x₀ of a random recurrence, if it stands outside the expectations of a link that has some."""
-    stated = list(comparisons(join("and", facts)))
-    moving = {x.args[0].value for x in stated if x.op == "eq" and x.args[0].value in stepped(x)}
-    moving &= _equated(facts, random) - scope.random
-    terms = [x for x in join("and", [goal, *facts]).walk() if x.op == "call" and x.value in moving]
-    firsts = {x for x in terms if x.args == (ZERO if call(x.value, ZERO) in terms else ONE,)}
+    stated, varying = list(comparisons(join("and", facts))), _equated(facts, random)
+    equations = [each for each in stated if each.op == "eq"]
+    rules = [
+        each.args[0] for each in equations if each.args[0].value in stepped(each) & varying - scope.random
+    ]
+    moving, terms, firsts = {rule.value for rule in rules}, set(join("and", [goal, *facts]).walk()), set()
+    for rule in rules:
+        atom = scope.origins[rule.value].atom
+        has_zeroth = not atom or atom.text in scope.usage.zeroth or atom.head in scope.usage.iterated
+        has_zeroth |= rule.args[0].op == "var" or call(rule.value, ZERO) in terms
+        firsts.add(call(rule.value, ZERO if has_zeroth else ONE))
+    # A hypothesis such as m₀ = g₀ says that it is not.
+    sides = (pair for each in equations for pair in (each.args, each.args[::-1]))
+    firsts -= {start for start, value in sides if varying.intersection((*value.names, *value.functions))}
     beside = (x for each in (goal, *(fact for fact in stated if fact.op == "eq")) for x in unaveraged(each))
     is_averaged = any(part.op in EXPECTATIONS and moving & set(part.functions) for part in goal.walk())
     return list(dict.fromkeys(x for x in beside if x in firsts and is_averaged))

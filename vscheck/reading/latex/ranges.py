@@ -97,9 +97,9 @@ def with_values(formula: Term, hypotheses: Sequence[Term]) -> Term:
     values = {}
     for name, value in (fact.args for fact in hypotheses if fact.op == "eq" and fact.args[0].op == "call"):
         for term in (x for x in terms_of_sequences(formula) if x.value == name.value):
-            if name.args[0].op == "var" and name.value not in value.functions:
+            if name.args[0].op == "var" and any(part.op == "sum" for part in value.walk()):
                 values[term] = value.substitute({name.args[0].value: term.args[0]})
-            elif name.args[0] == value == number(0):
+            elif name.args[0] == value == number(0) and term.args[0].op == "var":
                 values[term] = term.args[0]
     return formula.replace(values)
 

@@ -61,6 +61,8 @@ class Usage:
     """Those in the superscript of a vector, as k is in ‖x^k‖."""
     iterated: set[str] = field(default_factory=set)
     """Those with a raised 0, which few write as a power."""
+    zeroth: set[str] = field(default_factory=set)
+    """Those with a subscript 0."""
     vectors: set[str] = field(default_factory=set)
     members: set[str] = field(default_factory=set)
     """Those that are said to be in ℝ^d."""
@@ -139,6 +141,8 @@ class Usage:
                 self.indices.add(atom.sub[0].text)
             if re.fullmatch("[ijkl],?[ijkl]", shown(atom.sub).replace(" ", "")) and is_capital(atom.text):
                 self.matrices.add(stem(atom.text))
+            if shown(atom.sub) == "0":
+                self.zeroth.add(atom.text)
             if shown(atom.sup) == "0":
                 self.iterated.add(atom.head)
             if counts_rounds(atom.sup):

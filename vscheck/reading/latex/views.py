@@ -1,8 +1,8 @@
 """Brings the formulas of a claim, as they were read, into the language of the prover.
 
-Conditional expectations and names with two indices are not in that language. The *general* view of a claim
-that has them gives up some of its hypotheses, so it serves for a proof. Each special *case* adds some, so it
-serves for a counterexample.
+Conditional expectations, names with two indices and "for all x" are not in that language. The *general* view
+of a claim that has them gives up some of its hypotheses, so it serves for a proof. Each special *case* adds
+some, so it serves for a counterexample.
 """
 
 from collections.abc import Callable
@@ -12,15 +12,10 @@ from typing import Literal, NamedTuple
 from vscheck.expressions.terms import BINDERS, ONE, TRUE, Term, apply, join
 from vscheck.reading.latex.conditions import Conditions
 from vscheck.reading.latex.doubts import meant_for_all
-from vscheck.reading.latex.hypotheses import (
-    as_quadratics,
-    at_the_points,
-    for_all_points,
-    of_a_round,
-    universal,
-)
+from vscheck.reading.latex.hypotheses import universal
 from vscheck.reading.latex.noise import OneDraw, is_exact, without_noise
 from vscheck.reading.latex.past import KnownPast, as_plain, conditional_means, has_plain_means
+from vscheck.reading.latex.points import as_quadratics, at_the_points, for_all_points, of_a_round
 from vscheck.reading.latex.randomness import fixed_starts, in_the_mean, random_names
 from vscheck.reading.latex.ranges import bounded_below, counted_from_one, free_indices, implied_ranges
 from vscheck.reading.latex.showing import shown
@@ -83,21 +78,19 @@ class View:
         scope.implied = {
             fact: None for fact in scope.implied if not entries(fact) and not conditional_means(fact)
         }
-        others = [self.goal, *self.facts]
+        goal, facts = self.goal, self.facts
         needs_quadratics = bool(of_a_round(scope) or for_all_points(scope, self.goal, self.facts))
         if case.is_quadratic:
             self._set(as_quadratics(scope, self.goal, self.facts))
         else:
-            self._change(lambda fact: at_the_points(scope, fact, others), lambda same: same)
+            self._change(lambda fact: at_the_points(scope, fact, goal, facts), lambda same: same)
         ignored = self._with_one_index(case)
-        starts = self._with_fixed_starts() if case == GENERAL and not scope.is_typed else []
+        is_general = case == GENERAL and not scope.is_typed
+        starts = self._with_fixed_starts() if is_general else []
         firsts = counted_from_one(self.goal, [*self._parts[1:], *starts])
         past = self._past() if any(map(conditional_means, self._parts)) else None
-        if (
-            case == GENERAL
-            and not scope.is_typed
-            and (is_exact(past, self._parts) if past else ignored or needs_quadratics)
-        ):
+        has_cases = is_exact(past, self._parts) if past else ignored or needs_quadratics
+        if has_cases and is_general:
             draws: list[Literal["none", "one"] | None] = ["none", "one"] if past else [None]
             self.cases = [Case(*each, needs_quadratics) for each in product(draws, ignored or [None])]
         is_one_step = past is not None and case == GENERAL and self._for_a_proof(past)
@@ -138,6 +131,7 @@ class View:
 
         if starts:
             self._change(averaged, lambda goal: in_the_mean(goal, starts, random))
+            self.note = "the start of the recurrence is taken to be fixed"
         return [apply("eq", start, apply("E", start)) for start in starts]
 
     def _past(self) -> KnownPast:
@@ -158,7 +152,7 @@ class View:
             return True
         past.open_the_past(join("and", self._parts))
         flat = past.flattened(goal)
-        self.note = f"the tower rule has taken {law} out of 𝔼" * (flat != goal)
+        self.note = self.note or f"the tower rule has taken {law} out of 𝔼" * (flat != goal)
         self._change(lambda fact: past.in_total(fact, flat), lambda _: past.unknowns(flat))
         scope.conditioned.clear()
         return False
