@@ -300,3 +300,12 @@ def test_the_mean_of_a_sum_of_random_vectors_is_no_error():
     given = [r"\bar x = \frac1T \sum_{s=1}^T x_s", r"\E \|x_t\|^2 \le 1"]
     reading = read(r"\E[g^\top \bar x] = 0", given=given, vectors=["x", "g"], random=["x", "g"])[0]
     assert decide(reading.statement, effort=0.3).verdict != "proved"
+
+
+def test_a_name_that_is_declared_random_is_no_matrix_of_another_section():
+    assert goals(r"\E[X] = 1", r"X \in \mathbb{R}^{n \times d}", random=["X"]) == ["E[X] == 1"]
+
+
+def test_a_risk_of_a_hypothesis_is_the_value_of_a_function():
+    reading = read(r"L(\hat h) \le \hat L(\hat h)", given=[r"|L(\hat h) - \hat L(\hat h)| \le 1"])[0]
+    assert reading.may_be_blamed and decide(reading.statement).verdict == "refuted"

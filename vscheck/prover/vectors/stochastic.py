@@ -39,8 +39,13 @@ def _attempts(bench: Workbench, rest: Rest) -> Iterator[Certificate | None]:
     iteration, rules = iteration_of(plain), (fact for fact in plain.facts if fact.op == "for_all")
     if iteration and not any(is_defined for rule in rules for *_, is_defined in patterns(rule, plain)):
         return  # A recurrence for the means alone is one of numbers.
-    if iteration and is_local(plain) and (found := _closed(Workbench(problem, budget.share(0.5, 1000)))):
-        yield bench.reduction.closed(found)
+    if iteration and is_local(plain):
+        step = Workbench(problem, budget.share(0.5, 1000))
+        step.without(
+            {fact for fact in problem.facts if any(x.op == "call" and not x.names for x in fact.walk())}
+        )
+        found = _closed(step)
+        yield found and bench.reduction.closed(found)
     model = by_potential(plain, budget, rest) if iteration else None
     if iteration and model is None:
         return

@@ -338,18 +338,19 @@ class LatexReader:
         self, scope: Conditions, own: list[str], random: list[str], facts: list[Term]
     ) -> Iterator[str]:
         """What else makes a counterexample less than sure."""
+        stated = every_name(join("and", facts))
         for name in own:
             atom, hidden = scope.origins.get(name, Provenance(None))
             if atom is None:
                 continue
             is_own = name_key(spelled(atom.text)) in self.setting.declared["functions"]
+            is_own |= "\u0302" in unicodedata.normalize("NFD", atom.text) and name in stated  # As L̂ is.
             if name.endswith("(") and (hidden or (atom.text != stem(atom.text) and not is_own)):
                 yield f"{shown([atom])} is taken for a function of its own"
             if name.endswith(("_", "^")) and scope.declares("integers", atom):
                 yield f"the terms of {atom.text} are not known to be whole"
             if name.endswith("_") and name not in scope.found.vectors and name[:-1] in scope.found.vectors:
                 yield f"{shown([atom])} may be a coordinate of {atom.text}"
-        stated = every_name(join("and", facts))
         for name in random:
             if name not in scope.random and (name in stated or self._declares(scope, "vectors", name)):
                 yield f"{name.rstrip(_ROLES)} is taken to be random"

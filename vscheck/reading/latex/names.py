@@ -24,7 +24,7 @@ from vscheck.reading.latex.usage import counts_rounds, is_arithmetic, is_offset,
 from vscheck.reading.names import EULER, HOLE, name_key
 
 _COUNTERS = frozenset("ijklmnstKMNTτ")  # As the subscript of a sequence, these are whole.
-_POINTS = frozenset("uvwxyzθ")  # As the argument of a function, these are likely to be vectors.
+_POINTS = frozenset("huvwxyzθ")  # As the argument of a function, these are likely to be vectors.
 _CONSTANTS = frozenset("BCDGKLMNRT")
 _FUNCTIONS = frozenset("fghℓφψσΦΨ")
 _HALF = f"{{{HOLE}+1/2}}_"
@@ -100,6 +100,9 @@ class Names(NameScope, ABC):
         if letter not in self.usage.matrices and letter not in self.setting.own.matrices:
             return False
         if any(self.declares(kind, atom) for kind in ("vectors", "integers", "constants", "functions")):
+            return False
+        is_own = letter in self.setting.own.matrices or self.setting.is_of_matrices
+        if self.declares("random", atom) and not is_own:
             return False
         # A long document may use one letter for a matrix here and for a number there.
         is_number = letter in self.setting.own.numbers or (

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from vscheck.expressions.terms import BINDERS, EXPECTATIONS, Term, join, variable
-from vscheck.reading.latex.atoms import stem
+from vscheck.expressions.terms import BINDERS, EXPECTATIONS, Term, apply, call, join, variable
+from vscheck.reading.latex.atoms import MathAtom, stem
 from vscheck.reading.latex.doubts import lone_points
 from vscheck.reading.latex.quadratics import Quadratics
-from vscheck.reading.latex.ranges import comparisons
-from vscheck.reading.latex.scope import NameScope
+from vscheck.reading.latex.ranges import comparisons, free_indices
+from vscheck.reading.latex.scope import NameScope, Provenance
 from vscheck.reading.latex.tokens import NotRead
 
 _MOST_POINTS = 8
@@ -30,6 +30,19 @@ def _instances(scope: NameScope, formula: Term, names: Sequence[str], whole: Ter
     points = list(dict.fromkeys(use.args[0] for use in uses))[: _MOST_POINTS // len(names)]
     choices = ([x for x in points if scope.is_vector(x) == scope.is_vector(variable(n))] for n in names)
     return (formula.substitute(dict(zip(names, each, strict=True))) for each in product(*choices))
+
+
+def with_a_minimum(scope: NameScope, fact: Term) -> Term:
+    """A special case of f(xₜ) ≥ c at each step, which holds wherever the iterates go: f has a minimum."""
+    low, high = fact.args[:: -1 if fact.op == "ge" else 1] if fact.op in ("le", "ge") else (fact, fact)
+    is_bound = high.op == "call" and high.value.endswith("(") and bool(free_indices(high))
+    if not is_bound or free_indices(low) or scope.origins[high.value].hidden:
+        return fact
+    name = "argmin_{" + high.value[:-1] + "}"
+    scope.origins.setdefault(name, Provenance(MathAtom("name", name, 0)))
+    scope.found.vectors.add(name)
+    least = apply("le", low, call(high.value, variable(name)))
+    return apply("and", Term("minimum", (variable(name),), high.value), least)
 
 
 def of_a_round(scope: NameScope) -> set[str]:

@@ -130,7 +130,8 @@ def fixed_starts(scope: Conditions, goal: Term, facts: list[Term], random: set[s
     # A hypothesis such as m₀ = g₀ says that it is not.
     sides = (pair for each in equations for pair in (each.args, each.args[::-1]))
     firsts -= {start for start, value in sides if varying.intersection((*value.names, *value.functions))}
-    beside = (x for each in (goal, *(fact for fact in stated if fact.op == "eq")) for x in unaveraged(each))
+    names = (each for each in equations if each.args[0].op == "var" and each.args[0].value in goal.names)
+    beside = (x for each in (goal, *names) for x in unaveraged(each))
     is_averaged = any(part.op in EXPECTATIONS and moving & set(part.functions) for part in goal.walk())
     return list(dict.fromkeys(x for x in beside if x in firsts and is_averaged))
 

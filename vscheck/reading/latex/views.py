@@ -15,7 +15,13 @@ from vscheck.reading.latex.doubts import meant_for_all
 from vscheck.reading.latex.hypotheses import universal
 from vscheck.reading.latex.noise import OneDraw, is_exact, without_noise
 from vscheck.reading.latex.past import KnownPast, as_plain, conditional_means, has_plain_means
-from vscheck.reading.latex.points import as_quadratics, at_the_points, for_all_points, of_a_round
+from vscheck.reading.latex.points import (
+    as_quadratics,
+    at_the_points,
+    for_all_points,
+    of_a_round,
+    with_a_minimum,
+)
 from vscheck.reading.latex.randomness import fixed_starts, in_the_mean, random_names
 from vscheck.reading.latex.ranges import bounded_below, counted_from_one, free_indices, implied_ranges
 from vscheck.reading.latex.showing import shown
@@ -80,7 +86,11 @@ class View:
         }
         goal, facts = self.goal, self.facts
         needs_quadratics = bool(of_a_round(scope) or for_all_points(scope, self.goal, self.facts))
-        if case.is_quadratic:
+        if case.draws and not case.is_quadratic:
+            self._change(
+                lambda x: join("and", [with_a_minimum(scope, y) for y in x.parts("and")]), lambda x: x
+            )
+        elif case.is_quadratic:
             self._set(as_quadratics(scope, self.goal, self.facts))
         else:
             self._change(lambda fact: at_the_points(scope, fact, goal, facts), lambda same: same)
