@@ -10,6 +10,10 @@ import pytest
 
 for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # The tests themselves run in parallel.
     os.environ.setdefault(name, "1")
+# As in the command, SymPy keeps more terms, and the workers keep the memory that they free.
+os.environ.setdefault("SYMPY_CACHE_SIZE", str(2**14))
+os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(2**27))
+os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
 
 
 def pytest_collection_finish():
