@@ -38,6 +38,11 @@ def test_a_link_is_decided_either_way(checked, given, true, false):
     assert verdicts(checked, given, true, false) == ["proved", "refuted"]
 
 
+def test_prose_that_repeats_a_given_spares_nothing(checked):
+    given = r"'F(x) = f(x) + h(x) \; \forall x'"
+    assert verdicts(checked, given, r"F(y) \le f(y)", words="Let $F = f + h$. Then") == ["refuted"]
+
+
 def test_the_quadratic_of_a_counterexample_meets_the_hypothesis_everywhere(checked):
     given = r"'f(x) \ge m + \|x - z\|^2 \quad \forall x'"
     (result,) = checked(

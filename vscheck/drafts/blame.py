@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from vscheck.claims.typeset import typeset
 from vscheck.drafts.definitions import is_determined, is_loose
-from vscheck.drafts.hearsay import hearsay
+from vscheck.drafts.hearsay import hearsay, quadratic_letters
 from vscheck.drafts.lines import Line, is_afterthought
 from vscheck.drafts.needs import Premiss, is_whole_premiss
 from vscheck.drafts.prose import ProseInForce, is_inductive
@@ -77,7 +77,8 @@ def _of_points(claim: LinkClaim, taken: Sequence[Term], texts: Sequence[str]) ->
     functions = of_vectors(whole, claim.declared)
     ranging = set(re.findall(r"\w", " ".join(_FOR_ALL.findall(" ".join(texts)))))
     for fact in taken:
-        for name in sorted(functions.intersection(fact.names)):  # As in "h is non-negative".
+        # As in "h is non-negative". Of quadratics, `hearsay` tells that from a repeated `given`.
+        for name in sorted(functions.intersection(fact.names) - quadratic_letters(claim)):
             yield f"what is supposed of {typeset(variable(name)).text} may be meant of its values"
         others = free_names(join("and", [whole, *(each for each in taken if each != fact)]))
         for use in (x for x in fact.walk() if x.op in ("call", "grad") and x.value in functions):

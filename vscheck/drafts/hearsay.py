@@ -33,7 +33,7 @@ _ENDLESS = re.compile(r"\\to\s*\\(R|mathbb\W*R)\W*$")
 def hearsay(line: Line, before: Sequence[Line], setting: ProseInForce) -> Iterator[str]:
     """Each reason to spare the link. `before` has the lines of its section, up to the next display."""
     claim = line.claims[0]
-    if not (letters := _letters(claim)):
+    if not (letters := quadratic_letters(claim)):
         return
     given = [each.latex for each in line.link.declared.given]
     words = " ".join([*(each.words for each in line.display.passages), setting.words])
@@ -57,7 +57,7 @@ def hearsay(line: Line, before: Sequence[Line], setting: ProseInForce) -> Iterat
             yield f"{formula.strip()} was not read"
 
 
-def _letters(claim: LinkClaim) -> set[str]:
+def quadratic_letters(claim: LinkClaim) -> set[str]:
     names = (free_names(join("and", [case.goal, *case.given])) for case in claim.cases or ())
     return {letter for own in names for letter in written_out(own)}
 
