@@ -3,7 +3,7 @@
 The pieces are joined in one certificate, so the link's proof assumes nothing that a display merely claims.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
 
 from vscheck.checker import Certificate, InvalidCertificate, check_statement
@@ -20,6 +20,7 @@ from vscheck.prover import UNITS, Decision
 from vscheck.prover.attempts import WorkBudget
 from vscheck.prover.layers import rule_out
 from vscheck.prover.storage import certificate_from_json, certificate_to_json
+from vscheck.reading.latex.ranges import swapped
 
 _MOST_LEMMAS = 3
 
@@ -65,18 +66,13 @@ def _by_writing_out(link: LinkClaim, effort: float) -> Decided | None:
         if is_name and not link.declared.is_vector(name) and not link.problem.is_scalar_part(value):
             like = (x for x in goal.walk() if (x.op, x.value) == (name.op, name.value))
             uses = [x for x in like if x == name or (index and name.args == index)]
-            goal = _swapped(goal, {x: value.substitute({k.value: x.args[0] for k in index}) for x in uses})
+            goal = swapped(goal, {x: value.substitute({k.value: x.args[0] for k in index}) for x in uses})
             used += [fact] * bool(uses)
     numbers = list(filter(link.problem.is_scalar_part, known))
     found = used and proof(link.about(goal), [each for each in known if each not in used], effort)
     return (
         _joined(link, [found.statement, link.statement([goal, *used, *numbers])], effort) if found else None
     )
-
-
-def _swapped(term: Term, new: Mapping[Term, Term]) -> Term:
-    """As `replace`, and also where a sum binds an index. A wrong guess is only not proved."""
-    return new.get(term) or Term(term.op, tuple(_swapped(each, new) for each in term.args), term.value)
 
 
 def _joined(link: LinkClaim, pieces: Sequence[Statement], effort: float) -> Decided | None:

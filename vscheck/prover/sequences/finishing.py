@@ -107,19 +107,14 @@ class Finisher:
     def _finish(self, problem: Problem, budget: WorkBudget) -> Certificate | None:
         if has_other_layers(problem):
             # Powers mostly come from a recurrence, which may be one of numbers such as E‖x(t)‖².
-            opaque = _named(problem, powers=True) if closing.whole_powers(problem) else None
-            if opaque and opaque.problem.facts and (found := _by_algebra(opaque.problem, budget)):
-                return opaque.closed(found)
-            return self._by_rest(problem, budget.share(0.7))
+            return _by_named_powers(problem, budget) or self._by_rest(problem, budget.share(0.7))
         named = _named(problem)
         if not named.problem.facts or self._solved.get(named.problem):
             return None
         if found := by_enclosure(named.problem) or _by_algebra(named.problem, budget):
             return named.closed(found)
-        if closing.whole_powers(problem):  # As variables, the powers often leave a polynomial problem.
-            opaque = _named(problem, powers=True)
-            if found := _by_algebra(opaque.problem, budget):
-                return opaque.closed(found)
+        if found := _by_named_powers(problem, budget):
+            return found
         found = self._scalar(named.problem, budget)
         return found and named.closed(found)
 
@@ -193,6 +188,15 @@ def _by_slope(problem: Problem, budget: WorkBudget) -> Certificate | None:
         return by_enclosure(each) or prove(each, share)
 
     return by_monotonicity(problem, frozenset(), search, budget, (premise, premise), 1)
+
+
+def _by_named_powers(problem: Problem, budget: WorkBudget) -> Certificate | None:
+    """As variables, whole powers often leave a polynomial problem."""
+    if not closing.whole_powers(problem):
+        return None
+    opaque = _named(problem, powers=True)
+    found = _by_algebra(opaque.problem, budget) if opaque.problem.facts else None
+    return found and opaque.closed(found)
 
 
 def _by_algebra(problem: Problem, budget: WorkBudget) -> Certificate | None:

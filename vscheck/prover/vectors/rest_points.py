@@ -33,7 +33,7 @@ def at_rest(problem: Problem, budget: WorkBudget, rest: Rest) -> Certificate | N
         return first_of(_attempts(laws, budget.share(0.4), rest)) if is_tied and is_bounded else None
     # A recurrence alone goes on by itself.
     bounds = (fact for fact in endless if fact not in laws.stated and not _is_on_noise(fact, laws))
-    if not any(_moving(laws).intersection(fact.functions) for fact in bounds):
+    if _moving(laws).isdisjoint(name for fact in bounds for name in fact.functions):
         return None
     return first_of(_attempts(laws, budget, rest))
 
@@ -87,12 +87,13 @@ def _attempts(laws: Laws, budget: WorkBudget, rest: Rest) -> Iterator[Certificat
 def _unrolled(laws: Laws, pinned: Values, stop: int, budget: WorkBudget, rest: Rest) -> Certificate | None:
     """A witness whose sequences keep the values that they have at the index `stop`."""
     problem, horizon = laws.problem, max(stop, *map(laws.first_index, laws.problem.facts))
-    names = [name for name in laws.names if name not in _timed(laws)]
+    timed = _timed(laws)
+    names = [name for name in laws.names if name not in timed]
     vectors, stops = [name for name in names if name in problem.declared.vectors], dict.fromkeys(names, stop)
     directions = [name for name in vectors if name not in laws.tails]
     is_summing = bool(stop and directions) and not _moving(laws).issubset(vectors)
     # With step sizes that change, only a step of length 0 stays put. One more step shows that it is one.
-    is_still = is_summing or bool(_timed(laws))
+    is_still = is_summing or bool(timed)
     if is_summing:  # As in AdaGrad, whose last gradient must be free to make its sum grow.
         stops |= {name: stop + 1 for name in vectors if name not in directions}
     horizon += is_still + is_summing

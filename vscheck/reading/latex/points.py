@@ -5,6 +5,7 @@ from itertools import product
 
 from vscheck.expressions.terms import BINDERS, EXPECTATIONS, Term, apply, call, join, variable
 from vscheck.reading.latex.atoms import MathAtom, stem
+from vscheck.reading.latex.binders import is_least
 from vscheck.reading.latex.doubts import lone_points
 from vscheck.reading.latex.quadratics import Quadratics
 from vscheck.reading.latex.ranges import comparisons, free_indices
@@ -42,7 +43,7 @@ def with_a_minimum(scope: NameScope, fact: Term) -> Term:
     scope.origins.setdefault(name, Provenance(MathAtom("name", name, 0)))
     scope.found.vectors.add(name)
     least = apply("le", low, call(high.value, variable(name)))
-    return apply("and", Term("minimum", (variable(name),), high.value), least)
+    return apply("and", is_least(variable(name), high.value), least)
 
 
 def of_a_round(scope: NameScope) -> set[str]:

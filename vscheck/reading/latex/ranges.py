@@ -37,6 +37,13 @@ def comparisons(formula: Term) -> Iterator[Term]:
             yield part
 
 
+def swapped(term: Term, new: Mapping[Term, Term]) -> Term:
+    """As `replace`, and also where a sum binds an index."""
+    if term in new or not term.args:
+        return new.get(term, term)
+    return Term(term.op, tuple(swapped(part, new) for part in term.args), term.value)
+
+
 def free_indices(formula: Term) -> list[str]:
     return list(dict.fromkeys(name for term in terms_of_sequences(formula) for name in term.names))
 

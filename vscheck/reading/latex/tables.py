@@ -12,7 +12,7 @@ from vscheck.expressions.sorts import Declarations
 from vscheck.expressions.terms import BINDERS, EXPECTATIONS, TRUE, Term, apply, call, join, number, variable
 from vscheck.reading.declarations import with_equated
 from vscheck.reading.latex.past import conditional_means, offset
-from vscheck.reading.latex.ranges import is_bound_on, is_particular, terms_of_sequences
+from vscheck.reading.latex.ranges import is_bound_on, is_particular, swapped, terms_of_sequences
 from vscheck.reading.latex.scope import NameScope, Provenance, spelled
 from vscheck.reading.latex.tokens import NotRead
 from vscheck.reading.names import HOLE
@@ -63,7 +63,7 @@ class TwoIndices:
             places = self._places(axis, [entry for entry in held if held_at[entry] == axis])
             for own, fact in zip(found, facts, strict=True):
                 own += self._instances(_opened(fact).parts("and"), axis, places) if entries(fact) else [fact]
-        goal = self._rewritten(goal, {entry: self._slice(entry, axis) for entry, axis in held_at.items()})
+        goal = swapped(goal, {entry: self._slice(entry, axis) for entry, axis in held_at.items()})
         return [goal, *(join("and", list(dict.fromkeys(own))) for own in found)]
 
     def _held(self, term: Term, bound: frozenset[str]) -> Iterator[tuple[Term, int | None]]:
@@ -104,7 +104,7 @@ class TwoIndices:
             elif not bound.isdisjoint(letters) or len(letters) > 1:
                 continue
             elif not letters or is_particular(letters[0], self.formulas):
-                yield self._rewritten(part, {entry: self._slice(entry, axis) for entry in own})
+                yield swapped(part, {entry: self._slice(entry, axis) for entry in own})
             else:
                 stated = join("and", list(self.formulas[1:])).parts("and")
                 ties = (each for each in stated if each.names[1:] and set(each.names) <= set(part.names))
@@ -120,7 +120,7 @@ class TwoIndices:
         for value in (each for each in dict.fromkeys(values) if each == k or not is_timed):
             instance = _with_plain_indices(fact.replace({k: value}))
             if all(self.index(entry, axis) in places for entry in entries(instance)):
-                yield self._rewritten(instance, {each: self._slice(each, axis) for each in entries(instance)})
+                yield swapped(instance, {each: self._slice(each, axis) for each in entries(instance)})
 
     def _slice(self, entry: Term, axis: int) -> Term:
         """The entry as a term of its row or its column."""
@@ -140,13 +140,6 @@ class TwoIndices:
             names.update([name] * (entry.value in names))
         return call(name, index)
 
-    @staticmethod
-    def _rewritten(term: Term, new: dict[Term, Term]) -> Term:
-        """As `replace`, and also where a sum binds an index."""
-        if term in new or not term.args:
-            return new.get(term, term)
-        return Term(term.op, tuple(TwoIndices._rewritten(part, new) for part in term.args), term.value)
-
     # For a counterexample.
 
     def alike(self, axis: int) -> list[Term]:
@@ -164,17 +157,17 @@ class TwoIndices:
             # A hypothesis holds for each index only as long as that is a subscript in it.
             dropped = [self.index(entry, axis) for entry in entries(part)]
             letters = {name for index in dropped for name in index.names}
-            if letters.intersection(self._rewritten(part, new).names) and (
+            if letters.intersection(swapped(part, new).names) and (
                 any(index.op == "add" for index in dropped) or not _has_only_subscripts(part, letters)
             ):
                 raise NotRead("a hypothesis calculates with the index", 0)
-        return [self._rewritten(formula, new) for formula in self.formulas]
+        return [swapped(formula, new) for formula in self.formulas]
 
 
 def _has_only_subscripts(formula: Term, letters: set[str]) -> bool:
     terms = [part for part in formula.walk() if part.op == "call" and part.value.endswith(("_", "^"))]
     blank = dict.fromkeys((*terms, *entries(formula)), TRUE)
-    return letters.isdisjoint(TwoIndices._rewritten(formula, blank).names)
+    return letters.isdisjoint(swapped(formula, blank).names)
 
 
 def _opened(fact: Term) -> Term:
