@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from vscheck.expressions.terms import ONE, Term, apply, call, variable
+from vscheck.reading.latex.applications import Applications
 from vscheck.reading.latex.atoms import (
     MathAtom,
     Row,
@@ -15,7 +16,6 @@ from vscheck.reading.latex.atoms import (
     split,
     stem,
 )
-from vscheck.reading.latex.names import Names
 from vscheck.reading.latex.scope import MATRIX, Provenance, spelled
 from vscheck.reading.latex.series import coefficients, integral
 from vscheck.reading.latex.showing import shown
@@ -25,7 +25,7 @@ Taken = tuple[Term, MathAtom | None, int]
 """A term, the atom whose scripts are still to be applied to it, and how many atoms it took."""
 
 
-class Binders(Names, ABC):
+class Binders(Applications, ABC):
     """Each method takes a row that starts with the operator, and runs to the end of its product."""
 
     def binder(self, row: Row) -> Taken:

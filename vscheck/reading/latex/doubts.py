@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from vscheck.expressions.terms import EXPECTATIONS, Term, join
 from vscheck.reading.latex.atoms import stem
-from vscheck.reading.latex.scope import NameScope, spelled
+from vscheck.reading.latex.scope import spelled
 from vscheck.reading.latex.showing import shown
+from vscheck.reading.latex.sorts import Sorting
 from vscheck.reading.names import every_name
 
 _MATRIX_LETTERS = frozenset("AHPQSUVWXYZΣΛΦΓ")
@@ -14,7 +15,7 @@ _OF_MATRICES = ("eq", "add", "neg", "mul", "div", "pow", "exp", "log", "sum", "p
 _MEMBER = re.compile(r"(.+)_[ijknst]")
 
 
-def commuting(scope: NameScope, goal: Term, known: set[str]) -> list[str]:
+def commuting(scope: Sorting, goal: Term, known: set[str]) -> list[str]:
     """The capitals that an equation multiplies with each other, if nothing shows them to be numbers."""
 
     def capitals(term: Term) -> dict[str, str]:
@@ -38,7 +39,7 @@ def commuting(scope: NameScope, goal: Term, known: set[str]) -> list[str]:
     return list(dict.fromkeys(name for own in mixed for name in own))
 
 
-def bearing_on(scope: NameScope, goal: Term, hypotheses: Sequence[Term]) -> set[str]:
+def bearing_on(scope: Sorting, goal: Term, hypotheses: Sequence[Term]) -> set[str]:
     """The names of the goal, and of each hypothesis that a chain of shared letters ties to it."""
 
     def letters(term: Term) -> set[str]:

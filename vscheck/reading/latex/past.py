@@ -14,8 +14,9 @@ from vscheck.reading.declarations import with_equated
 from vscheck.reading.latex.atoms import MathAtom
 from vscheck.reading.latex.laws import RANDOM_CAPITALS
 from vscheck.reading.latex.ranges import comparisons, terms_of_sequences, unaveraged
-from vscheck.reading.latex.scope import NameScope, Provenance, spelled
+from vscheck.reading.latex.scope import Provenance, spelled
 from vscheck.reading.latex.showing import shown
+from vscheck.reading.latex.sorts import Sorting
 from vscheck.reading.latex.tokens import NotRead
 
 ITERATES = frozenset("wxyzθ")
@@ -39,7 +40,7 @@ def as_plain(term: Term) -> Term:
 class KnownPast:
     """What the given recurrences make from the draws before step t."""
 
-    def __init__(self, scope: NameScope, goal: Term, facts: Sequence[Term], random: Collection[str]) -> None:
+    def __init__(self, scope: Sorting, goal: Term, facts: Sequence[Term], random: Collection[str]) -> None:
         self.scope, self.random, self.t = scope, random, step_of(scope)
         self.varying = with_equated(Declarations(random=tuple(random)), facts).random
         self.known: list[Term] = []
@@ -279,7 +280,7 @@ class KnownPast:
         return join("and", [*(self.averaged(part, goal) for part in parts), *sure])
 
 
-def step_of(scope: NameScope) -> Term | None:
+def step_of(scope: Sorting) -> Term | None:
     """The index in what the expectations are given, if there is just one."""
     steps = [name for name in scope.conditioned if scope.is_index(name)]
     return variable(steps[0]) if len(steps) == 1 else None

@@ -9,13 +9,14 @@ from vscheck.reading.latex.binders import is_least
 from vscheck.reading.latex.doubts import lone_points
 from vscheck.reading.latex.quadratics import Quadratics
 from vscheck.reading.latex.ranges import comparisons, free_indices
-from vscheck.reading.latex.scope import NameScope, Provenance
+from vscheck.reading.latex.scope import Provenance
+from vscheck.reading.latex.sorts import Sorting
 from vscheck.reading.latex.tokens import NotRead
 
 _MOST_POINTS = 8
 
 
-def at_the_points(scope: NameScope, fact: Term, goal: Term, facts: Sequence[Term]) -> Term:
+def at_the_points(scope: Sorting, fact: Term, goal: Term, facts: Sequence[Term]) -> Term:
     """With what it says for all x also at each point where the link or a hypothesis takes its functions."""
     parts, whole = list(fact.parts("and")), join("and", [goal, *facts])
     for formula, names in scope.general:
@@ -26,14 +27,14 @@ def at_the_points(scope: NameScope, fact: Term, goal: Term, facts: Sequence[Term
     return join("and", list(dict.fromkeys(parts))) if scope.general else fact
 
 
-def _instances(scope: NameScope, formula: Term, names: Sequence[str], whole: Term) -> Iterator[Term]:
+def _instances(scope: Sorting, formula: Term, names: Sequence[str], whole: Term) -> Iterator[Term]:
     uses = (x for x in whole.walk() if x.op in ("call", "grad", "minimum") and x.value in _functions(formula))
     points = list(dict.fromkeys(use.args[0] for use in uses))[: _MOST_POINTS // len(names)]
     choices = ([x for x in points if scope.is_vector(x) == scope.is_vector(variable(n))] for n in names)
     return (formula.substitute(dict(zip(names, each, strict=True))) for each in product(*choices))
 
 
-def with_a_minimum(scope: NameScope, fact: Term) -> Term:
+def with_a_minimum(scope: Sorting, fact: Term) -> Term:
     """A special case of f(xₜ) ≥ c at each step, which holds wherever the iterates go: f has a minimum."""
     low, high = fact.args[:: -1 if fact.op == "ge" else 1] if fact.op in ("le", "ge") else (fact, fact)
     is_bound = high.op == "call" and high.value.endswith("(") and bool(free_indices(high))
@@ -46,14 +47,14 @@ def with_a_minimum(scope: NameScope, fact: Term) -> Term:
     return apply("and", is_least(variable(name), high.value), least)
 
 
-def of_a_round(scope: NameScope) -> set[str]:
+def of_a_round(scope: Sorting) -> set[str]:
     """The letters of the functions that have an index, as f_t has."""
     functions = (origin for name, origin in scope.origins.items() if name.endswith("("))
     heads = {atom.head for atom, hidden in functions if atom and any(map(scope.is_index, hidden))}
     return scope.found.per_round | heads
 
 
-def for_all_points(scope: NameScope, goal: Term, facts: Sequence[Term]) -> list[tuple[Term, list[str]]]:
+def for_all_points(scope: Sorting, goal: Term, facts: Sequence[Term]) -> list[tuple[Term, list[str]]]:
     """What is given for all x, or may be meant so, with the names of the points."""
     parts = [part for fact in facts for part in fact.parts("and")]
     stated = {part for formula, _ in scope.general for part in formula.parts("and")}
@@ -61,7 +62,7 @@ def for_all_points(scope: NameScope, goal: Term, facts: Sequence[Term]) -> list[
     return [*scope.general, *((part, list(dict.fromkeys(names))) for part, names in lone.items() if names)]
 
 
-def as_quadratics(scope: NameScope, goal: Term, facts: Sequence[Term]) -> list[Term]:
+def as_quadratics(scope: Sorting, goal: Term, facts: Sequence[Term]) -> list[Term]:
     """The goal and the facts, where the functions of those hypotheses and of the rounds are quadratic."""
     general = for_all_points(scope, goal, facts)
     functions = {name for formula, _ in general for name in _functions(formula)}
@@ -84,7 +85,7 @@ def _is_in(formula: Term, fact: Term) -> bool:
     return {*formula.parts("and")} <= {*fact.parts("and")}
 
 
-def _has_dependents(scope: NameScope, formula: Term, points: Sequence[str], facts: Sequence[Term]) -> bool:
+def _has_dependents(scope: Sorting, formula: Term, points: Sequence[str], facts: Sequence[Term]) -> bool:
     """Whether a name in it may change with a point, as x⁺ does with x, and the g of g = ∇f(x)."""
     names = set(formula.names).difference(points)
     others = comparisons(join("and", [fact for fact in facts if not _is_in(formula, fact)]))

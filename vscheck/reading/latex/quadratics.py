@@ -21,7 +21,8 @@ from vscheck.expressions.terms import (
     join,
     variable,
 )
-from vscheck.reading.latex.scope import NameScope, Provenance, spelled
+from vscheck.reading.latex.scope import Provenance, spelled
+from vscheck.reading.latex.sorts import Sorting
 from vscheck.reading.latex.tokens import NotRead
 
 
@@ -36,7 +37,7 @@ class Coefficients(NamedTuple):
 class Quadratics:
     """Writes out the `functions`, and those of the rounds. It raises NotRead where that is not exact."""
 
-    def __init__(self, scope: NameScope, functions: Collection[str], facts: Sequence[Term]) -> None:
+    def __init__(self, scope: Sorting, functions: Collection[str], facts: Sequence[Term]) -> None:
         self.scope, self.functions = scope, {*functions, *scope.rounds}
         self.stated = [part for fact in facts for part in fact.parts("and")]
 
