@@ -12,9 +12,11 @@ from vscheck.checker.problem import Premise, Specialised
 from vscheck.checker.rules import naming
 from vscheck.checker.sequences import steps as sequences
 from vscheck.checker.sequences import unrolling
+from vscheck.checker.sequences.abbreviation import abbreviate
 from vscheck.checker.vectors import steps as vectors
 from vscheck.checker.vectors.coordinates import coordinates
 from vscheck.checker.vectors.interpolation import interpolate
+from vscheck.checker.vectors.line import line
 
 # Each is sound for any problem. Together they bring it down to a scalar one.
 GENERAL_STEPS: dict[str, Callable[..., Iterable[Premise]]] = {
@@ -33,8 +35,10 @@ GENERAL_STEPS: dict[str, Callable[..., Iterable[Premise]]] = {
     "segment": vectors.segment,
     "expand": vectors.expand,
     "squares": vectors.squares,
+    "abbreviate": abbreviate,
     "termwise": sequences.termwise,
     "summed": sequences.summed,
+    "correlated": sequences.correlated,
     "power": sequences.power,
     "series": sequences.series,
     "evaluate": unrolling.evaluate,
@@ -46,6 +50,8 @@ SPECIALISATIONS: dict[str, Callable[..., Specialised]] = {
     "outcomes": outcomes,
     "interpolate": interpolate,
     "coordinates": coordinates,
+    "line": line,
+    "substitute": unrolling.substitute,
     "choose": unrolling.choose,
     "unroll": unrolling.unroll,
     "compute": unrolling.compute,

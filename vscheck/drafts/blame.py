@@ -1,11 +1,10 @@
 """Why a counterexample to a link might not show it to be wrong."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from vscheck.claims.typeset import typeset
-from vscheck.drafts.definitions import is_determined, is_loose
+from vscheck.drafts.definitions import is_determined, is_loose, named_by
 from vscheck.drafts.hearsay import hearsay, quadratic_letters
 from vscheck.drafts.lines import Line, is_afterthought
 from vscheck.drafts.needs import Premiss, is_whole_premiss
@@ -20,8 +19,6 @@ from vscheck.reading.latex.atoms import layout, letters_in
 from vscheck.reading.latex.claims import latex_name
 from vscheck.reading.latex.scope import spelled
 from vscheck.reading.latex.tokens import NotRead
-
-_FOR_ALL = re.compile(r"(?:\\forall|\bfor (?:all|every|any|each))[\s$}\\,;]*(\w(?:\s*,\s*\w)*)\b")
 
 
 def excuses(
@@ -53,9 +50,7 @@ def excuses(
     yield from _of_randomness(claim, taken, said.setting)
     before = [each for each in section if each.display.line <= line.display.line or is_afterthought(each)]
     yield from _of_definitions(claim, before, premisses)
-    yield from _of_points(
-        claim, taken, [said.setting.words, *(x.display.source for x in before if x.is_assumption)]
-    )
+    yield from _of_points(claim, taken)
     yield from hearsay(line, before, said.setting)
     assumed = (each.link.formula for each in before if each.is_assumption and not _is_interpreted(each))
     yield from _of_unread(claim, [*said.unread, *assumed])
@@ -71,11 +66,10 @@ def _of_indices(claim: LinkClaim, taken: Sequence[Term]) -> Iterator[str]:
         yield f"its side condition may be meant for every {index}"
 
 
-def _of_points(claim: LinkClaim, taken: Sequence[Term], texts: Sequence[str]) -> Iterator[str]:
+def _of_points(claim: LinkClaim, taken: Sequence[Term]) -> Iterator[str]:
     """What is supposed of f(x) binds a counterexample at x alone, though it may be meant for every x."""
     whole = join("and", [claim.goal, *claim.bearing()])
     functions = of_vectors(whole, claim.declared)
-    ranging = set(re.findall(r"\w", " ".join(_FOR_ALL.findall(" ".join(texts)))))
     for fact in taken:
         # As in "h is non-negative". Of quadratics, `hearsay` tells that from a repeated `given`.
         for name in sorted(functions.intersection(fact.names) - quadratic_letters(claim)):
@@ -83,8 +77,10 @@ def _of_points(claim: LinkClaim, taken: Sequence[Term], texts: Sequence[str]) ->
         others = free_names(join("and", [whole, *(each for each in taken if each != fact)]))
         for use in (x for x in fact.walk() if x.op in ("call", "grad") and x.value in functions):
             point = use.args[0].value if use.args[0].op == "var" else ""
-            if len(point) == 1 and (point in ranging or point not in others):
-                yield f"what is supposed of {typeset(use).text} may be meant for every {point}"
+            # An equation mostly defines a name at one point, as y = x − η∇f(x) does.
+            is_local = point in others and (fact in claim.given or named_by(claim.about(fact), 0))
+            if len(letter := typeset(variable(point)).text) == 1 and not is_local:
+                yield f"what is supposed of {typeset(use).text} may be meant for every {letter}"
 
 
 def _of_randomness(claim: LinkClaim, taken: Sequence[Term], setting: ProseInForce) -> Iterator[str]:
@@ -145,14 +141,13 @@ def _is_interpreted(line: Line) -> bool:
 
 
 def _of_unread(claim: LinkClaim, formulas: Sequence[str]) -> Iterator[str]:
-    """What is supposed and was not read may relate two of its names, where no declaration does."""
+    """What is supposed and was not read may bear on a name that no declaration relates to another."""
     spoken: dict[str, str] = {}
     for formula in formulas:
         with suppress(NotRead):
             spoken |= dict.fromkeys(map(spelled, letters_in(layout(formula))), formula)
     for letter in sorted(claim.tables.intersection(spoken)):
         yield f"{spoken[letter].strip()} was not read"
-    names = sorted(free_names(claim.goal).intersection(spoken) - set(claim.integers))
-    for name in names if len(names) > 1 else ():
-        if name in claim.goal.names and name not in claim.declared.vectors and is_loose(name, claim):
+    for name in sorted(free_names(claim.goal).intersection(spoken) - set(claim.integers)):
+        if is_loose(name, claim):
             yield f"{spoken[name].strip()} was not read"

@@ -29,6 +29,11 @@ _RANDOM = re.compile(
     r"|\brandom (?:\w+ ){0,2}\$([^$]+)\$"
 )
 _TOTAL = re.compile(r"\$[^$]*E\}? ?_[^$]*\$ (?:\w+ ){1,4}(?:total|full|unconditional) expectation")
+_RANDOM_START = re.compile(
+    r"\brandom(ly)? (chosen )?(init|start)"
+    r"|(\binit|\bstart|[_^]\W?[01]\W?\$ (is|be)\b)[^.,;]{0,40}\b(random|drawn|sampled)",
+    re.IGNORECASE,
+)
 
 
 def conventions_of(prose: str) -> Conventions:
@@ -44,7 +49,8 @@ def conventions_of(prose: str) -> Conventions:
         for formula in ("".join(each) for each in _RANDOM.findall(sentence)):
             with suppress(NotRead):
                 heads.update(atom.head for atom in layout(formula)[:1] if atom.kind == "name")
-    return Conventions(base, may_be_binary, tuple(sorted(heads)), bool(_TOTAL.search(prose)))
+    said = (bool(pattern.search(prose)) for pattern in (_TOTAL, _RANDOM_START))
+    return Conventions(base, may_be_binary, tuple(sorted(heads)), *said)
 
 
 def _logarithm(prose: str) -> tuple[int | None, bool]:

@@ -70,7 +70,8 @@ def is_rearranged(name: Term, link: LinkClaim) -> bool:
     """Whether the link solves a declared equation for the name, as g = (x − y)/η does y = x − ηg."""
     names = free_names(link.goal) - set(link.integers)
     equations = (each for given in link.declarations for each in _equations(given))
-    return names != {name.value} and any(names <= free_names(each) for each in equations)
+    related = (each for each in equations if not names.isdisjoint(free_names(each.args[0])))
+    return names != {name.value} and any(names <= free_names(each) for each in related)
 
 
 def _equations(formula: Term) -> Iterator[Term]:

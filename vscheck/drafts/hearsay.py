@@ -6,12 +6,14 @@ Such a counterexample meets the `given`s and nothing else, so anything more that
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import product
 
+from vscheck.claims.typeset import typeset
 from vscheck.drafts.definitions import is_loose
 from vscheck.drafts.lines import Line
 from vscheck.drafts.prose import ProseInForce
 from vscheck.drafts.questions import LinkClaim, free_names
-from vscheck.expressions.terms import join
+from vscheck.expressions.terms import join, variable
 from vscheck.reading.latex.atoms import layout, letters_in
 from vscheck.reading.latex.quadratics import written_out
 from vscheck.reading.latex.scope import spelled
@@ -21,13 +23,17 @@ from vscheck.reading.latex.tokens import NotRead
 _GRADIENT_BOUND = r"lipschitz|(\\\||Vert|\\left\\\|)[{\s]*(g|\\nabla)"
 _WORDS = {
     r"(?<![-\w])convex(?! (set|body|domain|comb|and (closed|compact)))": "convex(?!_set)",
-    r"\bstrongly\b": "strongly",
-    r"(?<![-\w]n)(?<!non-)\bsmooth\b": "smooth",
-    r"\bLipschitz(?! (cont\w+ )?grad)|\bbounded(?! (from )?below)": _GRADIENT_BOUND,
-    r"concave|non-?negative|\bdensit|\bvalues in\b|\[0, ?1\]": "$^",
+    r"\bstrong": "strongly",
+    r"(?<![-\w]n)(?<!non-)\bsmooth|\bLipschitz(-| )(cont\w+ )?grad": "smooth",
+    r"\bLipschitz(?!(-| )(cont\w+ )?grad)|\bbounded(?! (from )?below)": _GRADIENT_BOUND,
+    r"\bsubgradient": r"\\nabla|\\partial|\\langle",
+    r"concav|non-?negativ|\bdensit|\bvalues in\b|\[0, ?1\]|\brealiz|\bindicator|\b(a|any) norm\b"
+    r"|\b(hinge|logistic|squared?|absolute) loss|\blosses are (positive|bounded)": "$^",
 }
-_OPTIMAL = re.compile(r"minimi[sz]|arg\W*min|\bbest\b|\boptim(um|al)", re.I)
-_ENDLESS = re.compile(r"\\to\s*\\(R|mathbb\W*R)\W*$")
+_CLAUSE_END = re.compile(r"[.;]\s")
+_INLINE = re.compile(r"\$([^$]+)\$")
+_LIST = re.compile(r"\$\w(, ?|\$,? and \$|\$, \$)\w\$")
+_OPTIMAL = re.compile(r"minimi[sz]|arg\W*min|\b(best|smallest|least|lowest)\b|\boptim(um|al)|leader", re.I)
 
 
 def hearsay(line: Line, before: Sequence[Line], setting: ProseInForce) -> Iterator[str]:
@@ -37,24 +43,33 @@ def hearsay(line: Line, before: Sequence[Line], setting: ProseInForce) -> Iterat
         return
     given = [each.latex for each in line.link.declared.given]
     words = " ".join([*(each.words for each in line.display.passages), setting.words])
-    for word, answer in _WORDS.items():
-        if (found := re.search(word, words)) and not re.search(answer, " ".join(given), re.I):
-            yield f'the word "{found[0]}" was not read'
+    for clause, (word, answer) in product(_CLAUSE_END.split(words), _WORDS.items()):
+        if found := re.search(word, clause, re.I):
+            answers = [each for each in given if re.search(answer, each, re.I)]
+            named = letters.intersection(x for each in _INLINE.findall(clause) for x in _letters_of(each))
+            # Where it names several functions, the word may be about any of them.
+            if not answers or (named and not _is_answered(named, answers, clause)):
+                yield f'the word "{found[0]}" was not read'
     settled = {x for fact in claim.given if fact.op == "minimum" for x in fact.names}
-    stars = {
-        x for case in claim.cases or () for x in case.goal.names if "⋆" in x and x in case.declared.vectors
-    }
-    for star in sorted(stars - settled):
-        if all(is_loose(star, case) for case in claim.cases or ()) or _OPTIMAL.search(words):
-            yield f"{star} may be meant as a minimiser"
+    cases, is_optimal = claim.cases or (), bool(_OPTIMAL.search(words))
+    points = {x for case in cases for x in free_names(case.goal) if x in case.declared.vectors}
+    for point in sorted(points - settled):
+        is_star, is_free = "⋆" in point, all(is_loose(point, case) for case in cases)
+        if is_star + is_free + is_optimal > 1 and not written_out([point]):
+            yield f"{typeset(variable(point)).text} may be meant as a minimiser"
     said = [each.latex for each in (*setting.formulas(), *setting.sayings(()))]
-    said += (each for each in setting.inline if r"\to" in each and not _ENDLESS.search(each))
     said += (x.link.formula for x in before if x is not line and (x.is_assumption or x.is_definition))
     declared = {_bare(part) for each in given for part in (each, *re.findall(r"\w+\([^()]*\)", each))}
     declared |= {re.sub(r"strongly_(convex\(\w+),.*", r"\1)", each) for each in declared}
     for formula in said:
         if _bare(formula) not in declared and not letters.isdisjoint(_letters_of(formula)):
             yield f"{formula.strip()} was not read"
+
+
+def _is_answered(named: set[str], answers: Sequence[str], clause: str) -> bool:
+    """A list such as "$f$ and $h$ are convex" needs an answer for each. Otherwise any of them will do."""
+    answered = named.intersection(x for each in answers for x in _letters_of(each))
+    return answered == named if _LIST.search(clause) else bool(answered)
 
 
 def quadratic_letters(claim: LinkClaim) -> set[str]:

@@ -37,8 +37,8 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "true": lambda: True,
     "false": lambda: False,
     "Q": np.vectorize(lambda x: math.erfc(x / math.sqrt(2)) / 2),
-    "factorial": lambda n: float(math.factorial(_whole(n))),
-    "binomial": lambda n, k: float(math.comb(_whole(n), _whole(k))),
+    "factorial": lambda n: float(math.factorial(_whole(n, 0))),
+    "binomial": lambda n, k: float(math.comb(_whole(n, 0), _whole(k, 0))),
     "dot": lambda u, v: (u * v).sum(axis=2, keepdims=True),
     "norm": lambda v: np.sqrt((v * v).sum(axis=2, keepdims=True)),
     "E": lambda x: spread(x).mean(axis=1, keepdims=True),
@@ -273,7 +273,7 @@ def _compared(op: str, left: Any, right: Any) -> Any:
     return (abs(gap) <= slack).all(axis=2, keepdims=True) == (op == "eq")
 
 
-def _whole(value: Any) -> int:
-    if np.ndim(value) or not -100 < value < 100 or value != int(value):
+def _whole(value: Any, least: int = -99) -> int:
+    if np.ndim(value) or not least <= value < 100 or value != int(value):
         raise OutOfReach
     return int(value)

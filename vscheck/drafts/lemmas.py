@@ -66,7 +66,7 @@ def _by_writing_out(link: LinkClaim, effort: float) -> Decided | None:
         if is_name and not link.declared.is_vector(name) and not link.problem.is_scalar_part(value):
             like = (x for x in goal.walk() if (x.op, x.value) == (name.op, name.value))
             uses = [x for x in like if x == name or (index and name.args == index)]
-            goal = swapped(goal, {x: value.substitute({k.value: x.args[0] for k in index}) for x in uses})
+            goal = swapped(goal, {x: value.replace(dict(zip(name.args, x.args, strict=True))) for x in uses})
             used += [fact] * bool(uses)
     numbers = list(filter(link.problem.is_scalar_part, known))
     found = used and proof(link.about(goal), [each for each in known if each not in used], effort)

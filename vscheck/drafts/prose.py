@@ -59,7 +59,10 @@ _BRANCH = re.compile(r"\b(?:if|case|when)\b[^$.]*(?:\$([^$]+)\$)?", re.IGNORECAS
 _ARGUING = re.compile(r"proof|item|enum|desc|assum|assu?mp|asm|hyp|cond", re.IGNORECASE)
 _STATING = re.compile(r"theo|thm|lem|prop|cor|claim|fact|restatable", re.IGNORECASE)
 _INLINE = re.compile(r"\$([^$]+)\$")
-_RELATION = re.compile(r"[=<>]|\\([lgn]e(q|qslant)?|in|ll|gg)(?![a-zA-Z])")
+_RELATION = re.compile(
+    r"[=<>]|\\([lgn]e(q|qslant)?|in|ll|gg|perp|parallel|propto)(?![a-zA-Z])"
+    r"|\\(to|rightarrow)\b(?!\s*(\\(R|mathbb\W*R|infty)|0)\W*$)"  # A function's range, unless it is all of ℝ.
+)
 _NAME = r"\$([^$=<>]+)\$"
 _IS = rf"{_NAME} (?:is|be|are|denotes?) (?:an? |the |any )?"
 _CLASSES = re.compile(r"\$(\w)(?: ?(?::|\\colon)[^$]*)?\$ (?:is|be) ((?:(?!\bnot?n?\b)[^.$]|\$[^$]*\$-)*)")
@@ -197,7 +200,7 @@ class ProseInForce:
             for size, kind in _CLASS.findall(phrase):
                 if size or "convex" in kind:
                     word = re.sub(r"\W", "_", kind.lower())
-                    yield Said(f"{word}({name}, {size})" if size else f"convex({name})")
+                    yield Said(f"{word}({name}, {size})" if size else f"convex({name})", subject=name)
         for pattern, form in _SAYINGS.items():
             for name in ("".join(each).strip() for each in re.findall(pattern, self.words)):
                 if "FUNCTION" not in form or len(functions) == 1:

@@ -34,7 +34,8 @@ class Suppositions:
             said += filter(self._is_news, self.setting.sayings(sorted(self._functions())))
         self.facts: list[LinkClaim] = []
         self.unread: list[str] = []
-        for each in dict.fromkeys(said):
+        repeated = {_spaceless(each.latex) for each in declared.given}
+        for each in (x for x in dict.fromkeys(said) if x.is_denied or _spaceless(x.latex) not in repeated):
             if (key := (each.latex.strip(" ,.;"), declared)) not in known:
                 readings, _ = readings_of(replace(line.link, conditions=()), key[0], usage)
                 known[key] = LinkClaim.of(readings[0]) if readings else None
@@ -73,7 +74,10 @@ class Suppositions:
 
     def _is_news(self, said: Said) -> bool:
         """A declaration is more exact than words, as `minimum(f, z, C)` is than "a minimiser"."""
-        return is_loose(latex_name(said.subject), self.claim) or not said.latex.startswith("minimum")
+        subject = latex_name(said.subject)
+        if Term("convex_set", (), subject) in (*self.claim.given, *self.claim.assumed):
+            return False
+        return is_loose(subject, self.claim) or not said.latex.startswith("minimum")
 
     def premisses(self, displayed: Sequence[Premiss]) -> Iterator[Premiss]:
         """Those that bear on the link, the latest first."""
@@ -120,6 +124,10 @@ class Suppositions:
         whole.update(map(latex_name, self.setting.counts if given else ()))
         real = set(claim.goal.names) - {*claim.integers, *claim.declared.vectors, *claim.declared.random}
         return tuple(x for x in sorted(whole & real) if not shows(claim.problem, apply("le", variable(x), 1)))
+
+
+def _spaceless(latex: str) -> str:
+    return "".join(latex.strip(" ,.;").split())
 
 
 def _parts(formula: Term, is_denied: bool) -> list[Term]:

@@ -33,12 +33,15 @@ HINTS = ContextVar("hints", default=_NO_HINTS)  # Those of the statement that is
 Rest = Callable[[Problem, WorkBudget], Certificate | None]
 
 _INDUCTION = "vscheck.prover.sequences.proofs:by_induction"
+_RUN = "vscheck.prover.vectors.runs:by_a_run"
 _PARTS = "vscheck.prover.parts:by_parts"
 # From the outer layer to the inner. They are imported when needed, so that a scalar claim starts quickly.
 PROOF_METHODS: list[str] = [
     # A user's multipliers, simpler forms of the goal, and iterations of vectors, which may need a potential.
     "vscheck.prover.vectors.hints:by_multipliers",
     "vscheck.prover.sequences.comparison:by_comparison",
+    "vscheck.prover.sequences.correlations:by_cauchy_schwarz",
+    "vscheck.prover.sequences.abbreviations:by_abbreviations",
     "vscheck.prover.sequences.plainer:by_plainer_sums",
     "vscheck.prover.factors:by_factors",
     "vscheck.prover.vectors.induction:by_potential",
@@ -131,11 +134,13 @@ def satisfy(problem: Problem, budget: WorkBudget, start: int = 0) -> Certificate
             return None if found else crossing(problem, budget)
         point = SolutionSearch(problem, WorkBudget(0)).tidy(found) if found else found
         return Certificate("point", (tuple(point[name] for name in problem.names),))
+    spare = WorkBudget(0.5 * budget.left)  # It takes nothing from the other methods.
     for place, method in list(enumerate(WITNESS_METHODS))[start:]:
         chain: Certificate | None = resolve_name(method)(problem, budget, partial(satisfy, start=place + 1))
         if chain is not None and is_solution(problem, chain):
             return chain
-    return None
+    chain = resolve_name(_RUN)(problem, spare) if problem.declared.vectors else None
+    return chain if chain and is_solution(problem, chain) else None
 
 
 def is_solution(problem: Problem, chain: Certificate) -> bool:

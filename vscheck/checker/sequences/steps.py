@@ -196,6 +196,25 @@ def summed(
     yield Premise("", problem.assuming(compared(first, last + 1, [total for _, total in parts])))
 
 
+def correlated(problem: Problem, k: Term, *totals: Term) -> Iterator[Premise]:
+    """(Σ a)² ≤ Σ b·Σ c, if each a² ≤ b·c, with b and c not negative (Cauchy and Schwarz)."""
+    _, first, last, _ = totals[0].args
+    for total in totals:
+        is_sum = _as_sum(problem, problem.as_term(total)).op == "sum"
+        require(is_sum and total.args[1:3] == (first, last), "the ends differ")
+    require(problem.fresh(as_name(k), *totals) == k, "the name is not fresh")
+    given = problem.hypotheses.with_integers(k.value)
+
+    def compared(a: Term, b: Term, c: Term) -> Term:
+        return tidied(connect("and", [compare("ge", b), compare("ge", c), compare("le", a**2, b * c)]), given)
+
+    in_range = given.plus(tidied(connect("and", [compare("le", first, k), compare("le", k, last)]), given))
+    each = compared(*(total.args[3].replace({total.args[0]: k}) for total in totals))
+    yield Premise("each term", in_range.plus(negation(each)))
+    count = apply("max", last - first + 1, 0)
+    yield Premise("", problem.assuming(compared(*(count if x.args[3] == ONE else x for x in totals))))
+
+
 def power(problem: Problem, term: Term, less: int) -> Iterator[Premise]:
     """A whole power b^n becomes b^(n - less)·b^less, where n ≥ less or b ≠ 0. The base may be negative."""
     require(problem.as_term(term).op == "pow", "a power is needed")

@@ -1,22 +1,37 @@
 """The specialisations that take sums and sequences off a problem: `unroll`, `compute` and their like."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from flint import arb, ctx, fmpq
 
+from vscheck.checker.arithmetic.exact import vanishes
 from vscheck.checker.arithmetic.points import PRECISIONS, outcome
 from vscheck.checker.certificate import InvalidCertificate, require
+from vscheck.checker.hints import as_name
 from vscheck.checker.problem import Premise, Problem, Specialised, surely
 from vscheck.checker.sequences.indices import SUMS, tidied
 from vscheck.checker.sequences.steps import MOST_WRITTEN_OUT, instance
 from vscheck.checker.sequences.tails import Extension, Tails, Values, is_endless
-from vscheck.expressions.evaluate import Evaluation, Number, TooCoarse, precision
+from vscheck.expressions.evaluate import Evaluation, NoValue, Number, TooCoarse, fraction, precision
 from vscheck.expressions.logic import compare, connect, negation
 from vscheck.expressions.sorts import Sort
-from vscheck.expressions.terms import BINDERS, FALSE, QUANTIFIERS, TRUE, Term, call, number, variable
+from vscheck.expressions.terms import (
+    BINDERS,
+    FALSE,
+    QUANTIFIERS,
+    TRUE,
+    Term,
+    apply,
+    call,
+    join,
+    number,
+    variable,
+)
 
+_MOST_EXACT = 200  # Subterms of a tie.
 MOST_COMPUTED = 3_000_000  # Terms of sums and sequences, and instances of quantifiers.
 
 
@@ -25,6 +40,16 @@ def choose(problem: Problem, place: int, name: Term) -> Specialised:
     require(problem.facts[place].op == "exists", "only an `exists` has something to choose")
     (premise,) = instance(problem, (place, name))
     return Specialised(premise.problem)
+
+
+def substitute(problem: Problem, name: Term, value: Term) -> Specialised:
+    """A real variable takes the value of a term that lacks it, such as a sum."""
+    is_real = problem.is_scalar_part(name) and as_name(name) not in problem.integers
+    is_fixed = not problem.declared.varies(problem.as_term(value))
+    require(is_real and is_fixed and name.value not in value.names, "a variable and its value are needed")
+    *stated, goal = (fact.replace({name: value}) for fact in problem.facts)
+    left = problem.with_facts(()).plus(*stated).plus(goal)
+    return Specialised(left, spell=lambda inner, _: inner | {str(name): str(value)})
 
 
 def unroll(problem: Problem, values: Values, horizons: Sequence[int], tails: Tails) -> Specialised:
@@ -141,6 +166,7 @@ class Tables:
     def __init__(self) -> None:
         self.terms: dict[Any, list[Number]] = {}  # Of each tail, from its start.
         self.partial: dict[tuple[Any, ...], list[Number]] = {}  # Of each sum or product, from no terms on.
+        self.closed: dict[tuple[Any, int], Term] = {}  # Terms of tails, written out.
         self.work = 0
 
 
@@ -165,6 +191,39 @@ class Computation(Evaluation):
         k, _, body = formula.args
         each = (self._at(k, index).holds(body) for index in _indices(formula, self))
         return all(each) if formula.op == "for_all" else any(each)
+
+    def _vanishes(self, term: Term) -> bool:
+        """A tie, as in an equation of irrational terms, is settled by algebra on the terms written out."""
+        if ctx.prec <= PRECISIONS[0]:
+            return False
+        closed = self._closed(term)
+        is_repeated = closed.op == "add" and closed.args[1:] == (apply("neg", closed.args[0]),)
+        return is_repeated or (sum(1 for _ in closed.walk()) <= _MOST_EXACT and vanishes(closed))
+
+    def _closed(self, term: Term) -> Term:
+        """An equal term of plain numbers."""
+        with suppress(NoValue, TooCoarse):  # A branch that is not taken may have no value.
+            if not term.is_formula and isinstance(value := self.value(term), fmpq):
+                return number(fraction(value))
+        if term.op == "call":
+            index, tail = _whole(self.value(term.args[0])), self.extension.tails.get(term.value)
+            if tail is None or index < tail.start:
+                return self.extension.values[call(term.value, number(index))]
+            if (key := (term.value, index)) not in self.tables.closed:
+                if index > tail.start + _MOST_EXACT // 10:
+                    raise TooCoarse
+                outside = Computation(self.extension, None, self.tables)
+                self.tables.closed[key] = outside._at(tail.k, index)._closed(tail.value)
+            return self.tables.closed[key]
+        if term.op in SUMS:
+            k, *ends, body = term.args
+            first, last = (_whole(self.value(end)) for end in ends)
+            if last - first > _MOST_EXACT:
+                raise TooCoarse
+            return join(SUMS[term.op], [self._at(k, n)._closed(body) for n in range(first, last + 1)])
+        if term.op in QUANTIFIERS:
+            raise TooCoarse
+        return Term(term.op, tuple(map(self._closed, term.args)), term.value)
 
     def _at(self, k: Term, index: int) -> "Computation":
         self.tables.work += 1

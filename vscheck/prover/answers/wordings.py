@@ -241,6 +241,8 @@ WORDINGS: dict[str, str | Callable[..., Iterable[str]]] = {
     "reindex": "Change the index of {0}.",
     "termwise": "Bound {0} term by term:",
     "summed": "Compare the sums term by term, with {2} as the potential:",
+    "correlated": "By Cauchy-Schwarz for {2} and {3}:",
+    "abbreviate": "Write {0} for {1}.",
     "power": "Take {1} off the exponent of {0}.",
     "evaluate": "This follows by computing the sums, exactly or with bounds on the rounding.",
     "series": "A classical sum:",

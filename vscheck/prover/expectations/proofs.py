@@ -74,7 +74,8 @@ class _Gathering:
     def _add(self, lemma: Term, budget: WorkBudget) -> bool:
         """Whether the lemma is now among the facts."""
         problem = self.reduction.problem
-        if lemma in problem.facts or lemma in self.tried or not budget or not has_expectation(lemma):
+        is_of_means = has_expectation(lemma) and not self.declared.varies(lemma)
+        if lemma in problem.facts or lemma in self.tried or not budget or not is_of_means:
             return lemma in problem.facts
         self.tried.add(lemma)
         surely = Reduction(premises(problem, "expectation", (lemma,))[0].problem)

@@ -77,11 +77,31 @@ def _attempts(problem: Problem, budget: WorkBudget, rest: Rest) -> Iterator[Cert
     for _, total in split[0]:
         if has_expectation(total):
             start = start.then("cases", apply("eq", total, total), by=(Certificate("clash"),))
-    comparison = _SumComparison(start.problem, *split, rest)
-    budget.spend(3)
-    for potential in comparison.potentials()[:_MOST_POTENTIALS]:
-        found = comparison.proof(potential, budget.share(0.6, _UNITS))
-        yield found and start.closed(found)
+    for parts, others in (*_with_totals(start.problem, *split), split):
+        comparison = _SumComparison(start.problem, parts, others, rest)
+        budget.spend(3)
+        for potential in comparison.potentials()[: _MOST_POTENTIALS if parts is split[0] else 1]:
+            found = comparison.proof(potential, budget.share(0.6, _UNITS))
+            yield found and start.closed(found)
+
+
+def _with_totals(problem: Problem, parts: Parts, others: list[Term]) -> Iterator[tuple[Parts, list[Term]]]:
+    """With what stands outside the sums as a multiple of a sum that is given, as 1 is Σ p(i)."""
+    rest, ends = join("add", others), parts[0][1].args[1:3]
+    if not others or rest.functions or problem.declared.is_vector(rest):
+        return
+    expansion, names = Expansion(problem), set(problem.facts[-1].functions)
+    for fact in (fact for fact in problem.facts[:-1] if fact.op == "eq"):
+        for total, value in (fact.args, fact.args[::-1]):
+            is_alike = total.op == "sum" and total.args[1:3] == ends and names.issuperset(total.functions)
+            if not is_alike or not problem.is_scalar_part(value) or not (size := expansion.scalar(value)):
+                continue
+            share = expansion.term(expansion.scalar(rest) / size)
+            if value.op == "var":  # Only the terms that have it.
+                own = join("add", [each for each in others if value.value in each.names])
+                share = expansion.term(expansion.scalar(own) / size)
+            if share != ZERO and set(share.names).isdisjoint(value.names):
+                yield [*parts, (share, total)], [*others, -(share * total)]
 
 
 def _with_same_ends(reduction: Reduction, steps: int = 6) -> Reduction | None:
@@ -282,7 +302,10 @@ class _SumComparison:
         denied, given = (premise.problem for premise in premises(known, "cases", (lemma,)))
         kept = Reduction(denied).keeping((*self.problem.facts[:-1], negation(lemma)))
         shown = _by_lengths(kept.problem, budget) if is_curved else None
-        shown = shown or (self._shown(kept.problem, budget.share(0.5)) if not totals_in(lemma) else None)
+        if totals_in(lemma):  # Those that `_with_totals` brought in have their values among the facts.
+            shown = shown or by_scalars(kept.problem, budget)
+        else:
+            shown = shown or self._shown(kept.problem, budget.share(0.5))
         end = shown and _by_identity(given, budget, (goal, ONE), (added, weight), (lemma, weight))
         return shown and end and Certificate("cases", (lemma,), (kept.closed(shown), end))
 

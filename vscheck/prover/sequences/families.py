@@ -1,10 +1,10 @@
 """Tries families of sequences, in floats and far out, and has the checker compute the one that fails."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import islice, product
+from itertools import islice, product, takewhile
 from random import Random
 from typing import Any, NamedTuple
 
@@ -18,7 +18,8 @@ from vscheck.expressions.evaluate import fraction, precision
 from vscheck.expressions.terms import HALF, ONE, ZERO, Term, apply, call, number, variable
 from vscheck.prover.attempts import WorkBudget
 from vscheck.prover.search.sampling import Recipe, Sampler
-from vscheck.prover.sequences.laws import Laws, certified
+from vscheck.prover.sequences.laws import Laws, certified, unfolded
+from vscheck.prover.sequences.onward import kept_ranges
 from vscheck.prover.sequences.shapes import least
 from vscheck.prover.sequences.simulation import FAILURES, Simulation
 
@@ -27,6 +28,7 @@ _SIMPLE = [
     number(Fraction(text)) for text in ("1", "1/2", "2", "0", "1/10", "10", "-1", "9/10", "3", "1/100", "100")
 ]
 _TERMS_PER_UNIT = 500
+_LONG_RUN = 2000  # Steps.
 
 
 class TrialSequences(NamedTuple):
@@ -50,12 +52,8 @@ class FamilySearch:
         self.cheap = [fact for fact in finite[:-1] if fact in scalar.facts]
         self.costly = [fact for fact in finite[:-1] if fact not in scalar.facts]
         self.counters = [name for name in self.problem.names if name in self.problem.integers]
-        self.given = {  # First terms that an equation gives.
-            (term.value, int(term.args[0].value)): value
-            for fact in finite
-            for term, value in ((fact.args, fact.args[::-1]) if fact.op == "eq" else ())
-            if term.op == "call" and term.args[0].op == "num" and self.problem.is_scalar_part(value)
-        }
+        self.given = laws.first_terms(finite)
+        self.is_run = bool(laws.tails) and not set(self.endless) <= set(laws.stated)  # Its laws meet bounds.
         self.drawn, self.refused = 0, 0
         self.misses: list[tuple[float, TrialSequences]] = []
 
@@ -109,9 +107,42 @@ class FamilySearch:
             counts = (abs(Simulation.of(trial.recipe).values[name]) for name in self.counters)
             return sum(len(str(value)) for value in values) + 8 * sum(math.log2(1 + c) for c in counts)
 
-        return next(
-            filter(None, (self._certify(trial, budget) for trial in sorted(found, key=size)[:3])), None
-        )
+        def lasts(trial: TrialSequences) -> bool:
+            """A run with short steps may leave its bounds late. Far out, floats overflow or tie."""
+            run = self._simulation(trial)
+            run.horizon = _LONG_RUN
+            is_kept = not any(-math.inf < run.margin(fact) < -1e-6 for fact in self.endless)
+            budget.spend(run.work / _TERMS_PER_UNIT)
+            return is_kept
+
+        trials: Iterable[TrialSequences] = sorted(found, key=size)[:3]
+        if self.is_run:
+            lasting = (trial for trial in trials if budget.left > -_LONG_RUN / 10 and lasts(trial))
+            trials = (plain if lasts(plain := self._plainer(trial, budget)) else trial for trial in lasting)
+        return next(filter(None, (self._certify(trial, budget) for trial in trials)), None)
+
+    def _plainer(self, trial: TrialSequences, budget: WorkBudget) -> TrialSequences:
+        """With constant tails and round numbers where they will do, which makes the proofs easier."""
+
+        def changes(old: TrialSequences, name: Any) -> Iterator[TrialSequences]:
+            was = old.tails[name].value if name in old.tails else old.recipe[name]
+            for value in takewhile(was.__ne__, _SIMPLE[:7]):
+                if name in old.tails:
+                    yield old._replace(tails=old.tails | {name: old.tails[name]._replace(value=value)})
+                elif name not in self.counters or value.value.denominator == 1:
+                    yield old._replace(recipe=old.recipe | {name: value})
+
+        def holds(new: TrialSequences) -> bool:
+            budget.spend(0.2)
+            with suppress(*FAILURES):
+                run = self._simulation(new._replace(first=(first := dict(new.first))))
+                is_met = all(run.margin(fact) > 0 for fact in (*self.cheap, *self.goal, *self.costly))
+                return is_met and self._goes_on(run, 60) and first == new.first
+            return False
+
+        for name in (*(each for each in trial.tails if each not in self.laws.tails), *trial.recipe):
+            trial = next(filter(holds, changes(trial, name)), trial)
+        return trial
 
     def continued(
         self, values: dict[Term, Term], point: dict[Any, Term], starts: dict[Any, int], budget: WorkBudget
@@ -172,6 +203,8 @@ class FamilySearch:
         """A closed form or a recurrence: on an edge that the facts leave, between two, or with no regard."""
         k, choose = self.laws.k, self.random.choice
         own = list(dict.fromkeys(edge.value for edge in self.laws.edges if edge.name == name))
+        if self.is_run:
+            own = [self.laws.steered(value, choose((ZERO, HALF, ONE))) for value in own]
         shares = [
             HALF,
             ONE / k,
@@ -193,6 +226,8 @@ class FamilySearch:
             edge, other = choose(own), choose(own)
             between = _times(edge, share) if other in (edge, ZERO) else other + (edge - other) * share
             options += [edge, edge, between, shape if edge == ZERO else _beside(edge, shape, choose((1, -1)))]
+        if near := self.laws.neighbours(name):
+            options += [choose(near), choose(near)]
         if self.counters and self.drawn > 20 and self.random.random() < 0.25:
             early = apply("lt", choose((k, k * 2)), variable(choose(self.counters)))
             return apply("if", early, *self.random.sample([*options, ZERO, size], 2))
@@ -228,6 +263,8 @@ class FamilySearch:
             return floats[name, index]
 
         run = Simulation(Simulation.of(trial.recipe).values, trial.tails, first)
+        if self.is_run:  # Near its limit, a gap such as f(xₜ) − f⋆ is lost in rounding.
+            run.noise = 1e-3
         return run
 
     def _goes_on(self, run: Simulation, horizon: int) -> bool:
@@ -289,20 +326,24 @@ class FamilySearch:
     ) -> Certificate | None:
         exact: dict[Any, Term] = {}
         for name in Simulation.of(trial.recipe).values:
-            term = trial.recipe[name].substitute(exact)
-            value = enclose(term, {})
-            exact[name] = number(fraction(value)) if isinstance(value, fmpq) else term
+            exact[name] = _worked_out(trial.recipe[name].substitute(exact))
         values = [(variable(name), exact[name]) for name in self.problem.names]
-        values += [
-            (call(name, number(index)), value.substitute(exact))
-            for (name, index), value in sorted(trial.first.items())
-        ]
-        horizons = tuple(self._horizon(fact, trial) for fact in self.problem.facts)
+        for (name, index), value in sorted(trial.first.items()):
+            written = unfolded(value, trial.first, trial.tails).substitute(exact)
+            values.append((call(name, number(index)), _worked_out(written)))
+        start = max([0, *(tail.start - 1 for tail in trial.tails.values())])
+        landmarks = [value for _, value in values if value.op == "num"]
+        ranges = list(kept_ranges(self._simulation(trial), landmarks, start)) if self.is_run else None
+        lowest = start + 1 if self.is_run else -1
+        horizons = tuple(
+            max(self._horizon(fact, trial), -1 if fact in self.laws.stated else lowest)
+            for fact in self.problem.facts
+        )
         hints = tuple(values), horizons, self.laws.hints(trial.tails.values())
         with suppress(InvalidCertificate):  # Where a fact reaches into a tail, only `compute` has its values.
             if rule == "unroll" and specialised(self.problem, rule, hints).problem.names:
                 rule = "compute"
-        chain = certified(self.problem, rule, hints, _NOTHING_LEFT, budget)
+        chain = certified(self.problem, rule, hints, _NOTHING_LEFT, budget, ranges)
         self.refused += chain is None
         return chain
 
@@ -313,6 +354,11 @@ class FamilySearch:
             if tail := trial.tails.get(name):
                 lasts.append(tail.start - 1 - (max(each) if name in tail.value.functions else min(each)))
         return max(lasts)
+
+
+def _worked_out(term: Term) -> Term:
+    value = None if term.functions else enclose(term, {})
+    return number(fraction(value)) if isinstance(value, fmpq) else term
 
 
 def _beside(edge: Term, gap: Term, side: int) -> Term:

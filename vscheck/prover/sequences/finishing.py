@@ -16,7 +16,7 @@ from vscheck.expressions.logic import compare
 from vscheck.expressions.terms import BINDERS, ONE, QUANTIFIERS, ZERO, Term, join, variable
 from vscheck.prover.attempts import Reduction, Resolution, WorkBudget
 from vscheck.prover.layers import Rest
-from vscheck.prover.methods.cases import by_enclosure
+from vscheck.prover.methods.cases import by_enclosure, eliminate
 from vscheck.prover.methods.monotonicity import by_monotonicity
 from vscheck.prover.methods.refinement import QUICK, refine
 from vscheck.prover.search.rearrange import roots
@@ -41,7 +41,7 @@ class Finisher:
 
     def close(self, problem: Problem, budget: WorkBudget) -> Certificate | None:
         """A certificate that the problem has no solution."""
-        for form in self._each_form(problem, budget):
+        for form in self.forms(problem, budget):
             if found := closing.by_clash(form.problem):
                 return form.closed(found)
             if budget and (found := self._finish(form.problem, budget)):
@@ -52,10 +52,11 @@ class Finisher:
         """Whether a short search solves all that `close` would try to rule out."""
         return all(
             not has_other_layers(form.problem) and self._is_solved(_named(form.problem).problem, budget)
-            for form in self._each_form(problem, budget)
+            for form in self.forms(problem, budget)
         )
 
-    def _each_form(self, problem: Problem, budget: WorkBudget) -> Iterator[Reduction]:
+    def forms(self, problem: Problem, budget: WorkBudget) -> Iterator[Reduction]:
+        """The problem with the instances that it plainly needs, and then with more."""
         yield (first := self._form(problem, budget, eager=False))
         if any(part.op in BINDERS for part in outside(problem.formula)):
             second = self._form(problem, budget, eager=True)
@@ -115,6 +116,11 @@ class Finisher:
             return named.closed(found)
         if found := _by_named_powers(problem, budget):
             return found
+        # The laws of logarithms need to see the product that a recurrence gives a term.
+        is_curved = any(part.op in ("log", "exp") for part in named.problem.facts[-1].walk())
+        plain = eliminate(named.problem) if is_curved else None
+        if plain and plain.steps and (found := _by_algebra(plain.problem, budget)):
+            return named.closed(plain.closed(found))
         found = self._scalar(named.problem, budget)
         return found and named.closed(found)
 

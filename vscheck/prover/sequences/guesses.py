@@ -6,7 +6,7 @@ from typing import Any
 from vscheck.checker.problem import Problem
 from vscheck.checker.sequences.indices import SUMS, at, distance, tidied
 from vscheck.expressions.logic import compare, conditions, connect, negation
-from vscheck.expressions.terms import ONE, PI, QUANTIFIERS, Term, call, number, variable
+from vscheck.expressions.terms import ONE, PI, QUANTIFIERS, Term, apply, call, number, variable
 from vscheck.prover.sequences.induction import Lemma, starts, up_to
 from vscheck.prover.sequences.shapes import (
     edges,
@@ -95,7 +95,7 @@ def invariants(problem: Problem) -> Iterator[list[Lemma]]:
                     yield [Lemma(k, number(start), connect("or", [*beyond, claim]), k) for claim in claims]
 
 
-def geometric_sums(problem: Problem) -> Iterator[list[Lemma]]:
+def geometric_sums(problem: Problem) -> Iterator[Lemma]:
     """The value of each geometric sum that bounds a sequence, whose unrolling adds terms at the other end."""
     goal, k = problem.facts[-1], problem.fresh("k")
     for total in (part for part in outside(goal) if part.op == "sum" and goal.functions):
@@ -103,7 +103,18 @@ def geometric_sums(problem: Problem) -> Iterator[list[Lemma]]:
         if body.op == "pow" and body.args[1] == j and j.value not in body.args[0].names and first.op == "num":
             q, inside = body.args[0], problem.with_integers(k.value)
             claim = compare("eq", (ONE - q) * with_index(total, k - 1), q**first - q**k)
-            yield [Lemma(k, first, tidied(claim, inside), k)]
+            yield Lemma(k, first, tidied(claim, inside), k)
+
+
+def triangles(problem: Problem) -> Iterator[Lemma]:
+    """‖Σ v‖ ≤ Σ ‖v‖, where the facts have both sums."""
+    k, totals = problem.fresh("k"), [part for part in outside(problem.formula) if part.op == "sum"]
+    for sizes in (each for each in outside(problem.facts[-1]) if each in totals):
+        j, first, last, body = sizes.args
+        inner = Term("sum", (j, first, last, *body.args))
+        if body.op in ("norm", "abs") and inner in totals and first.op == "num" and j.value in body.names:
+            claim = compare("le", apply(body.op, with_index(inner, k)), with_index(sizes, k))
+            yield Lemma(k, first, tidied(claim, problem.with_integers(k.value)), k)
 
 
 def classical_sums(problem: Problem) -> Iterator[tuple[Any, ...]]:

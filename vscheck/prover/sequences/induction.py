@@ -87,6 +87,12 @@ class Inducer:
         used = _used(known.problem, lemma)
         return Reduction(used.problem, (*known.steps, step, *used.steps))
 
+    def with_lemma(self, known: Reduction, lemma: Lemma, budget: WorkBudget) -> Reduction | None:
+        """The problem with the lemma for all k, if it can be proved."""
+        if (step := self._induction(known.problem, lemma, budget)) is None:
+            return None
+        return Reduction(premises(known.problem, "induction", lemma.hints)[2].problem, (*known.steps, step))
+
     def _induction(self, problem: Problem, lemma: Lemma, budget: WorkBudget) -> Certificate | None:
         """The step `induction`, with its base and its step."""
         if not self.may_step(problem, lemma, budget):
@@ -136,16 +142,15 @@ class Inducer:
         """With the first lemma of each list that can be proved, for all k."""
         for lemmas in lists:
             for lemma in (each for each in lemmas if _is_admitted(known.problem, each)):
-                base, _, rest = (each.problem for each in premises(known.problem, "induction", lemma.hints))
-                at_k = premises(known.problem, "induction", lemma.hints)[1].problem
+                base, at_k, _ = (each.problem for each in premises(known.problem, "induction", lemma.hints))
                 if self.finisher.is_hopeless(base, budget):
                     continue
                 if not self.finisher.is_hopeless(
                     at_k.with_facts(f for f in at_k.facts if f != lemma.claim), budget
                 ):
                     break  # It may well follow from the hypotheses with no induction.
-                if step := self._induction(known.problem, lemma, budget.share(0.3, 200)):
-                    known = Reduction(rest, (*known.steps, step))
+                if more := self.with_lemma(known, lemma, budget.share(0.3, 200)):
+                    known = more
                     break
         return known
 

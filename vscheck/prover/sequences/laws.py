@@ -1,22 +1,35 @@
 """The laws that a problem gives its sequences, and the proof that chosen tails obey them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from vscheck.checker.certificate import Certificate, InvalidCertificate
-from vscheck.checker.hints import is_scalar_operator
 from vscheck.checker.problem import Problem
-from vscheck.checker.sequences.indices import SUMS
+from vscheck.checker.sequences.indices import SUMS, at, distance
+from vscheck.checker.sequences.steps import MOST_WRITTEN_OUT
 from vscheck.checker.sequences.tails import SequenceTail, is_endless
+from vscheck.checker.vectors.expansion import Expansion
 from vscheck.checker.witnesses import specialised
 from vscheck.expressions.logic import compare
-from vscheck.expressions.terms import BINDERS, ONE, ZERO, Term, call, number
+from vscheck.expressions.terms import ONE, ZERO, Term, call, number
 from vscheck.prover.attempts import Reduction, WorkBudget
 from vscheck.prover.layers import rule_out
 from vscheck.prover.sequences import closing
 from vscheck.prover.sequences.finishing import Finisher
 from vscheck.prover.sequences.induction import Inducer, Lemma
-from vscheck.prover.sequences.shapes import clauses, edges, is_term, offsets, outside
+from vscheck.prover.sequences.onward import by_the_laws
+from vscheck.prover.sequences.shapes import (
+    clauses,
+    edges,
+    indexed,
+    is_real,
+    is_term,
+    offsets,
+    outside,
+    solved,
+)
+
+_MOST_FIRST = 5  # A term that is further out is too long to write out.
 
 
 class Laws:
@@ -34,9 +47,7 @@ class Laws:
                 self.tails[edge.name] = SequenceTail(call(edge.name, self.k), edge.start, edge.value)
                 self.stated.append(edge.fact)
         self.stated = [fact for fact in self.stated if len(list(clauses(fact, problem))) == 1]
-        plain = (p.op in BINDERS or is_term(p, problem) or is_scalar_operator(p.op) for p in parts)
-        special = {*problem.declared.vectors, *problem.declared.random}
-        self.is_real = all(plain) and special.isdisjoint((*problem.names, *self.names))
+        self.is_real = is_real(problem.formula, problem)
 
     def hints(self, others: Iterable[SequenceTail] = ()) -> tuple[tuple[Any, ...], ...]:
         """The tails, each after those that it needs at its own index."""
@@ -73,6 +84,36 @@ class Laws:
             return [*self._centres(name), last, ZERO * last, *own]
         return list(dict.fromkeys([*recurrences, last, *own, ZERO, ONE]))
 
+    def first_terms(self, facts: Iterable[Term]) -> dict[tuple[Any, int], Term]:
+        """Each equation of numbered terms, solved for one that no law gives."""
+        given, expansion = dict[tuple[Any, int], Term](), Expansion(self.problem)
+        for fact in facts:
+            terms = indexed(fact, self.problem) if fact.op == "eq" else []
+            if not terms or any(x.op != "call" or x.names or _is_far(x, self.tails) for x in terms):
+                continue
+            # What earlier equations imply must cancel.
+            gap = expansion.term(expansion.scalar(unfolded(fact.args[0] - fact.args[1], given, self.tails)))
+            equation = fact if fact.args[0] in terms and not fact.args[1].functions else compare("eq", gap)
+            unknowns = sorted((x for x in indexed(gap, self.problem) if x.op == "call"), key=_place)[::-1]
+            roots = [(x, root) for x in unknowns for root in solved(equation, x, self.problem)[:1]]
+            for term, value in sorted(roots, key=lambda each: _has_divisor(each[1]))[:1]:
+                given[term.value, _place(term)] = value
+        return given
+
+    def steered(self, value: Term, share: Term) -> Term:
+        """An edge such as c(k) = r(k) − r(k + 1), where each later term is this share of the present one."""
+        later = (x for x in outside(value) if x.op == "call" and (distance(self.k, x.args[0]) or 0) > 0)
+        present = {x: call(x.value, self.k) for x in later}
+        return value.replace({x: y if share == ONE else share * y for x, y in present.items()})
+
+    def neighbours(self, name: Any) -> list[Term]:
+        """The other names and terms in the bounds on a sequence, as x⋆ is in ⟨g, s(k)⟩ ≤ ⟨g, x⋆⟩."""
+        bounds = (edge.value for edge in self.edges if edge.name == name and edge.fact not in self.stated)
+        parts = (part for bound in bounds for part in outside(bound))
+        leaves = (x for x in parts if x.op == "var" or (x.op == "call" and x.args == (self.k,)))
+        others = (name, *self.problem.integers, self.k.value)
+        return [x for x in dict.fromkeys(leaves) if x.value not in others]
+
     def _centres(self, name: Any) -> Iterator[Term]:
         """Each v whose distance from the term a `for_all` speaks of, as for an inexact gradient."""
         for k, _, body in (fact.args for fact in self.problem.facts if fact.op == "for_all"):
@@ -82,10 +123,49 @@ class Laws:
                 yield from (v.replace({k: self.k}) for v in near)
 
 
+def unfolded(term: Term, first: Mapping[tuple[Any, int], Term], tails: Mapping[Any, SequenceTail]) -> Term:
+    """With the value of each numbered term that has one, down to those that have none."""
+    known: dict[Term, Term] = {}
+
+    def visit(part: Term) -> Term:
+        if part not in known:
+            known[part] = part  # A law may go round in a circle.
+            if part.op != "call":
+                known[part] = Term(part.op, tuple(map(visit, part.args)), part.value)
+            elif (tail := tails.get(part.value)) and _place(part) >= max(0, tail.start):
+                known[part] = visit(at(tail.value, tail.k, part.args[0], Problem(()), MOST_WRITTEN_OUT))
+            elif (part.value, _place(part)) in first:
+                known[part] = visit(first[part.value, _place(part)])
+        return known[part]
+
+    return visit(term)
+
+
+def _is_far(term: Term, tails: Mapping[Any, SequenceTail]) -> bool:
+    return _place(term) < 0 or (term.value in tails and _place(term) > _MOST_FIRST)
+
+
+def _has_divisor(term: Term) -> bool:
+    return any(part.op == "div" and part.args[1].op != "num" for part in term.walk())
+
+
+def _place(term: Term) -> int:
+    """The index of a numbered term, and otherwise −1."""
+    return int(term.args[0].value) if term.args[0].op == "num" else -1
+
+
 def certified(
-    problem: Problem, rule: str, hints: tuple[Any, ...], then: Certificate, budget: WorkBudget
+    problem: Problem,
+    rule: str,
+    hints: tuple[Any, ...],
+    then: Certificate,
+    budget: WorkBudget,
+    ranges: Sequence[list[Lemma]] | None = None,
 ) -> Certificate | None:
-    """The specialisation with proofs of its premises, which may overdraw the budget."""
+    """The specialisation with proofs of its premises, which may overdraw the budget.
+
+    `ranges` has lists of bounds that the sequences may keep, if all their terms are given.
+    """
     try:
         step = specialised(problem, rule, hints)
     except InvalidCertificate:
@@ -95,9 +175,9 @@ def certified(
         # The goal's long sums say nothing of the tails, and would be costly.
         facts = (f for f in premise.facts[:-1] if not any(part.op in SUMS for part in outside(f)))
         kept = Reduction(premise).keeping((*facts, premise.facts[-1]))
-        if (
-            proof := _premise_shown(kept.problem, min(max(150, budget.left / 4), 600), budget, is_at_rest)
-        ) is None:
+        units = min(max(150, budget.left / 4), 600)
+        proof = None if ranges is None else by_the_laws(kept.problem, ranges, WorkBudget(2 * units, budget))
+        if (proof := proof or _premise_shown(kept.problem, units, budget, is_at_rest)) is None:
             return None
         proofs.append(kept.closed(proof))
     return Certificate(rule, hints, (*proofs, then))
@@ -111,7 +191,8 @@ def _by_a_growing_sum(premise: Problem, budget: WorkBudget) -> Certificate | Non
         return None
     start = closing.opened(premise)
     problem, k = start.problem, start.problem.fresh("n")
-    for total in [part for part in outside(problem.facts[-1]) if part.op == "sum"][:1]:
+    totals = (part for part in outside(problem.facts[-1]) if part.op == "sum")
+    for total in [each for each in totals if not problem.declared.is_vector(each)][:1]:
         index, first, last, body = total.args
         lemma = Lemma(k, first, compare("gt", Term("sum", (index, first, k, body))), last)
         if found := Inducer(Finisher(rule_out)).prove(problem, lemma, budget):

@@ -21,6 +21,7 @@ from vscheck.prover.sequences.guesses import (
     invariants,
     own_lemmas,
     stronger_lemmas,
+    triangles,
 )
 from vscheck.prover.sequences.induction import Inducer, counters
 from vscheck.prover.sequences.shapes import edges, has_sequences, is_unrolled, outside
@@ -95,15 +96,16 @@ class ProofSearch:
         )
         if any(e.name in problem.declared.vectors and e.name in e.value.functions for e in own):
             budget = budget.share(0.25)  # The method for vectors has tried its potentials already.
-        for n in counters(problem)[:2]:
+        geometric = list(geometric_sums(problem))  # An induction gets nowhere without their values.
+        for n in counters(problem)[: 0 if geometric else 2]:
             yield from (inducer.prove(problem, each, budget.share(0.3)) for each in own_lemmas(problem, n))
         known = Reduction(problem)
         for hints in classical_sums(problem):
             known = known.then("series", *hints)
-        known = inducer.with_invariants(
-            known, [*invariants(problem), *geometric_sums(problem)], budget.share(0.3)
-        )
-        for found in self._with_more(known.problem, budget, known.problem != problem):
+        for lemma in (*triangles(problem), *geometric):
+            known = inducer.with_lemma(known, lemma, budget.share(0.4)) or known
+        known = inducer.with_invariants(known, invariants(problem), budget.share(0.3))
+        for found in self._with_more(known.problem, budget, known.problem != problem or bool(geometric)):
             yield found and known.closed(found)
 
     def _with_more(self, problem: Problem, budget: WorkBudget, is_new: bool) -> Iterator[Certificate | None]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from vscheck.checker.arithmetic.algebra import Algebra
 from vscheck.checker.arithmetic.ranges import Ranges
+from vscheck.checker.hints import is_scalar_operator
 from vscheck.checker.problem import Problem
 from vscheck.checker.sequences.indices import SUMS, distance, linear, tidied
 from vscheck.expressions.evaluate import fraction, precision
@@ -21,6 +22,13 @@ def is_term(term: Term, problem: Problem) -> bool:
         return False
     vectors = problem.declared.vectors
     return not vectors or not any(name in vectors for name in (*term.args[0].names, *term.args[0].functions))
+
+
+def is_real(formula: Term, problem: Problem) -> bool:
+    """Whether it speaks only of fixed real numbers and of sequences of them."""
+    plain = (p.op in BINDERS or is_term(p, problem) or is_scalar_operator(p.op) for p in formula.walk())
+    special = {*problem.declared.vectors, *problem.declared.random}
+    return all(plain) and special.isdisjoint((*formula.names, *formula.functions))
 
 
 def has_sequences(problem: Problem) -> bool:

@@ -44,6 +44,7 @@ class Simulation:
     ):
         self.values, self.tails, self.first = values, tails, first
         self.horizon = 12  # How far a quantifier with no upper end is followed.
+        self.noise = 1e-280  # The size of a term that may be no more than the rounding of a larger one.
         self.work = 0  # Terms that have been computed.
         self._terms: dict[Any, list[float]] = {}
         self._partial: dict[tuple[Any, ...], list[float]] = {}
@@ -182,11 +183,11 @@ def _formula(formula: Term, parts: list[Compiled]) -> Compiled:
     if op in ("and", "or"):
         return joined
     left, right = ([_compiled(part) for part in side.parts("add")] for side in formula.args)
-    sense = _SENSES[op]
+    sense, is_weak = _SENSES[op], op in ("le", "eq")
 
     def compared(run: Simulation, values: dict[Any, float]) -> float:
         summands = [part(run, values) for part in right] + [-part(run, values) for part in left]
-        return sense(sum(summands) / (sum(map(abs, summands)) + 1e-280))
+        return sense(sum(summands) / (sum(map(abs, summands)) + (run.noise if is_weak else 1e-280)))
 
     return compared
 

@@ -36,6 +36,9 @@ def by_unrolling(problem: Problem, budget: WorkBudget, rest: Rest) -> Certificat
     laws = Laws(problem)
     if problem.declared.vectors and any(islice(assignments(problem, budget), 1)):
         return _in_sweeps(laws, budget, rest)
+    is_defining = laws.is_real and any(value.functions for _, value in _definitions(problem))
+    if is_defining and (found := by_families(problem, budget.share(0.3))):
+        return found
     search = FamilySearch(laws) if laws.is_real else None
     if search and (found := search.run(budget.share(0.4, 60), reach=100)):
         return found
@@ -51,6 +54,23 @@ def by_unrolling(problem: Problem, budget: WorkBudget, rest: Rest) -> Certificat
         if found := _unrolled(laws, values, search, budget.share(0.4 if search else 0.6), rest):
             return found
     return (search.run(budget.share(0.6), reach=10**6) or search.beyond_reach(budget)) if search else None
+
+
+def by_families(problem: Problem, budget: WorkBudget) -> Certificate | None:
+    """No family meets an equation such as M = Σ a(t) by chance, so each such name is written out first."""
+    for hints in _definitions(problem):
+        found = by_families(specialised(problem, "substitute", hints).problem, budget)
+        return found and Certificate("substitute", hints, (found,))
+    laws = Laws(problem)
+    return FamilySearch(laws).run(budget, reach=100) if laws.is_real else None
+
+
+def _definitions(problem: Problem) -> Iterator[tuple[Term, Term]]:
+    equations = (fact.args for fact in problem.facts[:-1] if fact.op == "eq")
+    for name, value in (pair for sides in equations for pair in (sides, sides[::-1])):
+        is_free = name.op == "var" and name.value not in (*problem.integers, *value.names)
+        if is_free and not (value.op == "call" and not value.names):
+            yield name, value
 
 
 def _in_sweeps(laws: Laws, budget: WorkBudget, rest: Rest) -> Certificate | None:

@@ -123,6 +123,7 @@ class Factors(Operators, ABC):
             and len(bottom) > 1
             and top[0].text == bottom[0].text in ("d", "∂")
             and bottom[1].kind == "name"
+            and not any(each.is_sign("+", "-") for each in bottom)
         ):
             reason = "derivatives are not read"
             if len(top) == 1:

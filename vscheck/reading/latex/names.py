@@ -43,7 +43,7 @@ class Names(Unknowns, ABC):
             raise NotRead(f"{'complex numbers' if atom.text in 'ⅈℂ' else 'sets'} are not read", atom.position)
         if stem(atom.text) in self.usage.complex and not self.is_declared(atom):
             raise NotRead(f"{atom.text} is complex, and complex numbers are not read", atom.position)
-        if atom.text in commands.UNREAD_FUNCTIONS:
+        if atom.text in commands.UNREAD_FUNCTIONS and atom.text != "KL":  # With no bracket, KL is a number.
             raise NotRead(f"{atom.text} is not read", atom.position)
         if self._is_matrix(atom):
             return MATRIX, ()
@@ -96,7 +96,7 @@ class Names(Unknowns, ABC):
         if any(self.declares(kind, atom) for kind in ("vectors", "integers", "constants", "functions")):
             return False
         is_own = letter in self.setting.own.matrices or self.setting.is_of_matrices
-        if self.declares("random", atom) and not is_own:
+        if self.declares("random", atom) and letter in self.setting.own.spread and not is_own:
             return False
         # A long document may use one letter for a matrix here and for a number there.
         is_number = letter in self.setting.own.numbers or (

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from vscheck.expressions.logic import rational_value
+from vscheck.expressions.quadratics import Quadratic
 from vscheck.expressions.terms import (
     BINDERS,
     CLASSES,
@@ -41,7 +42,7 @@ class Quadratics:
         self.scope, self.functions = scope, {*functions, *scope.rounds}
         self.stated = [part for fact in facts for part in fact.parts("and")]
 
-    def _of(self, function: str) -> Coefficients:
+    def _of(self, function: str) -> Quadratic:
         """A Lipschitz function is linear, and so is that of a round unless it must be curved."""
         scope, index = self.scope, self.scope.rounds.get(function)
         atom = scope.origins[function].atom
@@ -55,22 +56,17 @@ class Quadratics:
         scope.found.vectors.add(b)
         is_linear = "lipschitz" in classes or (index is not None and "strongly_convex" not in classes)
         slope, level = (variable(name) if index is None else call(name, index) for name in (b, c))
-        return Coefficients(None if is_linear else variable(a), slope, level)
+        return Quadratic(None if is_linear else variable(a), slope, level)
 
     def term(self, term: Term) -> Term:
         args = tuple(map(self.term, term.args))
         if term.op not in OF_A_FUNCTION or term.value not in self.functions:
             return Term(term.op, args, term.value) if args else term
         _require(term.op in ("call", "grad", "prox"))
-        (a, b, c), x = self._of(term.value), args[-1]
-        if term.op == "call":
-            return _plus(a and a / 2 * apply("norm", x) ** 2, _dot(b, x), c) or ZERO
-        if term.op == "grad":
-            return _plus(_times(a, x), b) or x
-        _require(not args[0].functions)
-        self.scope.implied[apply("gt", args[0], 0)] = None
-        moved = _plus(x, _times(-args[0], b)) or x
-        return moved / (ONE + args[0] * a) if a else moved
+        if term.op == "prox":
+            _require(not args[0].functions)
+            self.scope.implied[apply("gt", args[0], 0)] = None
+        return self._of(term.value).at(term.op, *args)
 
     def hypothesis(self, fact: Term) -> Term:
         """One that is enough for it."""
@@ -78,19 +74,7 @@ class Quadratics:
             return join("and", list(map(self.hypothesis, fact.args)))
         if fact.op not in (*CLASSES, "minimum") or fact.value not in self.functions:
             return self.term(fact)
-        (curvature, b, _), args = self._of(fact.value), list(map(self.term, fact.args))
-        assert b is not None
-        a, facts = curvature or ZERO, [apply("gt", x, 0) for x in args[:1] if fact.op != "minimum"]
-        if fact.op == "minimum":
-            facts += [apply("ge", a, 0), apply("eq", b, -a * args[0])]
-            facts += [Term("in", (args[0],), where.value) for where in args[1:]]
-        elif fact.op == "lipschitz":
-            facts.append(apply("le", apply("norm", b), args[0]))
-        elif fact.op == "smooth":
-            facts += [apply("le", -args[0], a), apply("le", a, args[0])]
-        else:
-            facts.append(apply("ge", a, args[0] if args else 0))
-        return join("and", facts)
+        return join("and", self._of(fact.value).conditions(fact.op, *map(self.term, fact.args)))
 
     def everywhere(self, formula: Term, x: Term) -> Term:
         """What makes a formula hold for all x. Its functions are written out already."""

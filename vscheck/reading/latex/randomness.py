@@ -7,13 +7,14 @@ from collections.abc import Callable
 from vscheck.expressions.sorts import Declarations, is_random
 from vscheck.expressions.terms import BINDERS, EXPECTATIONS, ONE, ZERO, Term, apply, call, join
 from vscheck.reading.declarations import with_equated
-from vscheck.reading.latex.atoms import letters_in, stem
+from vscheck.reading.latex.atoms import MathAtom, letters_in, stem
 from vscheck.reading.latex.conditions import Conditions
 from vscheck.reading.latex.past import ITERATES, stepped
 from vscheck.reading.latex.ranges import comparisons, unaveraged
 from vscheck.reading.latex.scope import Provenance, spelled
 
 _FIXED_BESIDE_RANDOM = {*"abcmt", "alpha", "beta", "gamma", "eta", "lambda", "mu"}  # As in Var[aX + b].
+_STEP_SIZES = {"eta", "gamma", "alpha"}  # One that is compared with a random gradient may adapt to it.
 _RANDOM_BY_CUSTOM = frozenset("XYZξ")
 
 
@@ -88,12 +89,14 @@ def _tied(scope: Conditions, facts: list[Term], random: set[str], averaged: set[
             continue
         sequences = {name for name in rest if name[-1] in "_^"}
         others = {name for name in sequences if name[:-1] not in map(spelled, ITERATES)}
-        if each.op != "eq":  # The a and b of aᵢ ≤ Xᵢ ≤ bᵢ are fixed by custom.
-            doubted |= {name for name in others & averaged if scope.conditioned or name[:-1] not in "abc"}
+        if each.op != "eq":  # The a and b of aᵢ ≤ Xᵢ ≤ bᵢ are fixed by custom, and so is the G of ‖g‖ ≤ G.
+            is_range = not scope.conditioned and moving.isdisjoint(scope.found.vectors)
+            doubted |= {name for name in others & averaged if not is_range or name[:-1] not in "abc"}
+            doubted |= set() if is_range else rest & averaged & _STEP_SIZES
         elif own := stepped(each) - varying:
             sure |= own
         elif len(moving) == 1 or sequences:
-            doubted |= others or sequences or rest - _FIXED_BESIDE_RANDOM
+            doubted |= others or sequences or rest - _FIXED_BESIDE_RANDOM or rest & averaged
     scope.random |= sure
     doubted |= {name for name in averaged - varying - steady if _is_of_the_run(scope, name, varying)}
     return sure or scope.unless_denied(doubted)
@@ -115,25 +118,45 @@ def _is_of_the_run(scope: Conditions, name: str, varying: set[str]) -> bool:
 
 
 def fixed_starts(scope: Conditions, goal: Term, facts: list[Term], random: set[str]) -> list[Term]:
-    """The x₀ of a random recurrence, if it stands outside the expectations of a link that has some."""
+    """The x₀ of a random recurrence, if it stands outside the expectations of a link that has some.
+
+    One that stands only inside them, or that the file may draw, is fixed only in a second reading.
+    """
     stated, varying = list(comparisons(join("and", facts))), _equated(facts, random)
     equations = [each for each in stated if each.op == "eq"]
     rules = [
         each.args[0] for each in equations if each.args[0].value in stepped(each) & varying - scope.random
     ]
-    moving, terms, firsts = {rule.value for rule in rules}, set(join("and", [goal, *facts]).walk()), set()
+    moving, terms = {rule.value for rule in rules}, set(join("and", [goal, *facts]).walk())
+    firsts, drawn = set(), set()
     for rule in rules:
         atom = scope.origins[rule.value].atom
         has_zeroth = not atom or atom.text in scope.usage.zeroth or atom.head in scope.usage.iterated
         has_zeroth |= rule.args[0].op == "var" or call(rule.value, ZERO) in terms
-        firsts.add(call(rule.value, ZERO if has_zeroth else ONE))
+        firsts.add(first := call(rule.value, ZERO if has_zeroth else ONE))
+        drawn |= {first} if atom and _may_be_drawn(scope, atom.text, varying) else set()
     # A hypothesis such as m₀ = g₀ says that it is not.
     sides = (pair for each in equations for pair in (each.args, each.args[::-1]))
     firsts -= {start for start, value in sides if varying.intersection((*value.names, *value.functions))}
+    # So does one that gives a moment of it.
+    for mean in (x for each in equations for x in each.args if x.op in EXPECTATIONS):
+        own = {x for x in unaveraged(mean.args[0]) if x.value in varying}
+        firsts -= own if own <= firsts else set()
+    if not any(part.op in EXPECTATIONS and moving & set(part.functions) for part in goal.walk()):
+        return []
     names = (each for each in equations if each.args[0].op == "var" and each.args[0].value in goal.names)
-    beside = (x for each in (goal, *names) for x in unaveraged(each))
-    is_averaged = any(part.op in EXPECTATIONS and moving & set(part.functions) for part in goal.walk())
-    return list(dict.fromkeys(x for x in beside if x in firsts and is_averaged))
+    beside = [x for each in (goal, *names) for x in unaveraged(each) if x in firsts]
+    if beside and drawn.isdisjoint(beside):
+        return list(dict.fromkeys(beside))
+    others = list(dict.fromkeys([*beside, *(x for x in goal.walk() if x in firsts)]))
+    return others if others and scope.choose(MathAtom("name", "", -1), "the start is not random") else []
+
+
+def _may_be_drawn(scope: Conditions, letter: str, varying: set[str]) -> bool:
+    """Whether the file draws the start of this sequence, or makes it from something random."""
+    drawn = {"∼", *(name.rstrip("_^") for name in (*varying, *map(spelled, scope.usage.random)))}
+    sources = {spelled(source) for start, source in scope.usage.starts if start == letter != source}
+    return scope.usage.conventions.has_random_start or not drawn.isdisjoint(sources)
 
 
 def in_the_mean(term: Term, starts: list[Term], random: set[str]) -> Term:

@@ -101,14 +101,18 @@ def first_value(formula: Term, index: str, firsts: Mapping[str, int] = MappingPr
 
 def with_values(formula: Term, hypotheses: Sequence[Term]) -> Term:
     """With the sum of Sₜ = Σ… in place of Sₜ, which shows 1/Sₜ to have no value at 0. So does S₀ = 0."""
-    values = {}
-    for name, value in (fact.args for fact in hypotheses if fact.op == "eq" and fact.args[0].op == "call"):
-        for term in (x for x in terms_of_sequences(formula) if x.value == name.value):
-            if name.args[0].op == "var" and any(part.op == "sum" for part in value.walk()):
+    values, used = {}, []
+    for fact in (fact for fact in hypotheses if fact.op == "eq" and fact != formula):
+        name, value = fact.args
+        name = name.args[0] if name.op == "pow" else name  # It is 0 where its square is.
+        for term in (x for x in terms_of_sequences(formula) if (x.op, x.value) == (name.op, name.value)):
+            if name.args[0].op == "var" and name.value not in value.functions:
                 values[term] = value.substitute({name.args[0].value: term.args[0]})
-            elif name.args[0] == value == number(0) and term.args[0].op == "var":
-                values[term] = term.args[0]
-    return formula.replace(values)
+                used.append(fact)
+            elif name.args[0].op == "num" and value == number(0) and term.args[0].op == "var":
+                values[term] = apply("max", term.args[0] - name.args[0], 0)
+    others = [fact for fact in hypotheses if fact not in (*used, formula)]
+    return with_values(formula.replace(values), others) if used else formula.replace(values)
 
 
 def _has_value(term: Term, index: str, start: int) -> bool:

@@ -102,7 +102,8 @@ class Sorting(NameScope, ABC):
             return False
         letter = stem(atom.text)
         is_number = letter in self.setting.own.numbers or (letter in "KLNT" and letter in self.usage.numbers)
-        return is_capital(atom.text) and not self.is_declared(atom) and not is_number
+        is_number |= any(self.declares(kind, atom) for kind in self.setting.declared if kind != "random")
+        return is_capital(atom.text) and not is_number
 
     def need_vector(self, term: Term, row: Row) -> Term:
         if term != ZERO and not self.promote(term):

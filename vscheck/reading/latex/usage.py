@@ -38,6 +38,7 @@ class Conventions(NamedTuple):
     may_be_binary: bool = False
     random: tuple[str, ...] = ()
     has_total_means: bool = False  # Whether 𝔼 with a subscript is not conditional on the past.
+    has_random_start: bool = False
 
 
 @dataclass
@@ -71,6 +72,10 @@ class Usage:
     complex: set[str] = field(default_factory=set)
     random: set[str] = field(default_factory=set)
     """Those that are drawn, or stand alone in an expectation."""
+    spread: set[str] = field(default_factory=set)
+    """Those that have a variance."""
+    starts: set[tuple[str, str]] = field(default_factory=set)
+    """Each x₀ or x₁ that an equation sets, with each letter of its value. One that is drawn has a ∼."""
     variables: set[str] = field(default_factory=set)
     """Those that are given a value or a range, as e is by e = y − ŷ."""
     raised: set[str] = field(default_factory=set)
@@ -101,6 +106,9 @@ class Usage:
         for clause in (each for each in split(formula, ",", "∧", "gap") if len(each) > 2):
             if clause[0].is_letter and clause[1].is_sign("=", "∈", "∼", ":") and letters_in(clause[2:]):
                 self.variables.add(clause[0].text)
+            if clause[0].kind == "name" and shown(clause[0].sub or clause[0].sup).strip("()") in ("0", "1"):
+                sources = {"=": letters_in(clause[2:]), "∼": {"∼"}}.get(clause[1].text, ())
+                self.starts.update((clause[0].text, each) for each in sources)
         for row in rows_in(formula):
             if len(row) < 6 and (weight := _WEIGHT.fullmatch(shown(row))):
                 self.weights.update(filter(None, weight.groups()))
@@ -164,7 +172,9 @@ class Usage:
             self._note_numbers(atom.sup)
         elif atom.text in ("𝔼", "Var") and following and following.is_group("()", "[]"):
             inside = split(following.parts[0], "|", "∣")[0]
-            self.random.update(each.head for each in inside if len(inside) == 1 and each.kind == "name")
+            alone = [each for each in inside if len(inside) == 1 and each.kind == "name"]
+            self.random.update(each.head for each in alone)
+            self.spread.update(stem(each.text) for each in alone if atom.text == "Var")
         elif atom.text == "∇" and following and following.kind == "name":
             self.functions.add(following.head)
             if not atom.sup and after[1:] and after[1].is_group("()"):
