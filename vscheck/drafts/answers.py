@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from vscheck.claims.draft_records import Location, Standing
 from vscheck.claims.verdicts import Verdict
 from vscheck.drafts.attempts import Decided, attempt, attempts, clash, proof, solvability
-from vscheck.drafts.lemmas import by_lemmas
+from vscheck.drafts.lemmas import by_lemmas, by_writing_out
 from vscheck.drafts.needs import Needs, Premiss, Suspects
 from vscheck.drafts.questions import LinkClaim, from_one
 from vscheck.drafts.readings import means
@@ -99,7 +99,7 @@ def answer(link: DraftLink, effort: float = 1) -> LinkAnswer:
     if (
         link.has_declarations
         and not suspects[0].looks_false
-        and (found := by_lemmas(first, suspects[0], full))
+        and (found := by_lemmas(first, suspects[0], full) or by_writing_out(first, full))
     ):
         return with_proof(link, first, found, effort)
     # Where a reading looks true and has no proof, a long search for counterexamples to the others is idle.

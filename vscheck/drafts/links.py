@@ -177,11 +177,9 @@ def _conclusions(lines: Sequence[Line]) -> Iterator[Premiss]:
             goal = apply(min(relations - {"eq"}, default="eq"), first.goal.args[0], last.goal.args[1])
             names = first.integers + last.integers, Declarations(*(a + b for a, b in kinds))
             own = tuple(dict.fromkeys(each for line in chain for each in line.claims[0].own))
-            yield Premiss(
-                chain[0].location,
-                chain[0].display.label,
-                LinkClaim(goal, last.given, *names, own, opaque=first.opaque + last.opaque),
-            )
+            reading = LinkClaim(goal, last.given, *names, own, opaque=first.opaque + last.opaque)
+            steps = tuple(line.claims[0].goal for line in chain)
+            yield Premiss(chain[0].location, chain[0].display.label, reading, steps=steps)
 
 
 def _entry(
@@ -259,8 +257,8 @@ def _premisses(line: Line, context: Sequence[tuple[Display, Premiss]]) -> tuple[
 
     def is_akin(each: Premiss) -> bool:
         """Under the same declarations, it may be a lemma."""
-        if declared and declared == set(each.reading.declarations):
-            return free_names(each.reading.goal) <= set(names)
+        if declared and not declared.isdisjoint(each.reading.declarations):
+            return free_names(each.reading.goal) <= {*names, *each.reading.integers}
         return strangers(each) <= 1 and len(free_names(each.reading.goal) & own) > 1
 
     # With no declarations nothing is blamed, and a few will do.

@@ -53,6 +53,8 @@ class Premiss:
     """Whether its display states an assumption."""
     is_near: bool = False
     """Whether it is in the link's own section, so that a counterexample must respect it."""
+    steps: tuple[Term, ...] = ()
+    """The links of its chain."""
 
     @property
     def is_taken(self) -> bool:

@@ -43,10 +43,10 @@ def choose(problem: Problem, place: int, name: Term) -> Specialised:
 
 
 def substitute(problem: Problem, name: Term, value: Term) -> Specialised:
-    """A real variable takes the value of a term that lacks it, such as a sum."""
-    is_real = problem.is_scalar_part(name) and as_name(name) not in problem.integers
-    is_fixed = not problem.declared.varies(problem.as_term(value))
-    require(is_real and is_fixed and name.value not in value.names, "a variable and its value are needed")
+    """A variable takes the value of a term that lacks it, such as a sum."""
+    (problem.as_index if as_name(name) in problem.integers else problem.as_term)(value)
+    is_fixed = problem.is_scalar_part(name) and not problem.declared.varies(value)
+    require(is_fixed and name.value not in value.names, "a variable and its value are needed")
     *stated, goal = (fact.replace({name: value}) for fact in problem.facts)
     left = problem.with_facts(()).plus(*stated).plus(goal)
     return Specialised(left, spell=lambda inner, _: inner | {str(name): str(value)})

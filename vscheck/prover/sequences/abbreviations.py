@@ -35,6 +35,10 @@ def by_abbreviations(problem: Problem, budget: WorkBudget, rest: Rest) -> Certif
 def _attempts(known: Reduction, budget: WorkBudget) -> Iterator[Certificate | None]:
     k = known.problem.fresh("k")
     terms = list(dict.fromkeys(_families(known.problem.facts[-1], k, known.problem)))
+    for fact in (each for each in known.problem.facts if each.op == "for_all" and terms):
+        own = list(_families(fact, k, known.problem))
+        if own.count(terms[0]) > 1:  # A recurrence for the goal's term may have others.
+            terms = list(dict.fromkeys([*terms, *own]))
     if not 0 < len(terms) <= _MOST_TERMS:
         return
     for fact in known.problem.facts[:-1]:

@@ -16,9 +16,9 @@ from vscheck.expressions.logic import compare
 from vscheck.expressions.terms import BINDERS, ONE, QUANTIFIERS, ZERO, Term, join, variable
 from vscheck.prover.attempts import Reduction, Resolution, WorkBudget
 from vscheck.prover.layers import Rest
-from vscheck.prover.methods.cases import by_enclosure, eliminate
+from vscheck.prover.methods.cases import by_enclosure
 from vscheck.prover.methods.monotonicity import by_monotonicity
-from vscheck.prover.methods.refinement import QUICK, refine
+from vscheck.prover.methods.refinement import QUICK, Plan, refine
 from vscheck.prover.search.rearrange import roots
 from vscheck.prover.search.solutions import SolutionSearch
 from vscheck.prover.sequences import closing
@@ -116,10 +116,8 @@ class Finisher:
             return named.closed(found)
         if found := _by_named_powers(problem, budget):
             return found
-        # The laws of logarithms need to see the product that a recurrence gives a term.
-        is_curved = any(part.op in ("log", "exp") for part in named.problem.facts[-1].walk())
-        plain = eliminate(named.problem) if is_curved else None
-        if plain and plain.steps and (found := _by_algebra(plain.problem, budget)):
+        plain = _inside_logarithms(named.problem)
+        if plain.steps and (found := _by_algebra(plain.problem, budget, QUICK)):
             return named.closed(plain.closed(found))
         found = self._scalar(named.problem, budget)
         return found and named.closed(found)
@@ -205,8 +203,26 @@ def _by_named_powers(problem: Problem, budget: WorkBudget) -> Certificate | None
     return found and opaque.closed(found)
 
 
-def _by_algebra(problem: Problem, budget: WorkBudget) -> Certificate | None:
-    found = refine(problem, _ONCE, budget.share(0.3, 60))
+def _inside_logarithms(problem: Problem) -> Reduction:
+    """With log W(k + 1) in terms of W(k), so that the laws of logarithms see a product."""
+    known, parts = Reduction(problem), problem.formula.walk()
+    logged = {part.args[0].value for part in parts if part.op == "log" and part.args[0].op == "var"}
+    rules = {
+        fact.args[0].value: (place, fact.args[1].names)
+        for place, fact in enumerate(problem.facts[:-1])
+        if fact.op == "eq" and fact.args[0].op == "var" and fact.args[0].value not in fact.args[1].names
+    }
+    made: list[Any] = []  # From what a logarithm has, in the order of their making.
+    for _ in rules if not logged.isdisjoint(problem.facts[-1].names) else ():
+        made += [x for x, (_, names) in rules.items() if x not in made and {*logged, *made} & {*names}]
+    for name in [*reversed(made), *made]:
+        if name in known.problem.facts[-1].names:
+            known = known.then("rewrite", rules[name][0], False)
+    return _relevant(known) if known.steps else known
+
+
+def _by_algebra(problem: Problem, budget: WorkBudget, plan: Plan = _ONCE) -> Certificate | None:
+    found = refine(problem, plan, budget.share(0.3 if plan is _ONCE else 0.7, 60))
     return found if isinstance(found, Certificate) else None
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from vscheck.checker.certificate import Certificate, InvalidCertificate
 from vscheck.checker.problem import Problem
-from vscheck.checker.sequences.indices import SUMS, at, distance
+from vscheck.checker.sequences.indices import SUMS, at, distance, tidied
 from vscheck.checker.sequences.steps import MOST_WRITTEN_OUT
 from vscheck.checker.sequences.tails import SequenceTail, is_endless
 from vscheck.checker.vectors.expansion import Expansion
@@ -87,8 +87,8 @@ class Laws:
     def first_terms(self, facts: Iterable[Term]) -> dict[tuple[Any, int], Term]:
         """Each equation of numbered terms, solved for one that no law gives."""
         given, expansion = dict[tuple[Any, int], Term](), Expansion(self.problem)
-        for fact in facts:
-            terms = indexed(fact, self.problem) if fact.op == "eq" else []
+        for fact in (tidied(each, self.problem, _MOST_FIRST) for each in facts if each.op == "eq"):
+            terms = indexed(fact, self.problem)
             if not terms or any(x.op != "call" or x.names or _is_far(x, self.tails) for x in terms):
                 continue
             # What earlier equations imply must cancel.

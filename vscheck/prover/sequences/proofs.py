@@ -96,8 +96,10 @@ class ProofSearch:
         )
         if any(e.name in problem.declared.vectors and e.name in e.value.functions for e in own):
             budget = budget.share(0.25)  # The method for vectors has tried its potentials already.
-        geometric = list(geometric_sums(problem))  # An induction gets nowhere without their values.
-        for n in counters(problem)[: 0 if geometric else 2]:
+        # An induction gets nowhere without the value of a geometric sum, or the sign of a term in a log.
+        geometric, logs = list(geometric_sums(problem)), outside(problem.facts[-1])
+        is_early = bool(geometric) or any(x.op == "log" and x.args[0].op == "call" for x in logs)
+        for n in counters(problem)[: 0 if is_early else 2]:
             yield from (inducer.prove(problem, each, budget.share(0.3)) for each in own_lemmas(problem, n))
         known = Reduction(problem)
         for hints in classical_sums(problem):
@@ -105,7 +107,7 @@ class ProofSearch:
         for lemma in (*triangles(problem), *geometric):
             known = inducer.with_lemma(known, lemma, budget.share(0.4)) or known
         known = inducer.with_invariants(known, invariants(problem), budget.share(0.3))
-        for found in self._with_more(known.problem, budget, known.problem != problem or bool(geometric)):
+        for found in self._with_more(known.problem, budget, known.problem != problem or is_early):
             yield found and known.closed(found)
 
     def _with_more(self, problem: Problem, budget: WorkBudget, is_new: bool) -> Iterator[Certificate | None]:

@@ -10,17 +10,18 @@ from vscheck.checker.problem import Problem
 from vscheck.checker.sequences.indices import SUMS
 from vscheck.checker.sequences.tails import SequenceTail, is_endless
 from vscheck.checker.witnesses import specialised
-from vscheck.expressions.terms import ONE, QUANTIFIERS, Term, call, number
+from vscheck.expressions.terms import ONE, QUANTIFIERS, Term, call, number, variable
 from vscheck.prover.attempts import WorkBudget
 from vscheck.prover.layers import Rest
 from vscheck.prover.methods.cases import by_enclosure
 from vscheck.prover.sequences.families import FamilySearch
 from vscheck.prover.sequences.laws import Laws, certified
-from vscheck.prover.sequences.shapes import has_sequences, is_term, least
+from vscheck.prover.sequences.shapes import has_sequences, is_term, least, outside
 from vscheck.prover.strategy import solve
 
 _OFFSETS = (0, 1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 26, 32, 48)  # Above the least value of a whole number.
 _SWEEPS = ((1, 300), (6, 600), (1, inf), (6, inf), (40, inf))  # The effort at each length, and the most work.
+_MOST_LENGTHS = 3
 _MOST_UNKNOWNS = 16  # For the scalar search. Families of sequences go further.
 
 
@@ -36,8 +37,8 @@ def by_unrolling(problem: Problem, budget: WorkBudget, rest: Rest) -> Certificat
     laws = Laws(problem)
     if problem.declared.vectors and any(islice(assignments(problem, budget), 1)):
         return _in_sweeps(laws, budget, rest)
-    is_defining = laws.is_real and any(value.functions for _, value in _definitions(problem))
-    if is_defining and (found := by_families(problem, budget.share(0.3))):
+    is_tied = _given_totals(problem) or any(value.functions for _, value in _definitions(problem))
+    if laws.is_real and is_tied and (found := by_families(problem, budget.share(0.3))):
         return found
     search = FamilySearch(laws) if laws.is_real else None
     if search and (found := search.run(budget.share(0.4, 60), reach=100)):
@@ -61,8 +62,20 @@ def by_families(problem: Problem, budget: WorkBudget) -> Certificate | None:
     for hints in _definitions(problem):
         found = by_families(specialised(problem, "substitute", hints).problem, budget)
         return found and Certificate("substitute", hints, (found,))
-    laws = Laws(problem)
-    return FamilySearch(laws).run(budget, reach=100) if laws.is_real else None
+    ends = [end for total in _given_totals(problem) for end in total.args[1:3] if end.names]
+    if not ends:
+        return FamilySearch(laws).run(budget, reach=100) if (laws := Laws(problem)).is_real else None
+    # An equation such as Σ p(i) = 1 is solved for a term, once the sum has its length.
+    name = variable(ends[0].names[0])
+    for value in islice(dict.fromkeys(each[name] for each in assignments(problem, budget)), _MOST_LENGTHS):
+        if found := by_families(specialised(problem, "substitute", (name, value)).problem, budget.share(0.5)):
+            return Certificate("substitute", (name, value), (found,))
+    return None
+
+
+def _given_totals(problem: Problem) -> list[Term]:
+    equations = (fact for fact in problem.facts[:-1] if fact.op == "eq" and fact.args[0] != fact.args[1])
+    return [part for fact in equations for part in outside(fact) if part.op in SUMS and part.functions]
 
 
 def _definitions(problem: Problem) -> Iterator[tuple[Term, Term]]:
