@@ -302,8 +302,12 @@ def test_the_mean_of_a_sum_of_random_vectors_is_no_error():
     assert decide(reading.statement, effort=0.3).verdict != "proved"
 
 
-def test_a_name_that_is_declared_random_is_no_matrix_of_another_section():
-    assert goals(r"\E[X] = 1", r"X \in \mathbb{R}^{n \times d}", random=["X"]) == ["E[X] == 1"]
+def test_a_random_name_with_a_variance_is_no_matrix_of_another_section():
+    assert goals(r"\Var[X] = 1", r"X \in \mathbb{R}^{n \times d}", random=["X"]) == ["Var[X] == 1"]
+
+
+def test_a_dimension_in_a_fraction_is_no_differential_and_a_bare_divergence_is_a_name():
+    assert goals(r"\frac{d s}{d s + 1} \le \mathrm{KL}") == ["d*s/(d*s + 1) <= KL"]
 
 
 def test_a_risk_of_a_hypothesis_is_the_value_of_a_function():

@@ -106,7 +106,9 @@ def answer(link: DraftLink, effort: float = 1) -> LinkAnswer:
     is_likely = any(each.looks_true for each in suspects)
     is_likely = is_likely or (is_stuck and not _repair(suspects[0], slight))
     is_spared = link.excuse or any(each.looks_explained for each in suspects)
-    failures, case = ([], "") if is_spared else _failures(suspects, full * (0.2 if is_likely else 1))
+    failures, case = (
+        ([], "") if is_spared else _failures(suspects, full * (0.2 if is_likely else 1), is_stuck)
+    )
     if failures and failures[-1].is_proof:  # The instances in floats were wrong.
         reading, own = _counted(link)[len(failures) - 1], suspects[len(failures) - 1]
         if not any((needs := own.needs(failures[-1]))[:2]):
@@ -192,7 +194,7 @@ def _attempts(link: LinkClaim, effort: float) -> Iterator[Decided]:
             effort /= 4
 
 
-def _failures(suspects: list[Suspects], effort: float) -> tuple[list[Decided], str]:
+def _failures(suspects: list[Suspects], effort: float, is_stuck: bool) -> tuple[list[Decided], str]:
     """A verdict on each reading, up to the first that is not refuted; and the special case of the first.
 
     A counterexample must meet every declaration in scope, and the definitions in earlier displays.
@@ -201,7 +203,8 @@ def _failures(suspects: list[Suspects], effort: float) -> tuple[list[Decided], s
     for each in suspects:
         # That a special case holds, or cannot be met, says nothing of the link.
         is_special = each.link.cases is not None
-        tried = ((x.link, attempt(x.link, x.to_meet, effort, to_refute=is_special)) for x in _likeliest(each))
+        to_refute = is_special or (is_stuck and not found)
+        tried = ((x.link, attempt(x.link, x.to_meet, effort, to_refute)) for x in _likeliest(each))
         telling = (x for x in tried if not is_special or x[1].decision.verdict is Verdict.REFUTED)
         if (first := next(telling, None)) is None:
             break

@@ -78,9 +78,15 @@ def _of_points(claim: LinkClaim, taken: Sequence[Term]) -> Iterator[str]:
         for use in (x for x in fact.walk() if x.op in ("call", "grad") and x.value in functions):
             point = use.args[0].value if use.args[0].op == "var" else ""
             # An equation mostly defines a name at one point, as y = x − η∇f(x) does.
-            is_local = point in others and (fact in claim.given or named_by(claim.about(fact), 0))
+            is_local = point in others and (named_by(claim.about(fact), 0) or _seems_given(fact, claim))
             if len(letter := typeset(variable(point)).text) == 1 and not is_local:
                 yield f"what is supposed of {typeset(use).text} may be meant for every {letter}"
+
+
+def _seems_given(fact: Term, claim: LinkClaim) -> bool:
+    """As a property of a class is, which the prose recalls."""
+    is_known = free_names(fact) <= free_names(join("and", [claim.goal, *claim.given]))
+    return fact in claim.given or (is_known and bool(claim.screen(claim.given).allows(fact)))
 
 
 def _of_randomness(claim: LinkClaim, taken: Sequence[Term], setting: ProseInForce) -> Iterator[str]:

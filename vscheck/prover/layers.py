@@ -134,7 +134,7 @@ def satisfy(problem: Problem, budget: WorkBudget, start: int = 0) -> Certificate
             return None if found else crossing(problem, budget)
         point = SolutionSearch(problem, WorkBudget(0)).tidy(found) if found else found
         return Certificate("point", (tuple(point[name] for name in problem.names),))
-    spare = WorkBudget(0.5 * budget.left)  # It takes nothing from the other methods.
+    spare = WorkBudget(0.8 * budget.left)  # It takes nothing from the other methods.
     for place, method in list(enumerate(WITNESS_METHODS))[start:]:
         chain: Certificate | None = resolve_name(method)(problem, budget, partial(satisfy, start=place + 1))
         if chain is not None and is_solution(problem, chain):

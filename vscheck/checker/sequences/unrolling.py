@@ -11,12 +11,13 @@ from vscheck.checker.arithmetic.exact import vanishes
 from vscheck.checker.arithmetic.points import PRECISIONS, outcome
 from vscheck.checker.certificate import InvalidCertificate, require
 from vscheck.checker.hints import as_name
-from vscheck.checker.problem import Premise, Problem, Specialised, surely
+from vscheck.checker.problem import Premise, Problem, Specialised, Spelling, surely
 from vscheck.checker.sequences.indices import SUMS, tidied
 from vscheck.checker.sequences.steps import MOST_WRITTEN_OUT, instance
 from vscheck.checker.sequences.tails import Extension, Tails, Values, is_endless
+from vscheck.errors import InputError
 from vscheck.expressions.evaluate import Evaluation, NoValue, Number, TooCoarse, fraction, precision
-from vscheck.expressions.logic import compare, connect, negation
+from vscheck.expressions.logic import compare, connect, negation, rational_value
 from vscheck.expressions.sorts import Sort
 from vscheck.expressions.terms import (
     BINDERS,
@@ -30,6 +31,7 @@ from vscheck.expressions.terms import (
     number,
     variable,
 )
+from vscheck.reading.parser import parse_term
 
 _MOST_EXACT = 200  # Subterms of a tie.
 MOST_COMPUTED = 3_000_000  # Terms of sums and sequences, and instances of quantifiers.
@@ -49,7 +51,15 @@ def substitute(problem: Problem, name: Term, value: Term) -> Specialised:
     require(is_fixed and name.value not in value.names, "a variable and its value are needed")
     *stated, goal = (fact.replace({name: value}) for fact in problem.facts)
     left = problem.with_facts(()).plus(*stated).plus(goal)
-    return Specialised(left, spell=lambda inner, _: inner | {str(name): str(value)})
+
+    def spell(inner: Spelling, _: dict[Any, Term]) -> Spelling:
+        with suppress(InputError, KeyError):  # A value that has sequences is shown as it stands.
+            exact = rational_value(value.substitute({x: parse_term(inner[x]) for x in value.names}))
+            if exact is not None:
+                return inner | {str(name): str(number(fraction(exact)))}
+        return inner | {str(name): str(value)}
+
+    return Specialised(left, spell=spell)
 
 
 def unroll(problem: Problem, values: Values, horizons: Sequence[int], tails: Tails) -> Specialised:

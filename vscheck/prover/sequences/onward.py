@@ -32,7 +32,8 @@ def kept_ranges(run: Simulation, landmarks: list[Term], start: int) -> Iterator[
         if name not in _sources(tail.value, values) and not _has_sum(tail.value):
             continue
         with suppress(*FAILURES):
-            terms = [run.term(name, start + step) for step in range(_STEPS)]
+            first = start + _has_sum(tail.value)  # A sum starts with no terms.
+            terms = [run.term(name, first + step) for step in range(_STEPS)]
             rounded = (number(Fraction(f"{terms[0]:.{digits}g}")) for digits in (1, 6))
             heights = {mark: run.value(mark) for mark in (*landmarks, *rounded, ZERO)}
             for relation, sign in (("ge", 1), ("le", -1)):
@@ -43,7 +44,7 @@ def kept_ranges(run: Simulation, landmarks: list[Term], start: int) -> Iterator[
                 if end > 0:
                     place = marks.index(ZERO) if ZERO in marks else len(marks)
                     claims.insert(place, compare(relation[0] + "t", tail.term))
-                yield [Lemma(tail.k, number(start), claim, tail.k) for claim in claims]
+                yield [Lemma(tail.k, number(first), claim, tail.k) for claim in claims]
 
 
 def by_the_laws(premise: Problem, ranges: Sequence[list[Lemma]], budget: WorkBudget) -> Certificate | None:

@@ -10,7 +10,7 @@ from vscheck.checker.problem import Problem
 from vscheck.checker.sequences.indices import SUMS
 from vscheck.checker.sequences.tails import SequenceTail, is_endless
 from vscheck.checker.witnesses import specialised
-from vscheck.expressions.terms import ONE, QUANTIFIERS, Term, call, number, variable
+from vscheck.expressions.terms import HALF, ONE, QUANTIFIERS, Term, call, number, variable
 from vscheck.prover.attempts import WorkBudget
 from vscheck.prover.layers import Rest
 from vscheck.prover.methods.cases import by_enclosure
@@ -81,6 +81,8 @@ def _given_totals(problem: Problem) -> list[Term]:
 def _definitions(problem: Problem) -> Iterator[tuple[Term, Term]]:
     equations = (fact.args for fact in problem.facts[:-1] if fact.op == "eq")
     for name, value in (pair for sides in equations for pair in (sides, sides[::-1])):
+        if name.op == "pow" and name.args[1] == number(2) and value.functions and name != value:
+            name, value = name.args[0], value**HALF
         is_free = name.op == "var" and name.value not in (*problem.integers, *value.names)
         if is_free and not (value.op == "call" and not value.names):
             yield name, value

@@ -1,0 +1,114 @@
+"""Honest drafts that leave something to the prose. A false link is not proved, and a true one not refuted."""
+
+import pytest
+
+from vscheck import check
+from vscheck.drafts.attempts import proof
+from vscheck.drafts.links import read_draft
+from vscheck.reading.documents import read_document
+from vscheck.runner.replay import replay
+
+SGD = "vectors = ['x', 'g']; random = ['g']; given = ['x_{t+1} = x_t - \\eta g_t', '\\E[g_t] = 0']"
+POINTS = "vectors = ['x', 'y', '\\theta']; functions = ['f', 'h', 'F']"
+COMPOSITE = POINTS + r"; given = ['F(x) = f(x) + h(x) \; \forall x', 'convex(h)', 'L > 0']"
+DESCENT = r"F(y) \le f(x_0) + \nabla f(x_0)^\top (y - x_0) + \frac L2 \|y - x_0\|^2 + h(y)"
+
+
+def draft(declared, words, *links):
+    lines = "".join(f"% vscheck: {each}\n" for each in declared.replace("]; ", "]\n").split("\n"))
+    return f"{lines}{words}\n" + "".join(f"\\[ {each} \\]\n" for each in links)
+
+
+def standing(checked, *parts):
+    return checked(draft(*parts)).claims[-1].link.standing
+
+
+@pytest.mark.parametrize(
+    ("declared", "words", "link"),
+    [
+        (
+            "random = ['X']",
+            r"Let $X_1, X_2 \in \mathbb{R}^{d \times d}$.",
+            r"\E e^{X_1 + X_2} = \E[e^{X_1} e^{X_2}]",
+        ),
+        ("random = ['W']; vectors = ['u', 'v']", "", r"\langle W u, v \rangle = \langle u, W v \rangle"),
+        (SGD, r"Let $x_0 \sim \mathcal N(0, I)$. Then", r"\E\|x_0\|^2 = \|x_0\|^2"),
+        (SGD, "With a random initialisation,", r"\E\|x_0\|^2 = \|x_0\|^2"),
+        (SGD, "We start from $x_0 = g_0$. Then", r"\E\|x_0\|^2 = \|x_0\|^2"),
+        (SGD + r"; given = ['\E\|x_0\|^2 = 1']", "", r"\E\|x_0 - x^*\|^2 = \|x_0 - x^*\|^2"),
+        (r"vectors = ['g']; random = ['g']; given = ['\eta \|g\| \le 1']", "", r"\E[\eta g] = \eta \E[g]"),
+        (
+            r"vectors = ['g']; random = ['g']; given = ['b_{t+1} \ge \|g_t\|']",
+            "",
+            r"\E[b_t g_t] = b_t \E[g_t]",
+        ),
+    ],
+)
+def test_what_may_be_random_or_a_matrix_gives_no_proof(tmp_path, declared, words, link):
+    (tmp_path / "paper.tex").write_text(draft(declared, words, link), encoding="utf-8")
+    (read,) = read_draft(read_document(tmp_path / "paper.tex")).links.values()
+    assert not any(proof(first, [*first.given, *first.assumed], 0.03) for first in read.readings[:1])
+
+
+@pytest.mark.parametrize(
+    ("declared", "words", "link"),
+    [
+        (
+            POINTS + "; given = ['G > 0']",
+            r"Assume that $\|\nabla f(\theta)\| \le G$ everywhere. Then",
+            r"\|\nabla f(y)\| + \|\nabla f(\theta)\| \le 2G",
+        ),
+        (
+            POINTS + "; given = ['convex(f)']",
+            r"Let $f : \mathbb{R}^d \to [0, 1]$. Then",
+            r"f(x) - f(y) \le 1",
+        ),
+        (POINTS + r"; given = ['\|y\| \le 1']", r"Let $\|x\|_1 \le 1$. Then", r"x^\top y \le 1"),
+        (COMPOSITE, "Non-negativity of $h$ gives", r"f(y) \le F(y)"),
+        (COMPOSITE, "By $L$-smoothness of $f$,", DESCENT),
+        (COMPOSITE, "By the convexity of $f$,", r"2F((x_0 + y)/2) \le F(x_0) + F(y)"),
+    ],
+)
+def test_a_link_is_refuted_without_the_words_that_make_it_true(checked, declared, words, link):
+    assert standing(checked, declared, words, link) != "refuted"
+    assert standing(checked, declared, "We have", link) == "refuted"
+
+
+def test_a_start_that_is_only_inside_expectations_may_be_fixed(checked):
+    assert standing(checked, SGD, "", r"\E \langle g_0, x_0 \rangle = 0") == "conditional"
+
+
+def test_an_equation_for_a_step_size_is_no_rearranged_update_rule(checked):
+    declared = r"vectors = ['x', 'g']; given = ['\eta_t > 0', 'x_{t+1} = x_t - \eta_t g_t']"
+    report = checked(draft(declared, "", r"\eta_t = 1/(1 + \|g_t\|)", r"\eta_t g_t = x_t - x_{t+1}"))
+    assert [each.verdict for each in report.claims] == ["proved"]
+
+
+@pytest.mark.parametrize(
+    "total",
+    [r"'S_1 = 0', 'S_{t+1} = S_t + a_t'", r"'S_t = \sqrt{V_t}', 'V_t = \sum_{s=1}^t a_s'"],
+)
+def test_a_step_size_starts_where_its_sum_does(checked, total):
+    given = rf"integers = ['T']; given = [{total}, 'a_t > 0', '\eta_t = 1/S_t', 'T \ge 2']"
+    report = checked(draft(given, "", r"\eta_T S_T = 1", r"\eta_T S_T = 2"))
+    assert [each.verdict for each in report.claims] == ["proved", "refuted"]
+
+
+def test_a_chain_serves_as_a_lemma_up_to_its_slip(checked):
+    declared = (
+        r"vectors = ['x', 'g']; functions = ['f']; integers = ['T']; given = ['smooth(f, L)', 'T \ge 1', "
+        r"'x_{t+1} = x_t - \nabla f(x_t)/L', '\|\nabla f(x_t)\|^2 \ge L \Delta_t', '\Delta_t = f(x_t) - m']"
+    )
+    chain = r"\Delta_{t+1} \le \Delta_t - \frac{1}{2L}\|\nabla f(x_t)\|^2 \le \Delta_t/2 \le \Delta_t/2 - 1"
+    report = checked(draft(declared, "", chain, r"\Delta_T \le 2^{-T} \Delta_0"))
+    assert [each.verdict for each in report.claims] == ["proved", "proved", "refuted", "proved"]
+    assert "failed" not in [each.outcome for each in replay(report)]
+
+
+def test_a_comment_inside_a_display_of_markdown_is_skipped(tmp_path):
+    path = tmp_path / "notes.md"
+    path.write_text("$$\n(a + 1)^2 = a^2 + 2a + 1 <!-- expand -->\n\\ge 2a\n$$\n", encoding="utf-8")
+    assert [(each.location.line, each.verdict) for each in check(path).claims] == [
+        (2, "proved"),
+        (3, "proved"),
+    ]
