@@ -60,7 +60,7 @@ from vscheck.expressions.language import (
     summed,
 )
 from vscheck.expressions.terms import Term
-from vscheck.reading.names import HOLE
+from vscheck.reading.names import HOLE, OPERATOR
 
 _FENCES = {"floor": "⌊⌋", "ceiling": "⌈⌉"}
 _CONSTANTS = {
@@ -160,7 +160,9 @@ class _Printer:
         return fenced(row(map(self.show, node.args), between=COMMA), "⟨", "⟩")
 
     def show_grad(self, node: Expr) -> Box:
-        return row([tight("∇"), self.call(node.args[0].name, node.args[1:])])
+        name = node.args[0].name
+        value = self.call(name.removesuffix(OPERATOR), node.args[1:])
+        return value if name.endswith(OPERATOR) else row([tight("∇"), value])
 
     def show_contains(self, node: Basic) -> Box:
         return self.chain([node.args[1], "∈", node.args[0]])

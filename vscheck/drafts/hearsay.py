@@ -20,12 +20,14 @@ from vscheck.reading.latex.scope import spelled
 from vscheck.reading.latex.tokens import NotRead
 
 # Each word, with what a `given` has if it answers for that word.
-_GRADIENT_BOUND = r"lipschitz|(\\\||Vert|\\left\\\|)[{\s]*(g|\\nabla)"
+_GRADIENT_BOUND = r"lipschitz|(\\\||Vert|\\left\\\|)[{\s]*(g|\\nabla|\w\(\w\) *- *\w\()"
 _WORDS = {
     r"(?<![-\w])convex(?! (set|body|domain|comb|and (closed|compact)))": "convex(?!_set)",
     r"\bstrong": "strongly",
     r"(?<![-\w]n)(?<!non-)\bsmooth|\bLipschitz(-| )(cont\w+ )?grad": "smooth",
     r"\bLipschitz(?!(-| )(cont\w+ )?grad)|\bbounded(?! (from )?below)": _GRADIENT_BOUND,
+    r"\bmonoton(e|icity)|\bco-?coerc": r"(\\langle|\\top|\\cdot).*\\forall",
+    r"\bcontract|\bnon-?expans": r"(\\\||Vert).*\\forall",
     r"\bsubgradient": r"\\nabla|\\partial|\\langle",
     r"concav|non-?negativ|\bdensit|\bvalues in\b|\[0, ?1\]|\brealiz|\bindicator|\b(a|any) norm\b"
     r"|\b(hinge|logistic|squared?|absolute) loss|\blosses are (positive|bounded)": "$^",
@@ -57,7 +59,8 @@ def hearsay(line: Line, before: Sequence[Line], setting: ProseInForce) -> Iterat
         is_star, is_free = "⋆" in point, all(is_loose(point, case) for case in cases)
         if is_star + is_free + is_optimal > 1 and not written_out([point]):
             yield f"{typeset(variable(point)).text} may be meant as a minimiser"
-    said = [each.latex for each in (*setting.formulas(), *setting.sayings(()))]
+    classes = (each for each in setting.sayings(()) if each.subject not in claim.operators)
+    said = [each.latex for each in (*setting.formulas(), *classes)]
     said += (x.link.formula for x in before if x is not line and (x.is_assumption or x.is_definition))
     declared = {_bare(part) for each in given for part in (each, *re.findall(r"\w+\([^()]*\)", each))}
     declared |= {re.sub(r"strongly_(convex\(\w+),.*", r"\1)", each) for each in declared}

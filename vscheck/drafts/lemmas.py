@@ -123,6 +123,5 @@ def _definitions(link: LinkClaim) -> Iterator[tuple[Term, Term, Term]]:
     for fact in (each for each in reversed(link.given) if body_of(each).op == "eq"):
         name, value = body_of(fact).args
         is_name = name.op in ("var", "call") and name.value not in free_names(value)
-        has_sum = any(part.op == "sum" for part in value.walk())
-        if is_name and (has_sum or not (link.declared.is_vector(name) or link.problem.is_scalar_part(value))):
+        if is_name and not link.problem.is_scalar_part(value) and name.args in ((), fact.args[:1]):
             yield fact, name, value

@@ -17,6 +17,7 @@ from vscheck.expressions.terms import ONE, Term, apply, call, join, variable
 from vscheck.prover.sequences.shapes import shows
 from vscheck.reading.declarations import of_vectors, with_equated
 from vscheck.reading.latex.ranges import is_about_one_term
+from vscheck.reading.names import OPERATOR
 
 # The customary names, which only decide what is tried first.
 _SMOOTHNESS = ("L", "beta", "M", "H", "ell")
@@ -236,7 +237,7 @@ class Suspects:
         link = self.link
         parts = list(apply("and", link.goal, *link.bearing(self.definitions)).walk())
         uses = (p for p in parts if p.op == "grad" or (p.op == "call" and link.declared.is_vector(p.args[0])))
-        functions = list(dict.fromkeys(part.value for part in uses))
+        functions = list(dict.fromkeys(part.value for part in uses if not part.value.endswith(OPERATOR)))
         members = [p for p in link.goal.walk() if p.op in ("var", "call") and link.declared.is_vector(p)]
         members = [each for each in members if set(each.names) <= set(link.goal.names)]
         sets = [part for part in parts if part.op == "proj"]

@@ -14,7 +14,7 @@ from vscheck.expressions.logic import compare, conditions, is_whole, negation, r
 from vscheck.expressions.sorts import Declarations
 from vscheck.expressions.terms import ONE, ZERO, Term, apply, join, number
 from vscheck.prover.sequences.shapes import least, outside, shows
-from vscheck.reading.names import HOLE, every_name
+from vscheck.reading.names import HOLE, OPERATOR, every_name
 
 _LATEST_START = 3
 
@@ -73,6 +73,12 @@ class LinkClaim:
     def tables(self) -> set[str]:
         """The letters of its names such as p_t(i) and f_t(x). Only its special cases interpret them."""
         return {re.split("[_^]", name)[0].lstrip("∇") for name in self.opaque if self.cases and HOLE in name}
+
+    @property
+    def operators(self) -> set[str]:
+        """The letters of its maps from vectors to vectors."""
+        names = join("and", [self.goal, *self.given]).functions
+        return {name.removesuffix(OPERATOR) for name in names if name.endswith(OPERATOR)}
 
     @property
     def declarations(self) -> list[Term]:

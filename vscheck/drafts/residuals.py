@@ -69,6 +69,9 @@ def _forms(link: Term, problem: Problem, rounds: int) -> Iterator[Term]:
             is_power or left.op in ("exp", "log") or (left.op, link.op) == ("E", "le")
         ):
             yield from _forms(apply(link.op, left.args[0], right.args[0]), problem, rounds - 1)
+        elif left.op == right.op == "prod" and left.args[:3] == right.args[:3]:
+            k, first, last, body = left.args
+            yield _for_each(k, first, last, apply(link.op, body, right.args[3]))
         elif "sum" in (part.op for part in cancelled.walk()):
             yield from _termwise(cancelled, problem, rounds - 1)
 
@@ -84,8 +87,12 @@ def _termwise(link: Term, problem: Problem, rounds: int) -> Iterator[Term]:
     each = link.replace({total: count * total.args[3].replace({total.args[0]: k}) for total in totals})
     for form in _forms(each, inside, rounds):
         if form.op == link.op and k.value in form.names and set(last.names).isdisjoint(form.names):
-            extent = apply("and", apply("le", first, k), apply("le", k, last))
-            yield apply("for_all", k, apply("ge", k, 0), apply("implies", extent, form))
+            yield _for_each(k, first, last, form)
+
+
+def _for_each(k: Term, first: Term, last: Term, form: Term) -> Term:
+    extent = apply("and", apply("le", first, k), apply("le", k, last))
+    return apply("for_all", k, apply("ge", k, 0), apply("implies", extent, form))
 
 
 def _cancelled(link: Term, problem: Problem) -> Iterator[Term]:

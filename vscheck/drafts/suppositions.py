@@ -17,6 +17,7 @@ from vscheck.reading.declarations import of_vectors
 from vscheck.reading.documents import InScope
 from vscheck.reading.latex.claims import latex_name
 from vscheck.reading.latex.usage import Usage
+from vscheck.reading.names import OPERATOR
 
 MOST_NEAR, MOST_IN_FORCE = 10, 40  # Formulas that are read for a link, without and with declarations.
 InlineReadings = dict[tuple[str, InScope], LinkClaim | None]  # Those of one file, so that each is read once.
@@ -70,12 +71,13 @@ class Suppositions:
         return any(name.rstrip("_^").partition("_")[0] in self.claim.tables for name in free_names(said.goal))
 
     def _functions(self) -> set[str]:
-        return of_vectors(self.claim.goal, self.claim.declared)
+        return {f for f in of_vectors(self.claim.goal, self.claim.declared) if not f.endswith(OPERATOR)}
 
     def _is_news(self, said: Said) -> bool:
         """A declaration is more exact than words, as `minimum(f, z, C)` is than "a minimiser"."""
         subject = latex_name(said.subject)
-        if Term("convex_set", (), subject) in (*self.claim.given, *self.claim.assumed):
+        is_set = Term("convex_set", (), subject) in (*self.claim.given, *self.claim.assumed)
+        if is_set or subject in self.claim.operators:  # The classes are those of functions.
             return False
         return is_loose(subject, self.claim) or not said.latex.startswith("minimum")
 

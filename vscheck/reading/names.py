@@ -36,6 +36,8 @@ _NO_VARIABLES = dict.fromkeys(
 
 HOLE = "□"
 """The place of the index, in the name of a sequence that stands for a document's term such as D(u, x_□)."""
+OPERATOR = "→"
+"""Ends the name of a map F of vectors. F(x) is kept as a gradient, since one in no class may be any map."""
 
 E = variable("e")
 EULER = apply("exp", 1)

@@ -95,15 +95,27 @@ def prepared(reduction: Reduction, budget: WorkBudget, eager: bool) -> Reduction
         reduction = _aligned(unguarded(_tidy(reduction, 3)), budget, eager and turn == 0)
         problem = reduction.problem
         uses = [use for use in _matches(problem, eager and turn == 0) if use not in used]
+        is_wide = eager and turn < 2
+        uses += [use for use in _definitions(problem) if use not in (*used, *uses)] if is_wide else []
         used.update(uses)
         uses = [use for use in uses if _says_more(instantiated(use[0], use[1:], problem), problem)]
         if not uses or len(used) > 4 * MOST_INSTANCES:
             break
         budget.spend(_STEP * len(uses))
         reduction = reduction.then("instance", *((problem.facts.index(fact), *rest) for fact, *rest in uses))
-        if not (eager and turn == 0):
+        if not is_wide:
             reduction = _without_new_terms(unguarded(reduction), problem)
     return reduction
+
+
+def _definitions(problem: Problem) -> Iterator[tuple[Term, ...]]:
+    """The uses of laws such as x(t) = β(t)·W(t − 1), which make a term that occurs from other sequences."""
+    present = indexed(problem.formula, problem)
+    for fact in problem.facts:
+        for k, _, rule, _ in (each for each in clauses(fact, problem) if each.relation.op == "eq"):
+            name, value = rule.args
+            if name.op == "call" and name.value not in value.functions:
+                yield from ((fact, index) for term in present if (index := _match(name, term, k, problem)))
 
 
 def _without_new_terms(reduction: Reduction, before: Problem) -> Reduction:

@@ -17,6 +17,7 @@ from vscheck.prover.layers import Rest
 from vscheck.prover.sequences import closing
 from vscheck.prover.sequences.finishing import Finisher
 from vscheck.prover.sequences.shapes import is_term, is_unrolled, outside, shows
+from vscheck.prover.sequences.totals import Parts, body_at, shares_of_totals, weighted
 from vscheck.prover.vectors.direct import by_squares, first_of
 from vscheck.prover.vectors.stochastic import by_mean_potential
 from vscheck.prover.vectors.workbench import Workbench, by_scalars
@@ -25,8 +26,6 @@ from vscheck.reading.names import every_name
 _MOST_SUMMANDS = 60
 _MOST_POTENTIALS = 3
 _UNITS = 400  # Of work, for one potential.
-
-Parts = list[tuple[Term, Term]]  # Each sum after its weight.
 
 
 def summands(term: Term) -> list[Term]:
@@ -77,31 +76,13 @@ def _attempts(problem: Problem, budget: WorkBudget, rest: Rest) -> Iterator[Cert
     for _, total in split[0]:
         if has_expectation(total):
             start = start.then("cases", apply("eq", total, total), by=(Certificate("clash"),))
-    for parts, others in (*_with_totals(start.problem, *split), split):
+    for more in (*shares_of_totals(start.problem, *split), []):
+        parts, others = [*split[0], *more], [*split[1], *(-weighted(*each, start.problem) for each in more)]
         comparison = _SumComparison(start.problem, parts, others, rest)
         budget.spend(3)
-        for potential in comparison.potentials()[: _MOST_POTENTIALS if parts is split[0] else 1]:
+        for potential in comparison.potentials()[: 1 if more else _MOST_POTENTIALS]:
             found = comparison.proof(potential, budget.share(0.6, _UNITS))
             yield found and start.closed(found)
-
-
-def _with_totals(problem: Problem, parts: Parts, others: list[Term]) -> Iterator[tuple[Parts, list[Term]]]:
-    """With what stands outside the sums as a multiple of a sum that is given, as 1 is Σ p(i)."""
-    rest, ends = join("add", others), parts[0][1].args[1:3]
-    if not others or rest.functions or problem.declared.is_vector(rest):
-        return
-    expansion, names = Expansion(problem), set(problem.facts[-1].functions)
-    for fact in (fact for fact in problem.facts[:-1] if fact.op == "eq"):
-        for total, value in (fact.args, fact.args[::-1]):
-            is_alike = total.op == "sum" and total.args[1:3] == ends and names.issuperset(total.functions)
-            if not is_alike or not problem.is_scalar_part(value) or not (size := expansion.scalar(value)):
-                continue
-            share = expansion.term(expansion.scalar(rest) / size)
-            if value.op == "var":  # Only the terms that have it.
-                own = join("add", [each for each in others if value.value in each.names])
-                share = expansion.term(expansion.scalar(own) / size)
-            if share != ZERO and set(share.names).isdisjoint(value.names):
-                yield [*parts, (share, total)], [*others, -(share * total)]
 
 
 def _with_same_ends(reduction: Reduction, steps: int = 6) -> Reduction | None:
@@ -153,12 +134,8 @@ class _SumComparison:
         self.inside = problem.with_integers(self.k.value)
         self.expansion, self.goal = Expansion(self.inside), problem.facts[-1]
         self.first, self.last = parts[0][1].args[1:3]
-        is_vector = problem.declared.is_vector
-        bodies = ((w, at(total.args[3], total.args[0], self.k, self.inside)) for w, total in parts)
-        self.body = join(
-            "add", [apply("dot" if is_vector(w) and is_vector(x) else "mul", w, x) for w, x in bodies]
-        )
-        self.is_vector = is_vector(self.body)
+        self.body = body_at(parts, self.k, self.inside)
+        self.is_vector = problem.declared.is_vector(self.body)
         self.zero = ZERO * self.body.replace({self.k: self.first}) if self.is_vector else ZERO
 
     def total(self, terms: list[Term]) -> Term:
@@ -179,6 +156,13 @@ class _SumComparison:
             values = [self.expansion.value(term) for term in terms]
             return all(values), sum(len(value.top if isinstance(value, Ratio) else value) for value in values)
 
+        value = self.expansion.value(self.body)
+        if (
+            isinstance(value, Ratio)
+            and value
+            and self.k.value not in (term := self.expansion.term(value)).names
+        ):
+            return [self.k * term]  # All the terms are the same.
         found = [each for guess in dict.fromkeys(self._telescopes()) for each in self._with_shares(guess)]
         return list(dict.fromkeys([*self._from_the_start(), *sorted(found, key=length)]))
 
@@ -302,8 +286,9 @@ class _SumComparison:
         denied, given = (premise.problem for premise in premises(known, "cases", (lemma,)))
         kept = Reduction(denied).keeping((*self.problem.facts[:-1], negation(lemma)))
         shown = _by_lengths(kept.problem, budget) if is_curved else None
-        if totals_in(lemma):  # Those that `_with_totals` brought in have their values among the facts.
+        if totals_in(lemma):  # The values of these sums may be among the facts.
             shown = shown or by_scalars(kept.problem, budget)
+            shown = shown or (by_squares(kept.problem, budget, self.rest) if known.declared.vectors else None)
         else:
             shown = shown or self._shown(kept.problem, budget.share(0.5))
         end = shown and _by_identity(given, budget, (goal, ONE), (added, weight), (lemma, weight))

@@ -20,6 +20,7 @@ from vscheck.reading.latex.scope import GREEK_NUMBERS, MATRIX, ORDERS, Provenanc
 from vscheck.reading.latex.showing import shown
 from vscheck.reading.latex.tokens import NotRead
 from vscheck.reading.latex.usage import counts_rounds, is_offset, is_transposed
+from vscheck.reading.names import OPERATOR
 
 _POINTS = frozenset("huvwxyzθ")  # As the argument of a function, these are likely to be vectors.
 _FUNCTIONS = frozenset("fghℓφψσΦΨ")
@@ -153,6 +154,8 @@ class Applications(Names, ABC):
         takes_vectors = name + "(" in self.found.of_vectors
         if takes_vectors or self.is_vector(argument):
             if name + "(" in self.found.vectors or self.declares("vectors", atom):
+                if not (self.is_typed or self.setting.has_means or atom.sub):
+                    return Term("grad", (self.need_vector(argument, inside),), self._operator(atom))
                 reason = f"{shown(row)} is not read: a function of a vector is real-valued"
                 return self.opaque(row, reason, "vector")
             return call(self.function(atom), self.need_vector(argument, inside))
@@ -169,6 +172,14 @@ class Applications(Names, ABC):
         return self.clash(
             f"in {shown(row)}, the argument is no vector and no whole number{advice}", atom.position
         )
+
+    def _operator(self, atom: MathAtom) -> str:
+        """The name of a map from vectors to vectors."""
+        name = f"{self.label(atom)}{OPERATOR}("
+        self.origins.setdefault(name, Provenance(atom))
+        if not self.is_quadratic:
+            self.caveats[f"{atom.text} is an operator"] = None
+        return name
 
     def _is_declared_as_written(self, atom: MathAtom) -> bool:
         return any(atom.text in names for names in self.setting.declared.values())

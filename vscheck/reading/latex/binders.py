@@ -17,7 +17,7 @@ from vscheck.reading.latex.atoms import (
     stem,
 )
 from vscheck.reading.latex.scope import MATRIX, Provenance, spelled
-from vscheck.reading.latex.series import coefficients, integral
+from vscheck.reading.latex.series import coefficients, integral, series
 from vscheck.reading.latex.showing import shown
 from vscheck.reading.latex.tokens import NotRead
 
@@ -72,6 +72,8 @@ class Binders(Applications, ABC):
         del self.clashes[count:]
 
     def _ranged(self, operator: MathAtom, body: Row) -> Term:
+        if operator.text == "∑" and shown(operator.sup).lstrip("+ ") == "∞" and not self.is_typed:
+            return self._series(operator, body)
         index, first, last = self._range(operator)
         self.summed.append(index)
         try:
@@ -91,6 +93,17 @@ class Binders(Applications, ABC):
         return self.bound_term(
             "sum" if operator.text == "∑" else "prod", index, (first, last, term), operator
         )
+
+    def _series(self, operator: MathAtom, body: Row) -> Term:
+        """A link is taken where its series converge."""
+        index, first, _ = self._range(operator._replace(sup=(MathAtom("number", "1", operator.position),)))
+        with self.binding(index):
+            term = self.number(body)
+        is_plain = not (self.bound or self.averaging or term.functions or self.hides(term, index))
+        if not is_plain or (found := series(term, index, first)) is None:
+            raise NotRead("of infinite sums, only a few classical ones are read", operator.position)
+        self.implied[found[1]] = None
+        return found[0]
 
     def bound_term(self, op: str, index: str, args: tuple[Term, ...], atom: MathAtom) -> Term:
         if name := self.hides(args[-1], index):

@@ -143,6 +143,7 @@ class LatexReader:
             is_of_matrices=any(a.is_sign("=") for a in first)
             and len((document or own).matrices & set(map(stem, letters_in(first)))) > 1,
             has_other_norms=any(a.is_group("‖‖") and _is_dual(a) for a in atoms_in(first)),
+            has_means=bool(laws or declared["random"]),
             has_one_law=len(laws) < 2,
             has_one_condition=document is not None and len(laws - {""}) == 1,
             particular=particular_indices(hypotheses, own),

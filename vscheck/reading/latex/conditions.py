@@ -237,7 +237,7 @@ class Conditions(Calculations):
             raise NotRead(f"membership of {shown([where])} is not read", where.position)
         if where.text[0] == "ℝ":
             x = self.number(left)
-            self.mentioned.update(x.names * self.is_hypothesis)
+            self.mentioned.update((*x.names, *x.functions) * self.is_hypothesis)
             if mark == "+" and self.choose(where, f"{shown([where])} is without 0"):
                 mark = ">0"
             return apply(_SIGNED[mark], x, 0) if mark else TRUE

@@ -209,7 +209,7 @@ class Names(Unknowns, ABC):
             return self.opaque((atom,), f"{shown([atom])} is not read: {_ONE_INDEX}")
         family = atom._replace(text=self.label(atom))
         is_letter = len(index) == 1 and index[0].is_letter and index[0].text in _COUNTERS
-        if is_letter or self._is_index_of(family, index, "^"):
+        if is_letter or self._is_index_of(family, whole_step(index) if index[0].is_letter else index, "^"):
             return self._sequence(atom._replace(sup=()), family.text + "^", index)
         name = f"{family.text}^({shown(index)})"
         if self.is_typed and not self.declares("vectors", atom) and not shown(index).isdigit():
@@ -220,7 +220,13 @@ class Names(Unknowns, ABC):
         """Whether the superscript counts the steps. A vector has no powers."""
         sup = atom.sup
         is_letter = len(sup) == 1 and sup[0].is_letter
-        if not (is_letter or is_offset(sup) or shown(sup) in ("0", "1")):
+        is_half = whole_step(sup) != sup and sup[0].is_letter
+        if not (
+            is_letter
+            or (is_half and self.declares("vectors", atom))
+            or is_offset(sup)
+            or shown(sup) in ("0", "1")
+        ):
             return False
         is_round = self._is_only_raised(atom)
         if is_transposed(atom) and not (is_round and shown(sup) == "T" and not self._may_be_row(atom)):

@@ -1,13 +1,14 @@
 """Hypotheses for all points x. A proof takes them at a few points, and a counterexample has quadratics."""
 
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, product
 
 from vscheck.expressions.terms import BINDERS, EXPECTATIONS, Term, apply, call, join, variable
 from vscheck.reading.latex.atoms import MathAtom, stem
 from vscheck.reading.latex.binders import is_least
+from vscheck.reading.latex.curvature import class_of
 from vscheck.reading.latex.doubts import lone_points
-from vscheck.reading.latex.quadratics import Quadratics
+from vscheck.reading.latex.quadratics import Quadratics, is_of_differences
 from vscheck.reading.latex.ranges import comparisons, free_indices
 from vscheck.reading.latex.scope import Provenance
 from vscheck.reading.latex.sorts import Sorting
@@ -24,14 +25,31 @@ def at_the_points(scope: Sorting, fact: Term, goal: Term, facts: Sequence[Term])
         is_plain = all(part.op not in (*EXPECTATIONS, *BINDERS) for part in formula.walk())
         if is_plain and _is_in(formula, fact) and not _has_dependents(scope, formula, names, facts):
             parts += _instances(scope, formula, names, whole)
+            parts += filter(None, [class_of(formula, names[0], whole.parts("and")[len(goal.parts("and")) :])])
     return join("and", list(dict.fromkeys(parts))) if scope.general else fact
 
 
 def _instances(scope: Sorting, formula: Term, names: Sequence[str], whole: Term) -> Iterator[Term]:
     uses = (x for x in whole.walk() if x.op in ("call", "grad", "minimum") and x.value in _functions(formula))
-    points = list(dict.fromkeys(use.args[0] for use in uses))[: _MOST_POINTS // len(names)]
+    taken = dict.fromkeys(use.args[0] for use in uses)
+    points = [x for x in taken if not names[1:] or x.value not in names][: _MOST_POINTS // len(names)]
+    if len(names) == 1 and formula.op in ("le", "ge") and all(p.op != "grad" for p in formula.walk()):
+        points += _after_a_step(_functions(formula), whole)
     choices = ([x for x in points if scope.is_vector(x) == scope.is_vector(variable(n))] for n in names)
-    return (formula.substitute(dict(zip(names, each, strict=True))) for each in product(*choices))
+    distinct: Iterable[tuple[Term, ...]] = (x for x in product(*choices) if len(set(x)) == len(x))
+    if len(names) == 2 and is_of_differences(formula, *names):  # The other order mostly says the same.
+        distinct = (pair for pair in distinct if points.index(pair[0]) < points.index(pair[1]))
+    for each in distinct:
+        instance = formula.substitute(dict(zip(names, each, strict=True)))
+        is_lipschitz = names[1:] and instance.op == "le" and instance.args[0].op == "norm"
+        yield apply("le", *(side**2 for side in instance.args)) if is_lipschitz else instance
+
+
+def _after_a_step(functions: set[str], whole: Term) -> list[Term]:
+    """A lower bound at x − ∇f(x)/L bounds the gradient of a smooth f at x, for the first such x."""
+    smooth = {x.value: x.args[0] for x in whole.parts("and") if x.op == "smooth" and len(x.args) == 1}
+    slopes = (x for x in whole.walk() if x.op == "grad" and x.value in functions.intersection(smooth))
+    return [slope.args[0] - slope / smooth[slope.value] for slope in islice(slopes, 1)]
 
 
 def with_a_minimum(scope: Sorting, fact: Term) -> Term:
@@ -68,9 +86,11 @@ def as_quadratics(scope: Sorting, goal: Term, facts: Sequence[Term]) -> list[Ter
     functions = {name for formula, _ in general for name in _functions(formula)}
     quadratics, met = Quadratics(scope, functions, [*facts, *scope.implied]), dict[Term, Term]()
     for formula, (point, *more) in general:
-        if more or _has_dependents(scope, formula, [point], facts):
-            raise NotRead("more than one point varies in it", 0)
-        met |= {x: quadratics.everywhere(quadratics.term(x), variable(point)) for x in formula.parts("and")}
+        if more[1:] or _has_dependents(scope, formula, [point, *more], facts):
+            raise NotRead("too many points vary in it", 0)
+        for part in formula.parts("and"):
+            plain = quadratics.of_a_difference(part, point, *more) if more else quadratics.term(part)
+            met[part] = quadratics.everywhere(plain, variable(point))
     implied, scope.implied = scope.implied, {}
     scope.implied |= dict.fromkeys(map(quadratics.hypothesis, implied))
     parts = ([met.get(x) or quadratics.hypothesis(x) for x in fact.parts("and")] for fact in facts)
@@ -88,7 +108,11 @@ def _is_in(formula: Term, fact: Term) -> bool:
 def _has_dependents(scope: Sorting, formula: Term, points: Sequence[str], facts: Sequence[Term]) -> bool:
     """Whether a name in it may change with a point, as x⁺ does with x, and the g of g = ∇f(x)."""
     names = set(formula.names).difference(points)
-    others = comparisons(join("and", [fact for fact in facts if not _is_in(formula, fact)]))
+    general = {part for other, _ in scope.general for part in other.parts("and")}
+    own = (fact for fact in facts if not _is_in(formula, fact))
+    others = comparisons(
+        join("and", [part for fact in own for part in fact.parts("and") if part not in general])
+    )
     ties = (each for each in others if each.op == "eq" and not set(points).isdisjoint(each.names))
     return (
         any("⋆" not in name and "_" not in name and stem(name) in map(stem, points) for name in names)

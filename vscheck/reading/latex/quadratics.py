@@ -25,6 +25,7 @@ from vscheck.expressions.terms import (
 from vscheck.reading.latex.scope import Provenance, spelled
 from vscheck.reading.latex.sorts import Sorting
 from vscheck.reading.latex.tokens import NotRead
+from vscheck.reading.names import OPERATOR
 
 
 class Coefficients(NamedTuple):
@@ -68,6 +69,15 @@ class Quadratics:
             self.scope.implied[apply("gt", args[0], 0)] = None
         return self._of(term.value).at(term.op, *args)
 
+    def of_a_difference(self, formula: Term, *points: str) -> Term:
+        """A formula in x − y and ∇f(x) − ∇f(y) alone, with x for that difference."""
+        _require(is_of_differences(formula, *points))
+        values = {}
+        for name, (gap, opposite) in _differences(formula, *points).items():
+            values[gap] = _times((self._of(name).a or ZERO) if name else ONE, variable(points[0])) or ZERO
+            values[opposite] = -values[gap]
+        return self.term(formula.replace(values))
+
     def hypothesis(self, fact: Term) -> Term:
         """One that is enough for it."""
         if fact.op == "and":
@@ -88,6 +98,11 @@ class Quadratics:
             return self.everywhere(apply("and", *both), x)
         if formula.op != "eq" and small.op == "norm" and x.value not in large.names:
             return apply("and", apply("ge", large, 0), self.everywhere(apply("le", small**2, large**2), x))
+        if formula.op != "eq" and small.op == "norm" and (length := apply("norm", x)) in large.parts("mul"):
+            factor = join("mul", [each for each in large.parts("mul") if each != length])
+            _require(x.value not in factor.names and large.parts("mul").count(length) == 1)
+            squared = apply("le", small**2, factor**2 * length**2)
+            return apply("and", apply("ge", factor, 0), self.everywhere(squared, x))
         if formula.op == "eq":
             pairs = zip(self._in(small, x), self._in(large, x), strict=True)
             return join("and", [self._equal(*pair) for pair in pairs if any(pair)])
@@ -121,9 +136,23 @@ class Quadratics:
         return Coefficients(*(y and Term(op, (*args[:place], y, *args[place + 1 :])) for y in inner))
 
 
+def is_of_differences(formula: Term, *points: str) -> bool:
+    """Whether it has its two points only as x − y and ∇f(x) − ∇f(y)."""
+    gaps = {gap: ZERO for pair in _differences(formula, *points).values() for gap in pair}
+    return set(points).isdisjoint(formula.replace(gaps).names)
+
+
+def _differences(formula: Term, *points: str) -> dict[str, tuple[Term, Term]]:
+    """Both orders of each, under the name of its function."""
+    ends = {"": list(map(variable, points))}
+    ends |= {name: [Term("grad", (x,), name) for x in ends[""]] for name in formula.functions}
+    return {name: (x - y, y - x) for name, (x, y) in ends.items()}
+
+
 def written_out(names: Iterable[str]) -> set[str]:
     """The letters of the functions that have their coefficients among these names."""
-    return {found[1].partition("_")[0] for name in names if (found := re.match(r"[abc]_\{(.+?)\}", name))}
+    found = filter(None, (re.match(r"[abc]_\{(.+?)\}", name) for name in names))
+    return {each[1].partition("_")[0].removesuffix(OPERATOR) for each in found}
 
 
 def _plus(*terms: Term | None) -> Term | None:

@@ -36,6 +36,7 @@ class Surroundings:
     is_of_matrices: bool = False
     """Whether the goal is an equation in several letters that are matrices somewhere in the document."""
     has_other_norms: bool = False
+    has_means: bool = False
     has_one_law: bool = True
     """Whether all expectations and probabilities have the same subscript and condition."""
     has_one_condition: bool = False

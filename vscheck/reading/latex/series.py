@@ -1,11 +1,13 @@
-"""Sums that are written with dots, and integrals of sums of powers."""
+"""Sums that are written with dots, three classical series, and integrals of sums of powers."""
 
+import math
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from fractions import Fraction
 
 from vscheck.expressions.logic import rational_value
-from vscheck.expressions.terms import ONE, ZERO, Term, apply, join, number
+from vscheck.expressions.terms import ONE, PI, TRUE, ZERO, Term, apply, join, number, variable
 from vscheck.reading.latex.atoms import MathAtom, Row
 from vscheck.reading.latex.showing import shown
 
@@ -112,3 +114,39 @@ def integral(powers: dict[Degree, Term], low: Term, high: Term) -> Term:
         rise = top if low == ZERO and degree > -1 else top - bottom
         terms.append(as_written(as_written(rise / number(degree + 1 or 1)) * coefficient))
     return join("add", terms)
+
+
+def series(term: Term, index: str, first: Term) -> tuple[Term, Term] | None:
+    """The value of a geometric or an exponential series, or of Σ 1/k², and where it converges.
+
+    >>> from vscheck.expressions.terms import variable
+    >>> series(variable("c") * variable("r") ** variable("k"), "k", ZERO)
+    (c/(1 - r), abs(r) < 1)
+    """
+    k, size, ratio, others = variable(index), ONE, ONE, []
+    for factor, is_below in _factors(term):
+        degrees = coefficients(factor.args[-1], index) if factor.op in ("pow", "exp") else None
+        if index not in factor.names:
+            size = size / factor if is_below else size * factor
+        elif degrees and set(degrees) <= {0, 1} and (factor.op == "exp" or index not in factor.args[0].names):
+            start, step = (Term(factor.op, (*factor.args[:-1], degrees.get(n, ZERO))) for n in (0, 1))
+            size, ratio = (size / start, ratio / step) if is_below else (size * start, ratio * step)
+        else:
+            others.append((factor, is_below))
+    size, ratio, count = as_written(size), as_written(ratio), rational_value(first)
+    if not others and ratio != ONE:
+        return as_written(size * ratio**first) / (ONE - ratio), apply("lt", apply("abs", ratio), 1)
+    if others == [(apply("factorial", k), True)] and count is not None and 0 <= count < HIGHEST_DEGREE:
+        early = (-as_written(ratio**n / math.factorial(n)) for n in range(int(count)))
+        return as_written(size * join("add", [apply("exp", ratio), *early])), TRUE
+    return (
+        (as_written(size * PI**2 / 6), TRUE) if (others, ratio, first) == ([(k**2, True)], ONE, ONE) else None
+    )
+
+
+def _factors(term: Term, is_below: bool = False) -> Iterator[tuple[Term, bool]]:
+    """Each, with whether it is below the line."""
+    if term.op not in ("mul", "div"):
+        yield term, is_below
+    for place, part in enumerate(term.args if term.op in ("mul", "div") else ()):
+        yield from _factors(part, is_below != (term.op == "div" and place == 1))
