@@ -25,6 +25,21 @@ def verdicts(checked, given, *links, words=""):
             r"\Delta_{k+1} \ge 0",
             r"\Delta_{k+1} \ge 1",
         ),
+        (
+            r"'f(x) \ge 0 \; \forall x', 'smooth(f, L)'",
+            r"\|\nabla f(y)\|^2 \le 2L f(y)",
+            r"\|\nabla f(y)\|^2 \le L f(y)",
+        ),
+        (
+            r"'F(x) = h(x) + c \|x\|^2 \; \forall x', 'c > 0', 'convex(h)', 'minimum(F, z)'",
+            r"F(y) - F(z) \ge c \|y - z\|^2",
+            r"F(y) - F(z) \ge 2c \|y - z\|^2",
+        ),
+        (
+            r"'\|A(x) - A(y)\| \le L \|x - y\| \; \forall x, y', 'z^{k+1/2} = z^k - A(z^k)'",
+            r"\|A(z^{k+1/2}) - A(z^k)\|^2 \le L^2 \|A(z^k)\|^2",
+            r"\|A(z^{k+1/2}) - A(z^k)\|^2 \le L \|A(z^k)\|^2",
+        ),
         (r"'F(x) = f(x) + h(x) \; \forall x', 'h(y) \ge 0'", r"F(y) \ge f(y)", r"F(y) \le f(y)"),
         (r"'\|\nabla f(x)\| \le G \; \forall x'", r"\|\nabla f(y)\|^2 \le G^2", r"\|\nabla f(y)\|^2 \le G"),
         (
@@ -61,8 +76,7 @@ def test_the_quadratic_of_a_counterexample_meets_the_hypothesis_everywhere(check
 @pytest.mark.parametrize(
     ("given", "words", "link"),
     [
-        # These hold by the hypothesis at a point that no formula has.
-        (r"'f(x) \ge 0 \; \forall x', 'smooth(f, L)'", "", r"\|\nabla f(y)\|^2 \le 2L f(y)"),
+        # This holds by the hypothesis at points that no formula has.
         (r"'convex(f)', 'f(x) \le 1 \; \forall x'", "", r"f(y) = f(z)"),
         # These hold by what the document says.
         ("'smooth(h, L)'", r"Suppose $h(x) \ge 0$ for all $x$. Then", r"h(y) + h(x) \ge 0"),

@@ -216,8 +216,8 @@ def _failures(suspects: list[Suspects], effort: float, is_stuck: bool) -> tuple[
 
 
 def _likeliest(suspects: Suspects) -> list[Suspects]:
-    """The cases, without the special ones in which the link looks true."""
-    return [each for each in suspects.cases if each is suspects or not each.looks_true]
+    """The special cases in which the link does not look true; or else the first case."""
+    return [each for each in suspects.cases if not each.looks_true] or suspects.cases[:1]
 
 
 def _is_failure(found: Decided, place: int) -> bool:

@@ -74,11 +74,12 @@ def _of_points(claim: LinkClaim, taken: Sequence[Term]) -> Iterator[str]:
         # As in "h is non-negative". Of quadratics, `hearsay` tells that from a repeated `given`.
         for name in sorted(functions.intersection(fact.names) - quadratic_letters(claim)):
             yield f"what is supposed of {typeset(variable(name)).text} may be meant of its values"
+        is_naming = (named := named_by(claim.about(fact), 0)) and named.value not in functions
         others = free_names(join("and", [whole, *(each for each in taken if each != fact)]))
         for use in (x for x in fact.walk() if x.op in ("call", "grad") and x.value in functions):
             point = use.args[0].value if use.args[0].op == "var" else ""
             # An equation mostly defines a name at one point, as y = x − η∇f(x) does.
-            is_local = point in others and (named_by(claim.about(fact), 0) or _seems_given(fact, claim))
+            is_local = point in others and (is_naming or _seems_given(fact, claim))
             if len(letter := typeset(variable(point)).text) == 1 and not is_local:
                 yield f"what is supposed of {typeset(use).text} may be meant for every {letter}"
 

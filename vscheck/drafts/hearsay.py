@@ -9,10 +9,9 @@ from contextlib import suppress
 from itertools import product
 
 from vscheck.claims.typeset import typeset
-from vscheck.drafts.definitions import is_loose
 from vscheck.drafts.lines import Line
 from vscheck.drafts.prose import ProseInForce
-from vscheck.drafts.questions import LinkClaim, free_names
+from vscheck.drafts.questions import LinkClaim, body_of, free_names
 from vscheck.expressions.terms import join, variable
 from vscheck.reading.latex.atoms import layout, letters_in
 from vscheck.reading.latex.quadratics import written_out
@@ -32,10 +31,16 @@ _WORDS = {
     r"concav|non-?negativ|\bdensit|\bvalues in\b|\[0, ?1\]|\brealiz|\bindicator|\b(a|any) norm\b"
     r"|\b(hinge|logistic|squared?|absolute) loss|\blosses are (positive|bounded)": "$^",
 }
+_PLAIN = re.compile(
+    "an?|and|are|assume|be|by|contraction|is|it|let|lipschitz|map|monoton(e|icity)|nonexpansive|of|operator"
+    "|since|suppose|that|the|then|throughout|we|where|with|zero"
+)
 _CLAUSE_END = re.compile(r"[.;]\s")
 _INLINE = re.compile(r"\$([^$]+)\$")
-_LIST = re.compile(r"\$\w(, ?|\$,? and \$|\$, \$)\w\$")
-_OPTIMAL = re.compile(r"minimi[sz]|arg\W*min|\b(best|smallest|least|lowest)\b|\boptim(um|al)|leader", re.I)
+_LIST = re.compile(r"\$\w(, ?|\$,? and \$|\$, \$)\w\$|\b[Bb]oth\b")
+_OPTIMAL = re.compile(
+    r"minimi[sz]|arg\W*min|\b(best|smallest|least|lowest)\b|\boptim(um|al)|leader|\bsol(ution|ves)", re.I
+)
 
 
 def hearsay(line: Line, before: Sequence[Line], setting: ProseInForce) -> Iterator[str]:
@@ -54,9 +59,10 @@ def hearsay(line: Line, before: Sequence[Line], setting: ProseInForce) -> Iterat
                 yield f'the word "{found[0]}" was not read'
     settled = {x for fact in claim.given if fact.op == "minimum" for x in fact.names}
     cases, is_optimal = claim.cases or (), bool(_OPTIMAL.search(words))
+    yield from _of_operators(claim, words)
     points = {x for case in cases for x in free_names(case.goal) if x in case.declared.vectors}
     for point in sorted(points - settled):
-        is_star, is_free = "⋆" in point, all(is_loose(point, case) for case in cases)
+        is_star, is_free = "⋆" in point, all(_is_free(point, case) for case in cases)
         if is_star + is_free + is_optimal > 1 and not written_out([point]):
             yield f"{typeset(variable(point)).text} may be meant as a minimiser"
     classes = (each for each in setting.sayings(()) if each.subject not in claim.operators)
@@ -67,6 +73,27 @@ def hearsay(line: Line, before: Sequence[Line], setting: ProseInForce) -> Iterat
     for formula in said:
         if _bare(formula) not in declared and not letters.isdisjoint(_letters_of(formula)):
             yield f"{formula.strip()} was not read"
+
+
+def _is_free(point: str, claim: LinkClaim) -> bool:
+    """Whether no equation or function in a declaration has it, so that at most its distances are given."""
+    own = (each for each in claim.declarations if point in free_names(each))
+    return not any(body_of(each).op == "eq" or written_out(free_names(each)) for each in own)
+
+
+def _of_operators(claim: LinkClaim, words: str) -> Iterator[str]:
+    """They come in too many classes to list, so a sentence about one may have only the plainest words."""
+    if not claim.operators:
+        return
+    for clause in _CLAUSE_END.split(words):
+        named = {x for each in _INLINE.findall(clause) if "(" not in each for x in _letters_of(each)}
+        said = re.findall(r"(?<![\\a-z])[a-z]+", _INLINE.sub(" ", clause).lower())
+        if named & claim.operators or "operator" in said:
+            yield from (f'the word "{each}" was not read' for each in said if not _PLAIN.fullmatch(each))
+    for case in claim.cases or ():
+        for point in sorted(set(case.goal.names).intersection(case.declared.vectors)):
+            if not written_out([point]) and _is_free(point, case) and ("⋆" in point or "zero" in words):
+                yield f"{typeset(variable(point)).text} may be meant as a solution"
 
 
 def _is_answered(named: set[str], answers: Sequence[str], clause: str) -> bool:

@@ -36,6 +36,7 @@ _NO_VARIABLES = dict.fromkeys(
 
 HOLE = "□"
 """The place of the index, in the name of a sequence that stands for a document's term such as D(u, x_□)."""
+HALF_STEP = f"{{{HOLE}+1/2}}_"  # Ends the name of the sequence x_{t+1/2}.
 OPERATOR = "→"
 """Ends the name of a map F of vectors. F(x) is kept as a gradient, since one in no class may be any map."""
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 from flint import arb, ctx, fmpq
@@ -15,7 +16,6 @@ from vscheck.checker.problem import Premise, Problem, Specialised, Spelling, sur
 from vscheck.checker.sequences.indices import SUMS, tidied
 from vscheck.checker.sequences.steps import MOST_WRITTEN_OUT, instance
 from vscheck.checker.sequences.tails import Extension, Tails, Values, is_endless
-from vscheck.errors import InputError
 from vscheck.expressions.evaluate import Evaluation, NoValue, Number, TooCoarse, fraction, precision
 from vscheck.expressions.logic import compare, connect, negation, rational_value
 from vscheck.expressions.sorts import Sort
@@ -31,7 +31,6 @@ from vscheck.expressions.terms import (
     number,
     variable,
 )
-from vscheck.reading.parser import parse_term
 
 _MOST_EXACT = 200  # Subterms of a tie.
 MOST_COMPUTED = 3_000_000  # Terms of sums and sequences, and instances of quantifiers.
@@ -53,8 +52,8 @@ def substitute(problem: Problem, name: Term, value: Term) -> Specialised:
     left = problem.with_facts(()).plus(*stated).plus(goal)
 
     def spell(inner: Spelling, _: dict[Any, Term]) -> Spelling:
-        with suppress(InputError, KeyError):  # A value that has sequences is shown as it stands.
-            exact = rational_value(value.substitute({x: parse_term(inner[x]) for x in value.names}))
+        with suppress(ValueError, KeyError):  # A value that has sequences is shown as it stands.
+            exact = rational_value(value.substitute({x: number(Fraction(inner[x])) for x in value.names}))
             if exact is not None:
                 return inner | {str(name): str(number(fraction(exact)))}
         return inner | {str(name): str(value)}

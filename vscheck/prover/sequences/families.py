@@ -18,10 +18,11 @@ from vscheck.expressions.evaluate import fraction, precision
 from vscheck.expressions.terms import HALF, ONE, ZERO, Term, apply, call, number, variable
 from vscheck.prover.attempts import WorkBudget
 from vscheck.prover.search.sampling import Recipe, Sampler
-from vscheck.prover.sequences.laws import Laws, certified, unfolded
+from vscheck.prover.sequences.laws import Laws, certified
 from vscheck.prover.sequences.onward import kept_ranges
 from vscheck.prover.sequences.shapes import least
 from vscheck.prover.sequences.simulation import FAILURES, Simulation
+from vscheck.prover.sequences.starts import FirstTerms, first_terms, unfolded
 
 _NOTHING_LEFT = Certificate("point", ((),))
 _SIMPLE = [
@@ -36,7 +37,7 @@ class TrialSequences(NamedTuple):
 
     recipe: Recipe
     tails: dict[Any, SequenceTail]
-    first: dict[tuple[Any, int], Term]
+    first: FirstTerms
 
 
 class FamilySearch:
@@ -52,7 +53,7 @@ class FamilySearch:
         self.cheap = [fact for fact in finite[:-1] if fact in scalar.facts]
         self.costly = [fact for fact in finite[:-1] if fact not in scalar.facts]
         self.counters = [name for name in self.problem.names if name in self.problem.integers]
-        self.given = laws.first_terms(finite)
+        self.given = first_terms(finite, laws.tails, self.problem)
         self.is_run = bool(laws.tails) and not set(self.endless) <= set(laws.stated)  # Its laws meet bounds.
         self.drawn, self.refused = 0, 0
         self.misses: list[tuple[float, TrialSequences]] = []

@@ -13,7 +13,7 @@ from vscheck.checker.problem import Problem
 from vscheck.checker.rules import premises
 from vscheck.expressions.evaluate import precision
 from vscheck.expressions.logic import compare
-from vscheck.expressions.terms import BINDERS, ONE, QUANTIFIERS, ZERO, Term, join, variable
+from vscheck.expressions.terms import BINDERS, EXPECTATIONS, ONE, QUANTIFIERS, ZERO, Term, join, variable
 from vscheck.prover.attempts import Reduction, Resolution, WorkBudget
 from vscheck.prover.layers import Rest
 from vscheck.prover.methods.cases import by_enclosure
@@ -108,13 +108,13 @@ class Finisher:
     def _finish(self, problem: Problem, budget: WorkBudget) -> Certificate | None:
         if has_other_layers(problem):
             # Powers mostly come from a recurrence, which may be one of numbers such as E‖x(t)‖².
-            return _by_named_powers(problem, budget) or self._by_rest(problem, budget.share(0.7))
+            return _by_named_terms(problem, budget) or self._by_rest(problem, budget.share(0.7))
         named = _named(problem)
         if not named.problem.facts or self._solved.get(named.problem):
             return None
         if found := by_enclosure(named.problem) or _by_algebra(named.problem, budget):
             return named.closed(found)
-        if found := _by_named_powers(problem, budget):
+        if closing.whole_powers(problem) and (found := _by_named_terms(problem, budget)):
             return found
         plain = _inside_logarithms(named.problem)
         if plain.steps and (found := _by_algebra(plain.problem, budget, QUICK)):
@@ -194,9 +194,11 @@ def _by_slope(problem: Problem, budget: WorkBudget) -> Certificate | None:
     return by_monotonicity(problem, frozenset(), search, budget, (premise, premise), 1)
 
 
-def _by_named_powers(problem: Problem, budget: WorkBudget) -> Certificate | None:
-    """As variables, whole powers often leave a polynomial problem."""
-    if not closing.whole_powers(problem):
+def _by_named_terms(problem: Problem, budget: WorkBudget) -> Certificate | None:
+    """As variables, whole powers and means often leave a polynomial problem."""
+    if not closing.whole_powers(problem) and all(
+        p.op not in EXPECTATIONS for p in outside(problem.facts[-1])
+    ):
         return None
     opaque = _named(problem, powers=True)
     found = _by_algebra(opaque.problem, budget) if opaque.problem.facts else None

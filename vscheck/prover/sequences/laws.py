@@ -1,14 +1,12 @@
 """The laws that a problem gives its sequences, and the proof that chosen tails obey them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from vscheck.checker.certificate import Certificate, InvalidCertificate
 from vscheck.checker.problem import Problem
-from vscheck.checker.sequences.indices import SUMS, at, distance, tidied
-from vscheck.checker.sequences.steps import MOST_WRITTEN_OUT
+from vscheck.checker.sequences.indices import SUMS, distance
 from vscheck.checker.sequences.tails import SequenceTail, is_endless
-from vscheck.checker.vectors.expansion import Expansion
 from vscheck.checker.witnesses import specialised
 from vscheck.expressions.logic import compare
 from vscheck.expressions.terms import ONE, ZERO, Term, call, number
@@ -21,15 +19,11 @@ from vscheck.prover.sequences.onward import by_the_laws
 from vscheck.prover.sequences.shapes import (
     clauses,
     edges,
-    indexed,
     is_real,
     is_term,
     offsets,
     outside,
-    solved,
 )
-
-_MOST_FIRST = 5  # A term that is further out is too long to write out.
 
 
 class Laws:
@@ -84,22 +78,6 @@ class Laws:
             return [*self._centres(name), last, ZERO * last, *own]
         return list(dict.fromkeys([*recurrences, last, *own, ZERO, ONE]))
 
-    def first_terms(self, facts: Iterable[Term]) -> dict[tuple[Any, int], Term]:
-        """Each equation of numbered terms, solved for one that no law gives."""
-        given, expansion = dict[tuple[Any, int], Term](), Expansion(self.problem)
-        for fact in (tidied(each, self.problem, _MOST_FIRST) for each in facts if each.op == "eq"):
-            terms = indexed(fact, self.problem)
-            if not terms or any(x.op != "call" or x.names or _is_far(x, self.tails) for x in terms):
-                continue
-            # What earlier equations imply must cancel.
-            gap = expansion.term(expansion.scalar(unfolded(fact.args[0] - fact.args[1], given, self.tails)))
-            equation = fact if fact.args[0] in terms and not fact.args[1].functions else compare("eq", gap)
-            unknowns = sorted((x for x in indexed(gap, self.problem) if x.op == "call"), key=_place)[::-1]
-            roots = [(x, root) for x in unknowns for root in solved(equation, x, self.problem)[:1]]
-            for term, value in sorted(roots, key=lambda each: _has_divisor(each[1]))[:1]:
-                given[term.value, _place(term)] = value
-        return given
-
     def steered(self, value: Term, share: Term) -> Term:
         """An edge such as c(k) = r(k) − r(k + 1), where each later term is this share of the present one."""
         later = (x for x in outside(value) if x.op == "call" and (distance(self.k, x.args[0]) or 0) > 0)
@@ -121,37 +99,6 @@ class Laws:
             for gap in (part.args[0] for part in body.walk() if part.op == "norm"):
                 near = (v for v in gap.walk() if gap in (term - v, v - term) and name not in v.functions)
                 yield from (v.replace({k: self.k}) for v in near)
-
-
-def unfolded(term: Term, first: Mapping[tuple[Any, int], Term], tails: Mapping[Any, SequenceTail]) -> Term:
-    """With the value of each numbered term that has one, down to those that have none."""
-    known: dict[Term, Term] = {}
-
-    def visit(part: Term) -> Term:
-        if part not in known:
-            known[part] = part  # A law may go round in a circle.
-            if part.op != "call":
-                known[part] = Term(part.op, tuple(map(visit, part.args)), part.value)
-            elif (tail := tails.get(part.value)) and _place(part) >= max(0, tail.start):
-                known[part] = visit(at(tail.value, tail.k, part.args[0], Problem(()), MOST_WRITTEN_OUT))
-            elif (part.value, _place(part)) in first:
-                known[part] = visit(first[part.value, _place(part)])
-        return known[part]
-
-    return visit(term)
-
-
-def _is_far(term: Term, tails: Mapping[Any, SequenceTail]) -> bool:
-    return _place(term) < 0 or (term.value in tails and _place(term) > _MOST_FIRST)
-
-
-def _has_divisor(term: Term) -> bool:
-    return any(part.op == "div" and part.args[1].op != "num" for part in term.walk())
-
-
-def _place(term: Term) -> int:
-    """The index of a numbered term, and otherwise −1."""
-    return int(term.args[0].value) if term.args[0].op == "num" else -1
 
 
 def certified(

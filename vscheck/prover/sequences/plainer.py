@@ -69,13 +69,17 @@ def _rules(problem: Problem, index: Term, op: str) -> dict[Term, Term]:
 def _plainer(total: Term, problem: Problem) -> Term | None:
     """With closed forms for its sequences, and with its constant factors in front."""
     k, first, last, body = total.args
-    explicit = body.replace({old: new for old, new in _rules(problem, k, "eq").items() if old.op == "call"})
+    explicit = body.replace(
+        {old: new for old, new in _rules(problem, k, "eq").items() if old.op in ("call", "E", "Var")}
+    )
     top, bottom = _factors(explicit)
     moving = [[each for each in side if k.value in each.names] for side in (top, bottom)]
     fixed = [join("mul", [each for each in side if k.value not in each.names]) for side in (top, bottom)]
     factor = fixed[0] if fixed[1] == ONE else fixed[0] / fixed[1]
-    if not any(moving) or problem.declared.varies(factor):
+    if problem.declared.varies(factor):
         return None
+    if not any(moving):
+        return tidied((last - first + 1) * factor, problem) if explicit != body else None
     inside = join("mul", moving[0]) / join("mul", moving[1]) if moving[1] else join("mul", moving[0])
     # Other methods take a constant factor as it stands, where the terms have a sequence.
     is_plainer = (

@@ -14,6 +14,7 @@ from vscheck.expressions.terms import HALF, ONE, QUANTIFIERS, Term, call, number
 from vscheck.prover.attempts import WorkBudget
 from vscheck.prover.layers import Rest
 from vscheck.prover.methods.cases import by_enclosure
+from vscheck.prover.search.grid import on_a_grid
 from vscheck.prover.sequences.families import FamilySearch
 from vscheck.prover.sequences.laws import Laws, certified
 from vscheck.prover.sequences.shapes import has_sequences, is_term, least, outside
@@ -59,6 +60,9 @@ def by_unrolling(problem: Problem, budget: WorkBudget, rest: Rest) -> Certificat
 
 def by_families(problem: Problem, budget: WorkBudget) -> Certificate | None:
     """No family meets an equation such as M = Σ a(t) by chance, so each such name is written out first."""
+    if not budget:
+        return None
+    budget.spend(sum(1 for _ in problem.formula.walk()) / 50)
     for hints in _definitions(problem):
         found = by_families(specialised(problem, "substitute", hints).problem, budget)
         return found and Certificate("substitute", hints, (found,))
@@ -71,6 +75,23 @@ def by_families(problem: Problem, budget: WorkBudget) -> Certificate | None:
         if found := by_families(specialised(problem, "substitute", (name, value)).problem, budget.share(0.5)):
             return Certificate("substitute", (name, value), (found,))
     return None
+
+
+def with_round_values(problem: Problem, budget: WorkBudget) -> Certificate | None:
+    """On a line, with few terms, and with a value such as 0 or ±1 for each."""
+    is_plain = not problem.declared.vectors
+    for hints in islice(_definitions(problem), 1) if is_plain else [()]:
+        rule = "substitute" if is_plain else "line"
+        try:
+            found = with_round_values(specialised(problem, rule, hints).problem, budget)
+        except InvalidCertificate:
+            return None
+        return found and Certificate(rule, hints, (found,))
+    if not has_sequences(problem):
+        return on_a_grid(problem, budget)
+    laws, lengths = Laws(problem), islice(assignments(problem, budget), _MOST_LENGTHS)
+    tries = (_unrolled(laws, each, None, budget.share(0.7), on_a_grid) for each in lengths if budget)
+    return next(filter(None, tries), None)
 
 
 def _given_totals(problem: Problem) -> list[Term]:

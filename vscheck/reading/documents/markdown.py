@@ -74,7 +74,9 @@ def markdown_tokens(source: str, file: str) -> list[TexToken]:
 
 def _formula(part: re.Match[str], group: str, at: Position) -> list[TexToken]:
     source, start = part.string, part.start(group)
-    text = re.sub(r"(?s)<!--.*?-->", lambda comment: re.sub(".", " ", comment[0]), part[group])
+    # A declaration becomes one of TeX, and any other comment a blank. Each character keeps its place.
+    text = re.sub(rf"(?m)<!--(?= *{MARKER})(.*)-->(?= *$)", r"   %\1   ", part[group])
+    text = re.sub(r"(?s)<!--.*?-->", lambda comment: re.sub(".", " ", comment[0]), text)
     quotes = re.match(r"[ \t>]*", source[source.rfind("\n", 0, part.start()) + 1 : start])
     if quotes and (depth := quotes[0].count(">")):  # In a block quote, a line's first > is no relation.
         text = re.sub(rf"(?m)^(?:[ \t]*>){{1,{depth}}}", lambda marks: " " * len(marks[0]), text)

@@ -177,7 +177,7 @@ class Applications(Names, ABC):
         """The name of a map from vectors to vectors."""
         name = f"{self.label(atom)}{OPERATOR}("
         self.origins.setdefault(name, Provenance(atom))
-        if not self.is_quadratic:
+        if not self.is_special:
             self.caveats[f"{atom.text} is an operator"] = None
         return name
 
@@ -192,7 +192,7 @@ class Applications(Names, ABC):
         if inside.intersection(self.bound) or (self.averaging and inside):
             self.found.per_round.add(atom.head)
         is_numbered = (len(atom.sub) == 1 and not atom.sub[0].sub) or is_offset(atom.sub)
-        if self.is_quadratic and atom.head in self.found.per_round and is_numbered:
+        if self.is_special and atom.head in self.found.per_round and is_numbered:
             self.rounds[name], inside = self.whole(atom.sub), frozenset()
         elif atom.head in self.found.per_round:
             raise NotRead(f"{shown([atom])} is not read: a function cannot depend on an index", atom.position)

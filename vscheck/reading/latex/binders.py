@@ -5,7 +5,7 @@ from abc import ABC
 from contextlib import suppress
 from functools import partial
 
-from vscheck.expressions.terms import ONE, Term, apply, call, variable
+from vscheck.expressions.terms import ONE, TRUE, Term, apply, call, variable
 from vscheck.reading.latex.applications import Applications
 from vscheck.reading.latex.atoms import (
     MathAtom,
@@ -95,15 +95,20 @@ class Binders(Applications, ABC):
         )
 
     def _series(self, operator: MathAtom, body: Row) -> Term:
-        """A link is taken where its series converge."""
+        """A proof must show that it converges. A counterexample is sought only where it does."""
         index, first, _ = self._range(operator._replace(sup=(MathAtom("number", "1", operator.position),)))
         with self.binding(index):
             term = self.number(body)
         is_plain = not (self.bound or self.averaging or term.functions or self.hides(term, index))
         if not is_plain or (found := series(term, index, first)) is None:
             raise NotRead("of infinite sums, only a few classical ones are read", operator.position)
-        self.implied[found[1]] = None
-        return found[0]
+        value, converges = found
+        if converges == TRUE or self.is_special:
+            self.implied[converges] = None
+            return value
+        total, self.has_series = self.opaque((operator, *body), "", "number"), True
+        self.implied[apply("implies", converges, apply("eq", total, value))] = None
+        return total
 
     def bound_term(self, op: str, index: str, args: tuple[Term, ...], atom: MathAtom) -> Term:
         if name := self.hides(args[-1], index):

@@ -170,7 +170,7 @@ class LatexReader:
 
     def _pass(self, known: Findings, flipped: frozenset[Ambiguity], is_quadratic: bool = False) -> _Pass:
         scope = Conditions(self.setting, known, flipped)
-        scope.is_quadratic = is_quadratic
+        scope.is_special = is_quadratic
         terms: list[Term | None] = []
         faults = {}
         for place, (text, row) in enumerate(zip(self.texts, self.rows, strict=True)):

@@ -87,7 +87,7 @@ class Conditions(Calculations):
         function, *rest = split(bracket.parts[0], ",") if bracket.parts else [()]
         is_class = (word.text, len(rest)) in (("convex", 0), ("strongly_convex", 1), ("lipschitz", 1))
         if (
-            self.is_quadratic
+            self.is_special
             or not is_class
             or len(function) != 1
             or function[0].head not in self.found.per_round
@@ -266,7 +266,7 @@ class Conditions(Calculations):
             is_single = len(list(filter(None, split(body, *_PARTING)))) == 1  # Or the first may be a guard.
             if self.is_hypothesis and self.is_typed:
                 raise NotRead("in a hypothesis, “for all” is read only over an index", extent[0].position)
-            if self.is_hypothesis and not (self.is_quadratic and is_single):
+            if self.is_hypothesis and not (self.is_special and is_single):
                 self.caveats[f"no example can be shown to meet what is given for all {shown(extent)}"] = None
             if self.depth > 1:
                 raise NotRead("inside a formula, “for all” is read only over an index", extent[0].position)

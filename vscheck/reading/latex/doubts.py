@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from vscheck.expressions.terms import EXPECTATIONS, Term, join
 from vscheck.reading.latex.atoms import stem
+from vscheck.reading.latex.ranges import comparisons
 from vscheck.reading.latex.scope import spelled
 from vscheck.reading.latex.showing import shown
 from vscheck.reading.latex.sorts import Sorting
-from vscheck.reading.names import every_name
+from vscheck.reading.names import HALF_STEP, every_name
 
 _MATRIX_LETTERS = frozenset("AHPQSUVWXYZΣΛΦΓ")
 _OF_MATRICES = ("eq", "add", "neg", "mul", "div", "pow", "exp", "log", "sum", "prod")
@@ -75,6 +76,15 @@ def meant_for_all(goal: Term, hypotheses: Sequence[Term]) -> Iterator[str]:
         for family, _, script in (name.rpartition("_") for name in goal.names if name not in own):
             if f"{family}_{letter}" in own and script.isalnum():
                 yield f"what is given of {family}_{letter} may be meant for every {letter}"
+
+
+def meant_for_half_steps(formulas: Sequence[Term]) -> Iterator[str]:
+    """A bound on each gₜ may be meant of g_{t+1/2} too. The goal comes first among the formulas."""
+    stated = comparisons(join("and", list(formulas[1:])))
+    bounded = {name for each in stated if each.op != "eq" for name in each.functions}
+    for name in join("and", list(formulas)).functions:
+        if name.endswith(HALF_STEP) and name not in bounded and name.removesuffix(HALF_STEP) in bounded:
+            yield f"what is given of {name.removesuffix(HALF_STEP)[:-1]} may be meant of its half steps too"
 
 
 def _lone_names(hypothesis: Term, goal: Term, hypotheses: Sequence[Term]) -> set[str]:

@@ -3,7 +3,7 @@
 import re
 from abc import ABC
 
-from vscheck.expressions.terms import PI, Term, call, variable
+from vscheck.expressions.terms import PI, Term, apply, call, variable
 from vscheck.reading.latex import commands
 from vscheck.reading.latex.atoms import (
     MathAtom,
@@ -18,11 +18,10 @@ from vscheck.reading.latex.showing import shown
 from vscheck.reading.latex.tokens import NotRead
 from vscheck.reading.latex.unknowns import Unknowns
 from vscheck.reading.latex.usage import is_arithmetic, is_offset, is_transposed, whole_step
-from vscheck.reading.names import EULER, HOLE, name_key
+from vscheck.reading.names import EULER, HALF_STEP, name_key
 
 _COUNTERS = frozenset("ijklmnstKMNTτ")  # As the subscript of a sequence, these are whole.
 _CONSTANTS = frozenset("BCDGKLMNRT")
-_HALF = f"{{{HOLE}+1/2}}_"
 _ONE_INDEX = "a sequence has one index"
 
 
@@ -43,8 +42,12 @@ class Names(Unknowns, ABC):
             raise NotRead(f"{'complex numbers' if atom.text in 'ⅈℂ' else 'sets'} are not read", atom.position)
         if stem(atom.text) in self.usage.complex and not self.is_declared(atom):
             raise NotRead(f"{atom.text} is complex, and complex numbers are not read", atom.position)
-        if atom.text in commands.UNREAD_FUNCTIONS and atom.text != "KL":  # With no bracket, KL is a number.
+        if atom.text in commands.UNREAD_FUNCTIONS and atom.text != "KL":
             raise NotRead(f"{atom.text} is not read", atom.position)
+        if atom.text == "KL":  # With no bracket it is a number, of which only the sign is known.
+            term = self._named(atom._replace(sup=()), self.label(atom))
+            self.implied.update(dict.fromkeys([apply("ge", term, 0)] * (term.op == "var")))
+            return term, atom.sup
         if self._is_matrix(atom):
             return MATRIX, ()
         if self.is_typed and atom.text[-1] in "⁺⁻" and not self.declares("vectors", atom):
@@ -165,12 +168,12 @@ class Names(Unknowns, ABC):
 
     def _is_half_step(self, atom: MathAtom) -> bool:
         """Alone, z_{1/2} may be a quantile."""
-        is_known = f"{spelled(atom.text)}_{_HALF}" in self.found.sequences
+        is_known = f"{spelled(atom.text)}_{HALF_STEP}" in self.found.sequences
         return whole_step(atom.sub) != atom.sub and (is_known or atom.sub[0].is_letter)
 
     def _sequence(self, atom: MathAtom, name: str, index: Row) -> Term:
         if (step := whole_step(index)) != index:  # The half steps x_{k+1/2} are a sequence of their own.
-            name += _HALF
+            name += HALF_STEP
         self._note(atom, name)
         self.found.sequences.add(name)
         return call(name, self.whole(step))

@@ -1,5 +1,6 @@
 """Hypotheses for all points x. A proof takes them at a few points, and a counterexample has quadratics."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, product
 
@@ -15,6 +16,7 @@ from vscheck.reading.latex.sorts import Sorting
 from vscheck.reading.latex.tokens import NotRead
 
 _MOST_POINTS = 8
+_FIXED = re.compile(r"⋆|_(\d+|[ijkntKNT])$")  # As x⋆, x₀ and xₜ are, whatever x is.
 
 
 def at_the_points(scope: Sorting, fact: Term, goal: Term, facts: Sequence[Term]) -> Term:
@@ -108,14 +110,17 @@ def _is_in(formula: Term, fact: Term) -> bool:
 def _has_dependents(scope: Sorting, formula: Term, points: Sequence[str], facts: Sequence[Term]) -> bool:
     """Whether a name in it may change with a point, as x⁺ does with x, and the g of g = ∇f(x)."""
     names = set(formula.names).difference(points)
-    general = {part for other, _ in scope.general for part in other.parts("and")}
+    stated = (part for other, _ in scope.general for part in other.parts("and"))
+    general = {
+        part for part in stated if all(side.op != "var" for side in part.args)
+    }  # These define no name.
     own = (fact for fact in facts if not _is_in(formula, fact))
     others = comparisons(
         join("and", [part for fact in own for part in fact.parts("and") if part not in general])
     )
     ties = (each for each in others if each.op == "eq" and not set(points).isdisjoint(each.names))
     return (
-        any("⋆" not in name and "_" not in name and stem(name) in map(stem, points) for name in names)
+        any(not _FIXED.search(name) and stem(name.partition("_")[0]) in map(stem, points) for name in names)
         or any(names.intersection(each.names) for each in ties)
         or any(scope.hides(formula, point) for point in points)
     )

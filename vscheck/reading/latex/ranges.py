@@ -109,7 +109,7 @@ def with_values(formula: Term, hypotheses: Sequence[Term]) -> Term:
             if name.args[0].op == "var" and name.value not in value.functions:
                 values[term] = value.substitute({name.args[0].value: term.args[0]})
                 used.append(fact)
-            elif name.args[0].op == "num" and value == number(0) and term.args[0].op == "var":
+            elif name.args[0] in (number(0), number(1)) and value == number(0) and term.args[0].op == "var":
                 values[term] = apply("max", term.args[0] - name.args[0], 0)
     others = [fact for fact in hypotheses if fact not in (*used, formula)]
     return with_values(formula.replace(values), others) if used else formula.replace(values)

@@ -125,7 +125,10 @@ class NameScope:
         self.implied: dict[Term, None] = {}  # What the notation says, such as that a norm is not negative.
         self.mentioned: set[str] = set()  # The names of which a hypothesis says only that they are numbers.
         self.general: list[tuple[Term, list[str]]] = []  # What is given for all points, and their names.
-        self.is_quadratic = False  # Whether this pass is for the special case of `quadratics`.
+        self.has_series = False  # Whether one was read that may diverge.
+        self.is_special = (
+            False  # Whether this pass is for the case of `quadratics`, and of convergent series.
+        )
         self.rounds: dict[str, Term] = {}  # There, the index of each function such as f_t.
         self.arguments: list[dict[str, Term]] = []  # For each function that is being written out.
         self.is_hypothesis = False

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from vscheck.expressions.terms import BINDERS, ONE, TRUE, Term, apply, join
 from vscheck.reading.latex.conditions import Conditions
-from vscheck.reading.latex.doubts import meant_for_all
+from vscheck.reading.latex.doubts import meant_for_all, meant_for_half_steps
 from vscheck.reading.latex.hypotheses import universal
 from vscheck.reading.latex.noise import OneDraw, is_exact, without_noise
 from vscheck.reading.latex.past import KnownPast, as_plain, conditional_means, has_plain_means
@@ -86,6 +86,7 @@ class View:
         }
         goal, facts = self.goal, self.facts
         needs_quadratics = bool(of_a_round(scope) or for_all_points(scope, self.goal, self.facts))
+        is_special = needs_quadratics or scope.has_series
         if case.draws and not case.is_quadratic:
             self._change(
                 lambda x: join("and", [with_a_minimum(scope, y) for y in x.parts("and")]), lambda x: x
@@ -99,15 +100,16 @@ class View:
         starts = self._with_fixed_starts() if is_general else []
         firsts = counted_from_one(self.goal, [*self._parts[1:], *starts])
         past = self._past() if any(map(conditional_means, self._parts)) else None
-        has_cases = is_exact(past, self._parts) if past else ignored or needs_quadratics
+        has_cases = is_exact(past, self._parts) if past else ignored or is_special
         if has_cases and is_general:
             draws: list[Literal["none", "one"] | None] = ["none", "one"] if past else [None]
-            self.cases = [Case(*each, needs_quadratics) for each in product(draws, ignored or [None])]
+            self.cases = [Case(*each, is_special) for each in product(draws, ignored or [None])]
         is_one_step = past is not None and case == GENERAL and self._for_a_proof(past)
         if past and case.draws == "none":
             self._change(without_noise, as_plain)
         self._quantify(firsts, is_one_step)
         self.caveats += meant_for_all(self.goal, [part for fact in self.facts for part in fact.parts("and")])
+        self.caveats += () if scope.is_typed else meant_for_half_steps(self._parts)
         self.assumed = [*self._assumed(), *starts]
         self.random = set() if case.draws == "none" else self._random()
         if is_one_step:
@@ -115,7 +117,7 @@ class View:
         elif case.draws == "one":
             self._draw_once()
         self._change(as_plain, as_plain)
-        self.note = self.note or _note(case)
+        self.note = self.note or _note(case._replace(is_quadratic=case.is_quadratic and needs_quadratics))
 
     def _with_one_index(self, case: Case) -> list[int | None]:
         """Returns the indices that a special case may ignore."""
