@@ -11,6 +11,7 @@ from vscheck.runner.replay import replay
 SGD = "vectors = ['x', 'g']; random = ['g']; given = ['x_{t+1} = x_t - \\eta g_t', '\\E[g_t] = 0']"
 POINTS = "vectors = ['x', 'y', '\\theta']; functions = ['f', 'h', 'F']"
 COMPOSITE = POINTS + r"; given = ['F(x) = f(x) + h(x) \; \forall x', 'convex(h)', 'L > 0']"
+OPERATOR = r"vectors = ['x', 'y', 'u', 'v']; given = ['\|A(x) - A(y)\| \le \|x - y\| \; \forall x, y']"
 DESCENT = r"F(y) \le f(x_0) + \nabla f(x_0)^\top (y - x_0) + \frac L2 \|y - x_0\|^2 + h(y)"
 
 
@@ -33,6 +34,11 @@ def standing(checked, *parts):
         ),
         ("random = ['W']; vectors = ['u', 'v']", "", r"\langle W u, v \rangle = \langle u, W v \rangle"),
         (SGD, r"Let $x_0 \sim \mathcal N(0, I)$. Then", r"\E\|x_0\|^2 = \|x_0\|^2"),
+        (
+            POINTS + r"; given = ['f(x_+) \le f(x) \; \forall x']",
+            "",
+            r"f(x_+) \le f(y)",
+        ),
         (SGD, "With a random initialisation,", r"\E\|x_0\|^2 = \|x_0\|^2"),
         (SGD, "We start from $x_0 = g_0$. Then", r"\E\|x_0\|^2 = \|x_0\|^2"),
         (SGD + r"; given = ['\E\|x_0\|^2 = 1']", "", r"\E\|x_0 - x^*\|^2 = \|x_0 - x^*\|^2"),
@@ -64,6 +70,8 @@ def test_what_may_be_random_or_a_matrix_gives_no_proof(tmp_path, declared, words
             r"f(x) - f(y) \le 1",
         ),
         (POINTS + r"; given = ['\|y\| \le 1']", r"Let $\|x\|_1 \le 1$. Then", r"x^\top y \le 1"),
+        (POINTS + "; given = ['convex(f)']", r"Let $f(x) = \|x\|^2$ for all $x$. Then", r"f(x) + f(y) \ge 0"),
+        (OPERATOR, "Let $A$ be skew-symmetric. Then", r"\langle A(u) - A(v), u - v \rangle = 0"),
         (COMPOSITE, "Non-negativity of $h$ gives", r"f(y) \le F(y)"),
         (COMPOSITE, "By $L$-smoothness of $f$,", DESCENT),
         (COMPOSITE, "By the convexity of $f$,", r"2F((x_0 + y)/2) \le F(x_0) + F(y)"),
@@ -103,6 +111,31 @@ def test_a_chain_serves_as_a_lemma_up_to_its_slip(checked):
     report = checked(draft(declared, "", chain, r"\Delta_T \le 2^{-T} \Delta_0"))
     assert [each.verdict for each in report.claims] == ["proved", "proved", "refuted", "proved"]
     assert "failed" not in [each.outcome for each in replay(report)]
+
+
+@pytest.mark.parametrize(
+    ("link", "verdict"),
+    [
+        (r"\sum_{t=1}^\infty 3q^{2t} = 3q^2/(1 - q^2)", "proved"),
+        (r"\sum_{t=1}^\infty q^t = 1/(1 - q)", "refuted"),
+        (r"\sum_{k=2}^\infty \frac{q^k}{k!} = e^q - 1 - q", "proved"),
+        (r"\sum_{t=1}^\infty \frac{q}{t^2} \le 2q", "proved"),
+        # These diverge, for some q or for all.
+        (r"\sum_{t=0}^\infty (2q)^t = 1/(1 - 2q)", "undecided"),
+        (r"\sum_{t=1}^\infty q \, 2^t \le q", "undecided"),
+    ],
+)
+def test_a_series_has_its_value_only_where_it_converges(checked, link, verdict):
+    assert checked(draft("given = ['0 < q < 1']", "", link)).claims[0].verdict == verdict
+
+
+def test_a_rate_in_the_mean_is_proved_from_the_step_that_it_unrolls(checked):
+    declared = (
+        r"vectors = ['e', 'g']; random = ['g']; integers = ['T']; given = ['0 < r < 1', 'T \ge 1', "
+        r"'e_0 = 0', 'e_{t+1} = (1 - r) e_t + r g_t', '\E\|g_t\|^2 \le G^2']"
+    )
+    report = checked(draft(declared, "", r"\E\|e_T\|^2 \le r G^2 \sum_{j=0}^{T-1} (1 - r)^j"))
+    assert report.claims[0].verdict == "proved" and "failed" not in [each.outcome for each in replay(report)]
 
 
 def test_a_comment_inside_a_display_of_markdown_is_skipped(tmp_path):

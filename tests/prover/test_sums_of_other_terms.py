@@ -1,15 +1,18 @@
 """Sums whose terms are roots, means or lengths. Each false twin is false by a constant alone."""
 
+import numpy as np
 import pytest
+from sympy import sympify
 
 from vscheck.checker import InvalidCertificate
 from vscheck.checker.rules import premises
 from vscheck.checker.verdicts import link_problems
+from vscheck.checker.witnesses import check_solution
 from vscheck.claims.statement import Statement
 from vscheck.expressions.terms import apply, call, variable
 from vscheck.prover import decide
 from vscheck.prover.attempts import WorkBudget
-from vscheck.prover.layers import rule_out
+from vscheck.prover.layers import rule_out, satisfy
 
 WEIGHTS = [
     "for_all(i, p(i) > 0)",
@@ -24,6 +27,7 @@ def statement(claim, given=()):
     text = " ".join([claim, *given])
     names = {"functions": "pqW", "vectors": "v", "random": "W" * ("E[" in text)}
     used = {kind: [name for name in own if f"{name}(" in text] for kind, own in names.items()}
+    used["vectors"] += ["m"] * ("norm(m)" in text)
     return Statement.of(claim, ["n >= 1", *given], integers=["n"], **used)
 
 
@@ -36,6 +40,12 @@ def statement(claim, given=()):
             WEIGHTS[:2],
         ),
         ("sum(p(i)*log(p(i)/q(i)), i, 1, n) <= {}*sum(p(i)^2/q(i), i, 1, n) - 1", WEIGHTS),
+        ("sum(min(p(i), q(i)), i, 1, n) == {} - sum(abs(p(i) - q(i)), i, 1, n)/2", WEIGHTS),
+        (
+            "sum(norm(v(i) - m)^2, i, 1, n) == sum(norm(v(i))^2, i, 1, n) - {}*n*norm(m)^2",
+            ["m == sum(v(i), i, 1, n)/n"],
+        ),
+        ("E[sum((W(i) + 1)^2 - 1, i, 1, n)] == sum(E[W(i)^2] + {}*2*E[W(i)], i, 1, n)", []),
         ("norm(sum(v(i), i, 1, n)/n) <= {}*sum(norm(v(i)), i, 1, n)/n", []),
         (
             "E[W(n)^2] <= (1 - r)^n*E[W(0)^2] + {}*sum((1 - r)^i, i, 0, n - 1)",
@@ -50,6 +60,16 @@ def statement(claim, given=()):
 def test_it_is_proved_and_its_twin_is_refuted(claim, given):
     verdicts = [decide(statement(claim.format(factor), given), effort=0.5).verdict for factor in ("1", "0.5")]
     assert verdicts == ["proved", "refuted"]
+
+
+def test_a_table_meets_the_moments_of_a_mean_of_uncorrelated_terms():
+    given = ["n >= 2", "for_all(i, E[W(i)] == 0)", "for_all(i, Var[W(i)] == 1)"]
+    problem = problem_of("n < 0", [*given, "Var[sum(W(i), i, 1, n)] == n"])
+    found = check_solution(problem, satisfy(problem, WorkBudget(700))).spelling
+    weights = np.array(sympify(found["probabilities"]), dtype=float)
+    rows = np.array([sympify(found[f"W({i + 1})"]) for i in range(int(found["n"]))], dtype=float)
+    assert np.allclose(rows @ weights, 0) and np.allclose(rows**2 @ weights, 1)
+    assert rows.sum(axis=0) ** 2 @ weights == pytest.approx(len(rows))
 
 
 def problem_of(claim, given=()):

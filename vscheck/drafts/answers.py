@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from vscheck.claims.draft_records import Location, Standing
 from vscheck.claims.verdicts import Verdict
 from vscheck.drafts.attempts import Decided, attempt, attempts, clash, proof, solvability
-from vscheck.drafts.lemmas import by_lemmas, by_writing_out
+from vscheck.drafts.lemmas import by_lemmas, by_one_step, by_writing_out
 from vscheck.drafts.needs import Needs, Premiss, Suspects
 from vscheck.drafts.questions import LinkClaim, from_one
 from vscheck.drafts.readings import means
@@ -88,6 +88,8 @@ def answer(link: DraftLink, effort: float = 1) -> LinkAnswer:
         found = attempt(first, first.declarations, 4 * slight)
         is_shown = found.decision.verdict is Verdict.VACUOUS
         return LinkAnswer("contradictory", first, found) if is_shown else LinkAnswer("open", first)
+    if link.has_declarations and (found := by_one_step(first, full)):
+        return with_proof(link, first, found, effort)
     is_stuck = False  # Whether the prover has had all that bears on the link, and found nothing.
     for reading in (*link.readings, *(_counted(link) if link.counts else ())):
         for found in _attempts(reading, full):

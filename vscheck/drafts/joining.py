@@ -36,12 +36,16 @@ class Piece(NamedTuple):
 def joined(link: LinkClaim, pieces: Sequence[Piece], effort: float) -> Decided | None:
     """The last piece has the link as its goal."""
     used = {each for piece in pieces for each in piece.statement.hypotheses}
-    hypotheses = [each for each in (*link.given, *link.assumed) if each in used]
-    statement, both = link.statement(hypotheses), apply("add", *link.goal.args)
+    known, both = link.bearing([*link.given, *link.assumed]), apply("add", *link.goal.args)
     # A truth with the link's terms has the same proof that they have values, and the same example.
-    frame = attempt(link.about(apply("eq", both, both)), hypotheses, effort)
-    if not frame.is_proof:
+    # More hypotheses may show the search where that example is.
+    for wanted in dict.fromkeys((frozenset(used), frozenset((*used, *known)))):
+        hypotheses = [each for each in (*link.given, *link.assumed) if each in wanted]
+        if (frame := attempt(link.about(apply("eq", both, both)), hypotheses, effort)).is_proof:
+            break
+    else:
         return None
+    statement = link.statement(hypotheses)
     try:
         defined, example, _ = certificate_from_json(frame.decision.certificate).by
         steps = defined, example, _cut(_denial(statement), pieces, effort)

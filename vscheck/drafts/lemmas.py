@@ -13,6 +13,7 @@ from vscheck.drafts.needs import Premiss, Suspects
 from vscheck.drafts.questions import LinkClaim, body_of, free_names
 from vscheck.drafts.readings import means
 from vscheck.expressions.terms import CLASSES, RELATIONS, Term, apply, join
+from vscheck.prover.sequences.rates import one_step
 from vscheck.reading.latex.ranges import swapped
 
 _MOST_LEMMAS = 3
@@ -40,6 +41,19 @@ def by_lemmas(link: LinkClaim, suspects: Suspects, effort: float) -> Decided | N
     claims = [_chain(formula, each, link) for formula, each in suspects.sources.items() if not each.is_taken]
     by_terms = _by_chains(link, [Chain(core)], effort) if core and core.op == "for_all" else None
     return by_terms or _by_chains(link, claims, effort)
+
+
+def by_one_step(link: LinkClaim, effort: float) -> Decided | None:
+    """A geometric rate, from the recurrence that it unrolls."""
+    known = [*link.given, *link.assumed]
+    step = one_step(link.goal, link.problem) if any(each.op == "for_all" for each in known) else None
+    if step is None or not _may_hold(step, link):
+        return None
+    # Beside the recurrence, it needs only what is known of the constants and of the first terms.
+    plain = (each for each in known if each.op in CLASSES or all(p.op != "for_all" for p in each.walk()))
+    last = Piece.shown(link.statement(link.bearing([*plain, step])), effort)
+    found = last and proof(link.about(step), known, effort)
+    return joined(link, [Piece.of(found), last], effort) if found and last else None
 
 
 def _chain(formula: Term, source: Premiss, link: LinkClaim) -> Chain:

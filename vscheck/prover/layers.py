@@ -39,6 +39,7 @@ _PARTS = "vscheck.prover.parts:by_parts"
 PROOF_METHODS: list[str] = [
     # A user's multipliers, simpler forms of the goal, and iterations of vectors, which may need a potential.
     "vscheck.prover.vectors.hints:by_multipliers",
+    "vscheck.prover.expectations.totals:by_sure_sums",
     "vscheck.prover.sequences.comparison:by_comparison",
     "vscheck.prover.sequences.correlations:by_cauchy_schwarz",
     "vscheck.prover.sequences.abbreviations:by_abbreviations",
@@ -94,6 +95,8 @@ def rule_out(problem: Problem, budget: WorkBudget, start: int = 0) -> Certificat
         return prove(problem, budget) or (_by_counting(problem, further) if _counts(problem) else None)
     if is_valid(problem, clash := Certificate("clash")):
         return clash
+    if not start and (plain := _by_numbers(problem, WorkBudget(0.1 * budget.left))):
+        return plain
     for place, method in list(enumerate(PROOF_METHODS))[start:]:
         found: Certificate | None = resolve_name(method)(problem, budget, partial(rule_out, start=place + 1))
         if found is not None and is_valid(problem, found):
@@ -101,6 +104,16 @@ def rule_out(problem: Problem, budget: WorkBudget, start: int = 0) -> Certificat
     named = Reduction(problem).then("name")
     found = prove(named.problem, budget) if named.problem.facts else None
     return found and named.closed(found)
+
+
+def _by_numbers(problem: Problem, budget: WorkBudget) -> Certificate | None:
+    """A goal about the parameters alone, such as that a power has a value, seldom needs the iterates."""
+    others = {*problem.declared.vectors, *problem.declared.random}
+    facts = tuple(x for x in problem.facts if not x.functions and others.isdisjoint(x.names))
+    if not others or facts == problem.facts or facts[-1:] != problem.facts[-1:]:
+        return None
+    kept = Reduction(problem).keeping(facts)
+    return (found := rule_out(kept.problem, budget)) and kept.closed(found)
 
 
 def solve_scalar(problem: Problem, budget: WorkBudget) -> Resolution:

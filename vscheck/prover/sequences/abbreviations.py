@@ -6,15 +6,16 @@ from vscheck.checker.certificate import Certificate
 from vscheck.checker.hints import is_scalar_operator
 from vscheck.checker.problem import Problem
 from vscheck.checker.rules import premises
-from vscheck.checker.sequences.indices import SUMS, linear, tidied
-from vscheck.expressions.terms import BINDERS, ONE, Term, apply, call
+from vscheck.checker.sequences.indices import SUMS, at, linear, tidied
+from vscheck.checker.vectors.expansion import Expansion
+from vscheck.expressions.terms import BINDERS, ONE, ZERO, Term, apply, call
 from vscheck.prover.attempts import Reduction, WorkBudget
 from vscheck.prover.layers import Rest, rule_out
 from vscheck.prover.sequences import closing
 from vscheck.prover.sequences.shapes import is_real, is_term
 from vscheck.prover.sequences.witnesses import by_families
 from vscheck.prover.vectors.direct import first_of
-from vscheck.prover.vectors.workbench import by_scalars, is_square_norm
+from vscheck.prover.vectors.workbench import is_square_norm
 
 _MOST_TERMS = 5
 _LOOK = 40  # Units of work, for a counterexample.
@@ -34,6 +35,8 @@ def by_abbreviations(problem: Problem, budget: WorkBudget, rest: Rest) -> Certif
 
 def _attempts(known: Reduction, budget: WorkBudget) -> Iterator[Certificate | None]:
     k = known.problem.fresh("k")
+    if any(fact.op == "strongly_convex" for fact in known.problem.facts):  # For μ ≤ L.
+        known = known.then("axioms")
     terms = list(dict.fromkeys(_families(known.problem.facts[-1], k, known.problem)))
     for fact in (each for each in known.problem.facts if each.op == "for_all" and terms):
         own = list(_families(fact, k, known.problem))
@@ -41,20 +44,45 @@ def _attempts(known: Reduction, budget: WorkBudget) -> Iterator[Certificate | No
             terms = list(dict.fromkeys([*terms, *own]))
     if not 0 < len(terms) <= _MOST_TERMS:
         return
-    for fact in known.problem.facts[:-1]:
-        if fact.op == "eq" and fact.args[0].op == "norm":  # As v(0) = 0 is written.
-            square = apply("eq", *(side**2 for side in fact.args))
-            if proof := by_scalars(premises(known.problem, "cases", (square,))[0].problem, budget):
-                known = known.then("cases", square, by=(proof,))
+    for start in [each for term in terms for each in _starts(term, k, known.problem)]:
+        denied = Reduction(premises(known.problem, "cases", (start,))[0].problem)
+        denied = denied.keeping(tuple(x for x in denied.problem.facts if not any(_binders(x))))
+        if proof := rule_out(denied.problem, budget.share(0.2)):
+            known = known.then("cases", start, by=(denied.closed(proof),))
     for number, term in enumerate(terms, 1):
         known = known.then("abbreviate", call(f"a{'′' * number}", k), term)
     problem = known.problem
-    real = [fact for fact in problem.facts if is_real(fact, problem)]
+    # A fixed length, such as the ‖z‖² of a first term, may stay.
+    lengths = {x: ONE for x in problem.formula.walk() if is_square_norm(x) and not x.functions}
+    real = [fact for fact in problem.facts if is_real(fact.replace(lengths), problem)]
     if problem.facts[-1] in real:
         known = known.keeping(tuple(real))
         # What the terms stood for is often needed.
         if not by_families(known.problem, budget.share(0.2, _LOOK)):
             yield (found := rule_out(known.problem, budget)) and known.closed(found)
+
+
+def _binders(term: Term) -> Iterator[Term]:
+    return (part for part in term.walk() if part.op in BINDERS)
+
+
+def _starts(term: Term, k: Term, problem: Problem) -> Iterator[Term]:
+    """The value of a term at an index at which an equation gives its sequence, as v(0) = 0 does."""
+    for name, value in (fact.args for fact in problem.facts[:-1] if fact.op == "eq"):
+        is_zero = name.op == "norm" and value == ZERO
+        name = name.args[0] if is_zero else name
+        if not is_term(name, problem) or name.names or name.value not in term.functions:
+            continue
+        early = at(term, k, name.args[0], problem)
+        inner = early.args[0] if early.op == "E" else early
+        expansion = Expansion(problem)
+        plain = inner.replace({name: ZERO * name if is_zero else value})
+        # A zero is dropped from a sum, so that ‖0 − z‖ is spelt as the goal has it.
+        alike = (x for x in problem.facts[-1].walk() if x.op == inner.op and not x.functions)
+        same = (x for x in alike if not problem.declared.is_vector(x) and not expansion.scalar(x - plain))
+        plain = next(same, plain if expansion.scalar(plain) else ZERO)
+        if not problem.declared.varies(plain):
+            yield apply("eq", early, plain)
 
 
 def _families(term: Term, k: Term, problem: Problem) -> Iterator[Term]:

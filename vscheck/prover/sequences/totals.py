@@ -1,13 +1,17 @@
 """Brings sums that the hypotheses give, as Σ p(i) = 1 does, into a comparison of sums term by term."""
 
 from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache
+from random import Random
 
 from vscheck.checker.problem import Problem
 from vscheck.checker.sequences.indices import at
 from vscheck.checker.vectors.expansion import Expansion
 from vscheck.checker.vectors.ratios import Ratio, monomials
-from vscheck.expressions.terms import ZERO, Term, apply, join
-from vscheck.prover.sequences.shapes import outside
+from vscheck.expressions.terms import ONE, ZERO, Term, apply, join, number
+from vscheck.prover.sequences.shapes import is_real, outside
+from vscheck.prover.sequences.simulation import FAILURES, Simulation
 
 Parts = list[tuple[Term, Term]]  # Each sum after its weight.
 
@@ -25,11 +29,12 @@ def body_at(parts: Parts, k: Term, problem: Problem) -> Term:
 def shares_of_totals(problem: Problem, parts: Parts, others: list[Term]) -> Iterator[Parts]:
     """Multiples of given sums, which may be added to the terms and taken off what stands outside them."""
     equations = [fact for fact in problem.facts[:-1] if fact.op == "eq"]
-    sums = (x for fact in equations for x in outside(fact) if x.op == "sum")
+    stated = (fact for fact in problem.facts[:-1] if fact.op in ("eq", "le") and fact.args[0] != ZERO)
+    sums = (x for fact in stated for x in outside(fact) if x.op == "sum")
     totals = list(dict.fromkeys(x for x in sums if x.args[1:3] == parts[0][1].args[1:3]))
     if not totals or problem.declared.is_vector(problem.facts[-1].args[0]):
         return
-    if cancelling := _cancelling(problem, parts, totals):
+    if cancelling := _cancelling(problem, parts, totals) or _fitted(problem, parts, totals):
         yield cancelling
     expansion = Expansion(problem)
     for total, value in (pair for fact in equations for pair in (fact.args, fact.args[::-1])):
@@ -39,6 +44,30 @@ def shares_of_totals(problem: Problem, parts: Parts, others: list[Term]) -> Iter
             share = expansion.term(expansion.scalar(own) / size)
             if share != ZERO and not share.functions and set(share.names).isdisjoint(value.names):
                 yield [(share, total)]
+
+
+def _fitted(problem: Problem, parts: Parts, totals: list[Term]) -> Parts:
+    """The same in floats, which see that min(p, q) is (p + q − |p − q|)/2. The weights must be numbers."""
+    import numpy as np  # Few claims come this far.
+
+    k, random, rows = problem.fresh("j"), Random(0), []
+    bodies = [
+        body_at(each, k, problem.with_integers(k.value)) for each in (parts, *([(ONE, x)] for x in totals))
+    ]
+    if problem.facts[-1].op != "ne" or not is_real(whole := join("add", bodies), problem):
+        return []
+    for _ in range(len(totals) + 4):
+        run = Simulation(dict.fromkeys(whole.names, 2.0), {}, cache(lambda *_: random.uniform(0.1, 0.9)))
+        try:
+            rows.append([*map(run.value, bodies), 1.0])
+        except FAILURES:
+            return []
+    table = np.array(rows)
+    weights = [
+        Fraction(x).limit_denominator(12) for x in np.linalg.lstsq(table[:, 1:], -table[:, 0], None)[0]
+    ]
+    is_exact = np.allclose(table @ [1, *map(float, weights)], 0)
+    return [(number(w), total) for w, total in zip(weights, totals, strict=False) if w and is_exact]
 
 
 def _cancelling(problem: Problem, parts: Parts, totals: list[Term]) -> Parts:

@@ -28,7 +28,14 @@ from vscheck.reading.latex.showing import shown
 from vscheck.reading.latex.tokens import NotRead
 from vscheck.reading.latex.usage import Usage, function_formula
 from vscheck.reading.latex.views import GENERAL, Case, View
-from vscheck.reading.names import bounded_alone, every_name, is_exponential_base, name_key, with_euler
+from vscheck.reading.names import (
+    OPERATOR,
+    bounded_alone,
+    every_name,
+    is_exponential_base,
+    name_key,
+    with_euler,
+)
 from vscheck.reading.tokens import error_at
 
 KINDS = ("integers", "vectors", "functions", "random", "constants")
@@ -320,6 +327,8 @@ class LatexReader:
         """Whether the user has answered for a name, by declaring it or by a hypothesis."""
         atom = scope.origins.get(name, Provenance(None)).atom
         if name in (*every_name(stated), *scope.mentioned) or atom is None or name.startswith("argmin_"):
+            return True
+        if name.endswith(f"{OPERATOR}}}"):  # A coefficient of an operator that a hypothesis has.
             return True
         if any(name_key(scope.label(atom)) in names for names in self.setting.declared.values()):
             return True

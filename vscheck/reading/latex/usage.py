@@ -159,9 +159,10 @@ class Usage:
                 self.unraised.add(atom.head)
             if following and following.is_group("()"):
                 inside = following.parts[0]
-                if (len(inside) == 1 and inside[0].kind != "fraction") or len(
-                    split(inside, ",", "|", "∣")
-                ) > 1:
+                # The bracket of s(x^k)^⊤ is needed anyway.
+                is_single = len(inside) == 1 and inside[0].kind != "fraction"
+                is_single = is_single and not (following.sup and inside[0].sup)
+                if is_single or len(split(inside, ",", "|", "∣")) > 1:
                     self.functions.add(atom.head)
                 if _SPECTRAL.fullmatch(shown([atom])) and len(inside) == 1:
                     self._note_matrices(inside)
