@@ -82,6 +82,17 @@ def test_a_link_is_refuted_without_the_words_that_make_it_true(checked, declared
     assert standing(checked, declared, "We have", link) == "refuted"
 
 
+@pytest.mark.parametrize(
+    "words",
+    [r"Let $\|\cdot\|$ be an arbitrary norm.", r"Fix a norm $\|\cdot\|$.", "We work in a Banach space."],
+)
+def test_a_norm_is_not_euclidean_where_the_prose_allows_any(checked, words):
+    links = r"\|x + y\|^2 + \|x - y\|^2 = 2\|x\|^2 + 2\|y\|^2", r"\|x + y\| \le \|x\| + \|y\|"
+    report = checked(draft("vectors = ['x', 'y']", words, *links))
+    assert [each.verdict for each in report.claims] == ["undecided", "proved"]
+    assert checked(draft("vectors = ['x', 'y']", "", *links)).claims[0].verdict == "proved"
+
+
 def test_a_start_that_is_only_inside_expectations_may_be_fixed(checked):
     assert standing(checked, SGD, "", r"\E \langle g_0, x_0 \rangle = 0") == "conditional"
 

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 
+from vscheck.reading.documents.structure import Document
 from vscheck.reading.latex.atoms import layout
 from vscheck.reading.latex.tokens import NotRead
 from vscheck.reading.latex.usage import Conventions
@@ -34,6 +35,21 @@ _RANDOM_START = re.compile(
     r"|(\binit|\bstart|[_^]\W?[01]\W?\$ (is|be)\b)[^.,;]{0,40}\b(random|drawn|sampled)",
     re.IGNORECASE,
 )
+_ANY_NORM = re.compile(
+    r"\b(?:arbitrary|general|generic|any|some|non-?Euclidean|be a)\s+norm\b"
+    r"|\ba\s+norm[\s~]+\$\s*\\(?:\||lVert)"
+    r"|\b(?:normed|Banach)\s+(?:vector\s+|linear\s+)?space\b",
+    re.IGNORECASE,
+)
+
+
+def files_with_any_norm(document: Document) -> set[str]:
+    """Where the prose lets ‖·‖ be any norm: in the file of a theorem that says so, or else everywhere."""
+    passages = {(each.file, passage) for each in document.displays for passage in each.passages}
+    stated = [file for file, each in passages if each.environment for _ in _ANY_NORM.finditer(each.words)]
+    if len(_ANY_NORM.findall(document.prose)) > len(stated):
+        return {link.file for each in document.displays for link in each.links}
+    return set(stated)
 
 
 def conventions_of(prose: str) -> Conventions:

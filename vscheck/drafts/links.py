@@ -10,7 +10,7 @@ from itertools import groupby
 from vscheck.claims.draft_records import Location
 from vscheck.drafts.answers import DraftLink
 from vscheck.drafts.blame import excuses
-from vscheck.drafts.conventions import conventions_of
+from vscheck.drafts.conventions import conventions_of, files_with_any_norm
 from vscheck.drafts.definitions import defined_function, is_determined, is_loose, is_rearranged, named_by
 from vscheck.drafts.lines import Line, is_afterthought, is_near, readings_of
 from vscheck.drafts.needs import Premiss
@@ -115,9 +115,12 @@ def _usages(document: Document) -> dict[str, Usage]:
     formulas: dict[str, list[str]] = defaultdict(list)
     for link in (link for display in document.displays for link in display.links):
         formulas[link.file] += [link.formula, *link.conditions, *(each.latex for each in link.declared.given)]
-    said = conventions_of(document.prose)
+    said, general = conventions_of(document.prose), files_with_any_norm(document)
     return {
-        file: replace(Usage.of([*dict.fromkeys(own), *document.inline]), conventions=said)
+        file: replace(
+            Usage.of([*dict.fromkeys(own), *document.inline]),
+            conventions=said._replace(has_any_norm=file in general),
+        )
         for file, own in formulas.items()
     }
 

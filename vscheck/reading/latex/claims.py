@@ -149,7 +149,8 @@ class LatexReader:
             document,
             is_of_matrices=any(a.is_sign("=") for a in first)
             and len((document or own).matrices & set(map(stem, letters_in(first)))) > 1,
-            has_other_norms=any(a.is_group("‖‖") and _is_dual(a) for a in atoms_in(first)),
+            has_other_norms=any(a.is_group("‖‖") and _is_dual(a) for a in atoms_in(first))
+            or (document or own).conventions.has_any_norm,
             has_means=bool(laws or declared["random"]),
             has_one_law=len(laws) < 2,
             has_one_condition=document is not None and len(laws - {""}) == 1,

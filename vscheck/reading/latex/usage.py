@@ -39,6 +39,7 @@ class Conventions(NamedTuple):
     random: tuple[str, ...] = ()
     has_total_means: bool = False  # Whether 𝔼 with a subscript is not conditional on the past.
     has_random_start: bool = False
+    has_any_norm: bool = False  # Whether a plain norm need not be Euclidean.
 
 
 @dataclass
