@@ -148,13 +148,18 @@ def _is_interpreted(line: Line) -> bool:
 
 
 def _of_unread(claim: LinkClaim, formulas: Sequence[str]) -> Iterator[str]:
-    """What is supposed and was not read may bear on a name that no declaration relates to another."""
+    """What is supposed and was not read may relate two names, or bear on one that is related to no other."""
     spoken: dict[str, str] = {}
+    names = free_names(claim.goal) - set(claim.integers)
+    equations = [free_names(x) for each in claim.declarations for x in each.walk() if x.op == "eq"]
     for formula in formulas:
         with suppress(NotRead):
-            spoken |= dict.fromkeys(map(spelled, letters_in(layout(formula))), formula)
+            spoken |= (own := dict.fromkeys(map(spelled, letters_in(layout(formula))), formula))
+            # Where an equation has those names, the formula mostly repeats it.
+            if len(related := names.intersection(own)) > 1 and not any(related <= x for x in equations):
+                yield f"{formula.strip()} was not read"
     for letter in sorted(claim.tables.intersection(spoken)):
         yield f"{spoken[letter].strip()} was not read"
-    for name in sorted(free_names(claim.goal).intersection(spoken) - set(claim.integers)):
+    for name in sorted(names.intersection(spoken)):
         if is_loose(name, claim):
             yield f"{spoken[name].strip()} was not read"

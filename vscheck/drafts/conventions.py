@@ -28,6 +28,9 @@ _CLAUSE_END = re.compile(r"[.;](?:\s|$)|,? (?:and|while|whereas|but) (?=(?:use |
 _RANDOM = re.compile(
     r"^[^$]*\$([^$]+)\$.*\b(?:is|are|be) (?:also |itself |now |an? )*random\b"
     r"|\brandom (?:\w+ ){0,2}\$([^$]+)\$"
+    r"|\$([^$]+)\$ (?:is|be|denotes?) (?:an? |the |their )?"
+    r"(?:computed from|(?:sample|empirical) \w+|estimator)"
+    r"|\b(?:(?:sample|empirical) (?:mean|average|variance|risk)|estimator) \$([^$]+)\$"
 )
 _TOTAL = re.compile(r"\$[^$]*E\}? ?_[^$]*\$ (?:\w+ ){1,4}(?:total|full|unconditional) expectation")
 _RANDOM_START = re.compile(
