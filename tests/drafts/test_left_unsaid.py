@@ -12,6 +12,12 @@ SGD = "vectors = ['x', 'g']; random = ['g']; given = ['x_{t+1} = x_t - \\eta g_t
 POINTS = "vectors = ['x', 'y', '\\theta']; functions = ['f', 'h', 'F']"
 COMPOSITE = POINTS + r"; given = ['F(x) = f(x) + h(x) \; \forall x', 'convex(h)', 'L > 0']"
 OPERATOR = r"vectors = ['x', 'y', 'u', 'v']; given = ['\|A(x) - A(y)\| \le \|x - y\| \; \forall x, y']"
+RUN = (
+    r"vectors = ['x', 'z']; functions = ['f']; "
+    r"given = ['convex(f)', 'smooth(f, 1)', 'x_{t+1} = x_t - \nabla f(x_t)', '\|x_0 - z\| \le 1']"
+)
+PAIR = r"random = ['U', 'V']; given = ['\E[U^2] = 1', '\E[V^2] = 1', '\E[U] = 0', 'S = U + V']"
+TOTAL = r"integers = ['n']; given = ['\sum_{i=1}^n p_i = 1', 'n \ge 2']"
 DESCENT = r"F(y) \le f(x_0) + \nabla f(x_0)^\top (y - x_0) + \frac L2 \|y - x_0\|^2 + h(y)"
 
 
@@ -45,6 +51,7 @@ def standing(checked, *parts):
             r"\E[m X_1] = m \E[X_1]",
         ),
         (r"random = ['X']; given = ['c X \le 1']", "Here $c$ is computed from $X$.", r"\E[c X] = c \E[X]"),
+        (r"random = ['W']; given = ['\E[W_t] = m']", r"Let $\tau$ be a stopping time.", r"\E[W_\tau] = m"),
         (SGD, "With a random initialisation,", r"\E\|x_0\|^2 = \|x_0\|^2"),
         (SGD, "We start from $x_0 = g_0$. Then", r"\E\|x_0\|^2 = \|x_0\|^2"),
         (SGD + r"; given = ['\E\|x_0\|^2 = 1']", "", r"\E\|x_0 - x^*\|^2 = \|x_0 - x^*\|^2"),
@@ -82,6 +89,12 @@ def test_what_may_be_random_or_a_matrix_gives_no_proof(tmp_path, declared, words
             r"Suppose that $x \perp y$. Then",
             r"\|x + y\| \ge \|y\|",
         ),
+        (RUN, "Let $z$ be a minimiser of $f$. Then", r"\|x_{t+1} - z\| \le \|x_t - z\|"),
+        (POINTS + r"; given = ['f(x) - f(y) \le 1']", "Let $y$ be the minimiser. Then", r"f(y) \le f(x)"),
+        (PAIR, "Since $U$ and $V$ are independent,", r"\E[S^2] = 2"),
+        (TOTAL, "Let $p$ be a probability vector. Then", r"\sum_{i=1}^n p_i^2 \le 1"),
+        (r"random = ['U']; given = ['\Var(U) = v', 'm > 0']", "As $U$ is unbiased,", r"\E[(U - m)^2] = v"),
+        (OPERATOR, "Resolvents are firmly nonexpansive, so", r"\langle A(u) - A(v), u - v \rangle \ge 0"),
         (OPERATOR, "Let $A$ be skew-symmetric. Then", r"\langle A(u) - A(v), u - v \rangle = 0"),
         (COMPOSITE, "Non-negativity of $h$ gives", r"f(y) \le F(y)"),
         (COMPOSITE, "By $L$-smoothness of $f$,", DESCENT),
@@ -95,13 +108,38 @@ def test_a_link_is_refuted_without_the_words_that_make_it_true(checked, declared
 
 @pytest.mark.parametrize(
     "words",
-    [r"Let $\|\cdot\|$ be an arbitrary norm.", r"Fix a norm $\|\cdot\|$.", "We work in a Banach space."],
+    [
+        r"Let $\|\cdot\|$ be an arbitrary norm.",
+        r"Fix a norm $\|\cdot\|$.",
+        "We work in a Banach space.",
+        r"Here $\|\cdot\|$ is the sup norm.",
+    ],
 )
 def test_a_norm_is_not_euclidean_where_the_prose_allows_any(checked, words):
     links = r"\|x + y\|^2 + \|x - y\|^2 = 2\|x\|^2 + 2\|y\|^2", r"\|x + y\| \le \|x\| + \|y\|"
     report = checked(draft("vectors = ['x', 'y']", words, *links))
     assert [each.verdict for each in report.claims] == ["undecided", "proved"]
-    assert checked(draft("vectors = ['x', 'y']", "", *links)).claims[0].verdict == "proved"
+    euclidean = r"Here $\|\cdot\|$ is the Euclidean norm."
+    assert checked(draft("vectors = ['x', 'y']", euclidean, *links)).claims[0].verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("given", "words", "link"),
+    [
+        ("'minimum(f, x)'", "", r"\|\nabla f(x)\| \le 0"),
+        (r"'minimum(f, x, C)', 'y \in C'", "", r"\langle \nabla f(x), y - x \rangle \ge 0"),
+        (r"'y \in C'", r"Let $x \in \arg\min_{u \in C} f(u)$. Then", r"f(x) \le f(y)"),
+    ],
+)
+def test_a_minimiser_meets_its_first_order_condition(checked, given, words, link):
+    declared = POINTS + f"; given = ['convex(f)', 'convex_set(C)', {given}]"
+    report = checked(draft(declared, words, link, r"\|x - y\|^2 = \|x\|^2 + \|y\|^2"))
+    assert [each.verdict for each in report.claims] == ["undecided", "refuted"]
+
+
+def test_a_share_is_one_of_those_in_its_total(checked):
+    declared = r"integers = ['K']; given = ['p_i = w_i / \sum_{j=1}^K w_j', 'w_i > 0', 'K \ge 2']"
+    assert standing(checked, declared, "", r"p_i \le 1") != "refuted"
 
 
 def test_a_start_that_is_only_inside_expectations_may_be_fixed(checked):

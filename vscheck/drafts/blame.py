@@ -1,10 +1,10 @@
 """Why a counterexample to a link might not show it to be wrong."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
 from vscheck.claims.typeset import typeset
-from vscheck.drafts.definitions import is_determined, is_loose, named_by
+from vscheck.drafts.definitions import is_determined, is_loose, is_placed, named_by
 from vscheck.drafts.hearsay import hearsay, quadratic_letters
 from vscheck.drafts.lines import Line, is_afterthought
 from vscheck.drafts.needs import Premiss, is_whole_premiss
@@ -51,6 +51,8 @@ def excuses(
     before = [each for each in section if each.display.line <= line.display.line or is_afterthought(each)]
     yield from _of_definitions(claim, before, premisses)
     yield from _of_points(claim, taken)
+    yield from _of_minimisers(claim, taken, said)
+    yield from said.setting.undeclared([each.latex for each in link.declared.given])
     yield from hearsay(line, before, said.setting)
     assumed = (each.link.formula for each in before if each.is_assumption and not _is_interpreted(each))
     yield from _of_unread(claim, [*said.unread, *assumed])
@@ -84,6 +86,19 @@ def _of_points(claim: LinkClaim, taken: Sequence[Term]) -> Iterator[str]:
                 yield f"what is supposed of {typeset(use).text} may be meant for every {letter}"
 
 
+def _of_minimisers(claim: LinkClaim, taken: Sequence[Term], said: Suppositions) -> Iterator[str]:
+    known = list(join("and", [claim.goal, *claim.given, *taken]).walk())
+    smooth = {part.value for part in known if part.op == "smooth"}
+    for least in (part for part in known if part.op == "minimum" and part.value not in smooth):
+        # At a kink, ∇f is any one subgradient. An author who writes it at a minimiser means no such thing.
+        if Term("grad", least.args[:1], least.value) in claim.goal.walk():
+            yield f"{typeset(variable(least.value)).text} may be differentiable"
+    settled = {x for part in known if part.op == "minimum" for x in part.names}
+    for point in sorted(set(claim.goal.names).intersection(map(latex_name, said.setting.optima)) - settled):
+        if not is_placed(point, claim):
+            yield f"{typeset(variable(point)).text} may be meant as a minimiser"
+
+
 def _seems_given(fact: Term, claim: LinkClaim) -> bool:
     """As a property of a class is, which the prose recalls."""
     is_known = free_names(fact) <= free_names(join("and", [claim.goal, *claim.given]))
@@ -97,7 +112,8 @@ def _of_randomness(claim: LinkClaim, taken: Sequence[Term], setting: ProseInForc
     if is_conditioned(claim, [*claim.given, *taken]) and not has_reading:
         yield "its expectations may be conditional on the past"
     is_declared = any(_is_joint(each, claim) for each in declared)
-    if setting.independence and not is_declared and any(_is_joint(each, claim) for each in own):
+    is_joint = any(_is_joint(each, claim, _made_of_several(claim)) for each in own if each not in declared)
+    if setting.independence and not is_declared and is_joint:
         yield f'the word "{setting.independence}" was not read'
     stated = free_names(join("and", list(claim.given)))
     for mean in (each for each in own if setting.has_law and each not in declared):
@@ -107,16 +123,25 @@ def _of_randomness(claim: LinkClaim, taken: Sequence[Term], setting: ProseInForc
             yield "it may rest on a law that the prose names"
 
 
-def _is_joint(mean: Term, claim: LinkClaim) -> bool:
+def _made_of_several(claim: LinkClaim) -> set[str]:
+    """The random names that an equation makes from several others, as a sample mean is made."""
+    equations = (x for x in join("and", list(claim.given)).walk() if x.op == "eq" and not means(x))
+    joint = (x for x in equations if claim.declared.varies(x) and _is_joint(x, claim))
+    return {name for each in joint for name in free_names(each)}.intersection(claim.declared.random)
+
+
+def _is_joint(mean: Term, claim: LinkClaim, several: Collection[str] = ()) -> bool:
     """Whether it may turn on the joint law of several random terms, as that of a sum of them does not."""
     if mean.op in ("E", "add", "neg", "sum"):
-        return any(_is_joint(each, claim) for each in mean.args)
+        return any(_is_joint(each, claim, several) for each in mean.args)
     varying = [each for each in mean.args if claim.declared.varies(each)]
     if mean.op == "mul" and len(varying) == 1:
-        return _is_joint(varying[0], claim)
+        return _is_joint(varying[0], claim, several)
     leaves = {
         part for part in mean.walk() if part.op in ("var", "call") and part.value in claim.declared.random
     }
+    if mean not in leaves and any(leaf.value in several for leaf in leaves):
+        return True
     return len(leaves) > 1 or any(p.op in ("sum", "prod") and claim.declared.varies(p) for p in mean.walk())
 
 

@@ -27,6 +27,8 @@ _SENTENCE_END = re.compile(r"[.;](?:\s|$)")
 _CLAUSE_END = re.compile(r"[.;](?:\s|$)|,? (?:and|while|whereas|but) (?=(?:use |write |by )?\$)")
 _RANDOM = re.compile(
     r"^[^$]*\$([^$]+)\$.*\b(?:is|are|be) (?:also |itself |now |an? )*random\b"
+    r"|\$([^$]+)\$ (?:(?:is|be) )?(?:the random|an? stopping time"
+    r"|(?:drawn|chosen|sampled|picked) (?:unif|at random))"
     r"|\brandom (?:\w+ ){0,2}\$([^$]+)\$"
     r"|\$([^$]+)\$ (?:is|be|denotes?) (?:an? |the |their )?"
     r"(?:computed from|(?:sample|empirical) \w+|estimator)"
@@ -39,8 +41,12 @@ _RANDOM_START = re.compile(
     re.IGNORECASE,
 )
 _ANY_NORM = re.compile(
-    r"\b(?:arbitrary|general|generic|any|some|non-?Euclidean|be a)\s+norm\b"
+    r"\b(?:arbitrary|general|generic|any|some|be a)\s+norm\b"
     r"|\ba\s+norm[\s~]+\$\s*\\(?:\||lVert)"
+    r"|\bnon-?Euclidean|\bseminorm|\bnorms are (?![^.]*Euclid)"
+    # A sentence that says what the plain norm is, and names none that comes from an inner product.
+    r"|(?:\||Vert)[\s{]*\\cdot[\s}]*\\(?:\||rVert)\s*(?:\$ (?:is|be|denotes?|for|stands)\b|:?=)"
+    r"(?![^.]*(?:Euclid|Frobenius|Hilbert|RKHS|induced|associated|usual|standard|[_^]\W?2|\b2\W+norm|\\langle))"
     r"|\b(?:normed|Banach)\s+(?:vector\s+|linear\s+)?space\b",
     re.IGNORECASE,
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from vscheck.checker.sequences.indices import distance
 from vscheck.claims.typeset import typeset
 from vscheck.drafts.questions import LinkClaim, free_names
-from vscheck.expressions.terms import ZERO, Term, variable
+from vscheck.expressions.terms import OF_A_FUNCTION, ZERO, Term, variable
 
 
 def defined_function(link: LinkClaim) -> Term | None:
@@ -64,6 +64,14 @@ def is_loose(name: str, link: LinkClaim) -> bool:
     """Whether no declaration relates the name to another, so that at most its range is given."""
     related = (free_names(each) - set(link.integers) for each in link.declarations)
     return not any(name in names and len(names) > 1 for names in related)
+
+
+def is_placed(point: str, link: LinkClaim) -> bool:
+    """Whether a declaration says which point it is, and not only how far it is from others."""
+    parts = (part for each in link.declarations for part in each.walk())
+    return any(
+        (part.op in OF_A_FUNCTION or part.op in ("eq", "dot")) and point in part.names for part in parts
+    )
 
 
 def is_rearranged(name: Term, link: LinkClaim) -> bool:

@@ -35,6 +35,11 @@ _PLAIN = re.compile(
     "an?|and|are|assume|be|by|contraction|is|it|let|lipschitz|map|monoton(e|icity)|nonexpansive|of|operator"
     "|since|suppose|that|the|then|throughout|we|where|with|zero"
 )
+_OF_AN_OPERATOR = re.compile(
+    r"\b(firmly|averaged|(bi)?linear(?! (rate|conv))|affine|symmetric|resolvent|projection"
+    r"|isometr\w+|top-)",
+    re.I,
+)
 _CLAUSE_END = re.compile(r"[.;]\s")
 _INLINE = re.compile(r"\$([^$]+)\$")
 _LIST = re.compile(r"\$\w(, ?|\$,? and \$|\$, \$)\w\$|\b[Bb]oth\b")
@@ -90,6 +95,8 @@ def _of_operators(claim: LinkClaim, words: str) -> Iterator[str]:
         said = re.findall(r"(?<![\\a-z])[a-z]+", _INLINE.sub(" ", clause).lower())
         if named & claim.operators or "operator" in said:
             yield from (f'the word "{each}" was not read' for each in said if not _PLAIN.fullmatch(each))
+    if found := _OF_AN_OPERATOR.search(words):
+        yield f'the word "{found[0]}" was not read'
     for case in claim.cases or ():
         for point in sorted(set(case.goal.names).intersection(case.declared.vectors)):
             if not written_out([point]) and _is_free(point, case) and ("⋆" in point or "zero" in words):

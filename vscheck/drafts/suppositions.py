@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from vscheck.drafts.definitions import is_loose
+from vscheck.drafts.definitions import is_placed
 from vscheck.drafts.lines import Line, readings_of
 from vscheck.drafts.needs import Premiss
 from vscheck.drafts.prose import ProseInForce, Said
@@ -54,7 +54,8 @@ class Suppositions:
 
         if declared.given and len(functions := self._functions()) == 1:  # By custom, x⋆ is a minimiser.
             stars = (x for x in self.claim.goal.names if "⋆" in x and x in self.claim.declared.vectors)
-            optima = (Term("minimum", (variable(x),), *functions) for x in stars if is_loose(x, self.claim))
+            free = (x for x in stars if not is_placed(x, self.claim))
+            optima = (Term("minimum", (variable(x),), *functions) for x in free)
             self.facts += map(self.claim.about, islice(optima, 1))
         self.minimisers = {x for each in self.facts if each.goal.op == "minimum" for x in each.goal.names}
 
@@ -71,7 +72,13 @@ class Suppositions:
         return any(name.rstrip("_^").partition("_")[0] in self.claim.tables for name in free_names(said.goal))
 
     def _functions(self) -> set[str]:
-        return {f for f in of_vectors(self.claim.goal, self.claim.declared) if not f.endswith(OPERATOR)}
+        """Those of the link; or else those of its declarations, as in an update rule."""
+        whole = join("and", [self.claim.goal, *self.claim.bearing()])
+        own, others = (
+            {f for f in of_vectors(each, self.claim.declared) if not f.endswith(OPERATOR)}
+            for each in (self.claim.goal, whole)
+        )
+        return own or others
 
     def _is_news(self, said: Said) -> bool:
         """A declaration is more exact than words, as `minimum(f, z, C)` is than "a minimiser"."""
@@ -79,7 +86,8 @@ class Suppositions:
         is_set = Term("convex_set", (), subject) in (*self.claim.given, *self.claim.assumed)
         if is_set or subject in self.claim.operators:  # The classes are those of functions.
             return False
-        return is_loose(subject, self.claim) or not said.latex.startswith("minimum")
+        declared = (x for each in self.claim.declarations for x in each.walk() if x.op == "minimum")
+        return not said.latex.startswith("minimum") or all(subject not in each.names for each in declared)
 
     def premisses(self, displayed: Sequence[Premiss]) -> Iterator[Premiss]:
         """Those that bear on the link, the latest first."""
@@ -112,9 +120,10 @@ class Suppositions:
         sums = (part for part in whole.walk() if part.op == "sum" and len(part.args[2].names) == 1)
         for total in (each for each in sums if each.args[2].names[0] in whole.names):
             is_own = total in goal.walk()
-            for term in (
-                x for x in terms if x.value in total.functions and not (is_own and x in total.walk())
-            ):
+            # So is the p(i) of p(i) = w(i)/Σ w(j).
+            rules = (x for x in self.claim.given if x.op == "for_all" and total in x.walk())
+            summed = set(total.functions).union(*(rule.functions for rule in rules))
+            for term in (x for x in terms if x.value in summed and not (is_own and x in total.walk())):
                 if term.args[0].value in self.claim.integers and term.args[0].value not in total.names:
                     yield self.claim.about(apply("le", term.args[0], total.args[2]))
 

@@ -52,6 +52,9 @@ def random_names(
         name for name in fixed & {part.value for part in inside} if _looks_random(scope, name, is_known)
     }
     random = candidates(everything) - (fixed - scope.unless_denied(doubted))
+    # So is an index or the end of a sum that the prose draws.
+    wholes = scope.found.wholes.intersection(everything.names, join("add", means).names)
+    random |= scope.unless_denied(wholes.intersection(map(spelled, scope.usage.conventions.random)))
     # The 𝔼[g_t] of a hypothesis makes the iterates random, which leaves the x⋆ beside them fixed.
     stated = [part for fact in facts for part in fact.walk() if part.op in EXPECTATIONS]
     for mean in (*sorted(stated, key=lambda mean: len(candidates(mean))), *means):
