@@ -8,6 +8,7 @@ from vscheck.drafts.definitions import is_determined, is_loose, is_placed, named
 from vscheck.drafts.hearsay import hearsay, quadratic_letters
 from vscheck.drafts.lines import Line, is_afterthought
 from vscheck.drafts.needs import Premiss, is_whole_premiss
+from vscheck.drafts.notions import undeclared
 from vscheck.drafts.prose import ProseInForce, is_inductive
 from vscheck.drafts.questions import LinkClaim, free_names
 from vscheck.drafts.readings import hidden_indices, is_conditioned, means
@@ -52,7 +53,9 @@ def excuses(
     yield from _of_definitions(claim, before, premisses)
     yield from _of_points(claim, taken)
     yield from _of_minimisers(claim, taken, said)
-    yield from said.setting.undeclared([each.latex for each in link.declared.given])
+    stated = [*(each.latex for each in link.declared.given), *link.conditions, *said.in_words]
+    for notion in undeclared(said.setting.words, stated, bool(means(claim.goal))):
+        yield f'no `given` spells out "{notion}"'
     yield from hearsay(line, before, said.setting)
     assumed = (each.link.formula for each in before if each.is_assumption and not _is_interpreted(each))
     yield from _of_unread(claim, [*said.unread, *assumed])

@@ -1,10 +1,11 @@
 """What a document's prose says its notation means."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 from vscheck.reading.documents.structure import Document
-from vscheck.reading.latex.atoms import layout
+from vscheck.reading.latex.atoms import layout, letters_in
 from vscheck.reading.latex.tokens import NotRead
 from vscheck.reading.latex.usage import Conventions
 
@@ -29,11 +30,16 @@ _RANDOM = re.compile(
     r"^[^$]*\$([^$]+)\$.*\b(?:is|are|be) (?:also |itself |now |an? )*random\b"
     r"|\$([^$]+)\$ (?:(?:is|be) )?(?:the random|an? stopping time"
     r"|(?:drawn|chosen|sampled|picked) (?:unif|at random))"
+    r"|\$([^$]+)\$ (?:is (?:chosen )?(?:adaptive|data-dep|a function of the)"
+    r"|depends on the (?:data|sample|past)"
+    r"|(?:is|be) the (?:number of (?:pulls|times|visits)|\w+ of the samples?))"
     r"|\brandom (?:\w+ ){0,2}\$([^$]+)\$"
     r"|\$([^$]+)\$ (?:is|be|denotes?) (?:an? |the |their )?"
     r"(?:computed from|(?:sample|empirical) \w+|estimator)"
     r"|\b(?:(?:sample|empirical) (?:mean|average|variance|risk)|estimator) \$([^$]+)\$"
 )
+_EQUATION = re.compile(r"(?<![^\s(~])\$([^$=]+=[^$]+)\$")
+_AVERAGING = re.compile(r"(?<![A-Za-z])\\?(E|P|Pr|Var|Cov|var|cov)\b|\\?E_")
 _TOTAL = re.compile(r"\$[^$]*E\}? ?_[^$]*\$ (?:\w+ ){1,4}(?:total|full|unconditional) expectation")
 _RANDOM_START = re.compile(
     r"\brandom(ly)? (chosen )?(init|start)"
@@ -47,6 +53,8 @@ _ANY_NORM = re.compile(
     # A sentence that says what the plain norm is, and names none that comes from an inner product.
     r"|(?:\||Vert)[\s{]*\\cdot[\s}]*\\(?:\||rVert)\s*(?:\$ (?:is|be|denotes?|for|stands)\b|:?=)"
     r"(?![^.]*(?:Euclid|Frobenius|Hilbert|RKHS|induced|associated|usual|standard|[_^]\W?2|\b2\W+norm|\\langle))"
+    r"|\b(?:equip|endow|measure)[^.]*(?:\b(?:sup|max)\w*.norm|total variation|ell_\W?(?:[1p]|infty))"
+    r"|\$\\\|\s*\w\s*\\\|\s*:?=\s*\\(?:max|sup|sum)"
     r"|\b(?:normed|Banach)\s+(?:vector\s+|linear\s+)?space\b",
     re.IGNORECASE,
 )
@@ -73,9 +81,19 @@ def conventions_of(prose: str) -> Conventions:
     for sentence in _SENTENCE_END.split(prose):
         for formula in ("".join(each) for each in _RANDOM.findall(sentence)):
             with suppress(NotRead):
-                heads.update(atom.head for atom in layout(formula)[:1] if atom.kind == "name")
+                row = layout(formula)  # That cY is random says nothing of c.
+                if all(atom.kind != "name" for atom in row[1:2]):
+                    heads.update(atom.head for atom in row[:1] if atom.kind == "name")
+    sources = {each for formula in _EQUATION.findall(prose) for each in _sources(formula)}
     said = (bool(pattern.search(prose)) for pattern in (_TOTAL, _RANDOM_START))
-    return Conventions(base, may_be_binary, tuple(sorted(heads)), *said)
+    return Conventions(base, may_be_binary, tuple(sorted(heads)), tuple(sorted(sources)), *said)
+
+
+def _sources(formula: str) -> Iterator[tuple[str, str]]:
+    with suppress(NotRead):
+        name, *rest = layout(formula)
+        if name.kind == "name" and rest[0].is_sign("=", ":=", "≔") and not _AVERAGING.search(formula):
+            yield from ((name.head, letter) for letter in letters_in(tuple(rest)))
 
 
 def _logarithm(prose: str) -> tuple[int | None, bool]:

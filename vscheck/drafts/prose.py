@@ -87,7 +87,8 @@ _DESCRIBED = re.compile(
 )
 _HYPOTHESIS = re.compile(r"\b(?:if|when(?:ever)?|provided|for|with|where)(?: \w+)? (\$[^$]+\$)")
 _INDEPENDENCE = re.compile(
-    r"\b(independent(ly)?|i\.?i\.?d|uncorrelated|martingale|measurable|predictable|replacement)\b", re.I
+    r"\b(independent(ly)?|i\.?i\.?d|uncorrelated|martingale|measurable|predictable|replacement|a?fresh)\b",
+    re.I,
 )
 _LAW = re.compile(
     r"\b((?<!sub-)gaussian|normal\b|rademacher|bernoulli|uniformly (at|from|on|distr))|\\sim\b", re.IGNORECASE
@@ -98,17 +99,6 @@ _LEAST = re.compile(  # A minimiser on a set, which as a formula is read only in
 _OPTIMUM = re.compile(
     rf"{_IS}(?:\w+ )?(?:minimi[sz]er|optimum|optimal)|\b(?:minimi[sz]er|optimum|optimal \w+) {_NAME}"
 )
-# Words that stand for hypotheses, with what the `given`s have if they state those.
-_SIGNED = r"\\geq? *0|> *0|\b0 *(<|\\leq?\b)|\\in *[\[(] *0"
-_NOTIONS = {
-    r"\bprobability (vector|distrib|mass)|\bsimplex|\\in *\\Delta|\bdistributions? (over|on) (the|\$\[)": (
-        r"\\sum.*= *1|1 *= *\\sum|(\\frac|/).*(\\sum|[WZ]\b|[WZ]_)",
-        rf"{_SIGNED}|\\exp|e\^",
-    ),
-    r"\bunbiased": (r"E.*=|=.*E",),
-    r"\b(diameter|radius)\b": (r"(\||Vert|\\norm|\\abs).*(\\le|<)",),
-    r"\boracle\b(?! inequality)": (r"\\nabla", r"\\nabla.*(\\le|\\ge)|E.*\\nabla"),
-}
 _DISMISSING = re.compile(
     r"\b(base case|trivial|(is|are) (clear|obvious|immediate)|nothing to|we are done"
     r"|equality (holds|if|when))",
@@ -238,13 +228,6 @@ class ProseInForce:
     def optima(self) -> list[str]:
         """The names that it calls minimisers."""
         return ["".join(each).strip() for each in _OPTIMUM.findall(self.words)]
-
-    def undeclared(self, given: Sequence[str]) -> Iterator[str]:
-        """A reason for each notion, such as a probability vector, that these `given`s do not spell out."""
-        for word, answers in _NOTIONS.items():
-            found = re.search(word, self.words)
-            if found and not all(any(re.search(answer, each) for each in given) for answer in answers):
-                yield f'the words "{found[0]}" were not read'
 
     @property
     def independence(self) -> str:

@@ -35,6 +35,7 @@ class Suppositions:
             said += filter(self._is_news, self.setting.sayings(sorted(self._functions())))
         self.facts: list[LinkClaim] = []
         self.unread: list[str] = []
+        self.in_words: list[str] = []  # What was said in words and read, such as convex(f).
         repeated = {_spaceless(each.latex) for each in declared.given}
         for each in (x for x in dict.fromkeys(said) if x.is_denied or _spaceless(x.latex) not in repeated):
             if (key := (each.latex.strip(" ,.;"), declared)) not in known:
@@ -45,6 +46,8 @@ class Suppositions:
                 continue
             if found is None or not free_names(found.goal).isdisjoint(found.opaque) or self._has_a_row(found):
                 self.unread.append(each.latex)
+            elif each.subject:
+                self.in_words.append(each.latex)
             views = (found, *(found.cases or ())) if found else ()
             split = [_parts(view.goal, each.is_denied) for view in views]
             for parts in zip(*(split if len(set(map(len, split))) == 1 else split[:1]), strict=True):

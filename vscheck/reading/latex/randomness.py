@@ -12,6 +12,7 @@ from vscheck.reading.latex.conditions import Conditions
 from vscheck.reading.latex.past import ITERATES, stepped
 from vscheck.reading.latex.ranges import comparisons, unaveraged
 from vscheck.reading.latex.scope import Provenance, spelled
+from vscheck.reading.names import name_key
 
 _FIXED_BESIDE_RANDOM = {*"abcmt", "alpha", "beta", "gamma", "eta", "lambda", "mu"}  # As in Var[aX + b].
 _STEP_SIZES = {"eta", "gamma", "alpha"}  # One that is compared with a random gradient may adapt to it.
@@ -182,7 +183,9 @@ def _looks_random(scope: Conditions, name: str, is_known: Callable[[str], bool])
         return is_sampled or not (scope.setting.declared["random"] or hidden <= scope.conditioned)
     if name.endswith("(") or spelled(atom.text) in scope.conditioned:
         return False
-    if atom.head in scope.usage.conventions.random:
+    sources = (letter for head, letter in scope.usage.conventions.sources if head == atom.head)
+    is_made = any(name_key(letter) in scope.setting.declared["random"] for letter in sources)
+    if is_made or atom.head in scope.usage.conventions.random:
         return True
     is_answered = bool(scope.setting.declared["random"]) and is_known(name)
     # An iterate is fixed given the past, but not under a plain expectation.

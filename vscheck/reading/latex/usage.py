@@ -37,6 +37,7 @@ class Conventions(NamedTuple):
     log_base: int | None = None  # That of a plain log, where it is not e.
     may_be_binary: bool = False
     random: tuple[str, ...] = ()
+    sources: tuple[tuple[str, str], ...] = ()  # Each name that it sets, with each letter of the value.
     has_total_means: bool = False  # Whether 𝔼 with a subscript is not conditional on the past.
     has_random_start: bool = False
     has_any_norm: bool = False  # Whether a plain norm need not be Euclidean.
