@@ -152,6 +152,11 @@ def test_a_share_is_one_of_those_in_its_total(checked):
     assert standing(checked, declared, "", r"p_i \le 1") != "refuted"
 
 
+@pytest.mark.parametrize("words", ["The $X_{i=1}$ are fixed.", r"See $\label{a=b}$ above."])
+def test_prose_whose_equals_sign_sets_no_name_stops_nothing(checked, words):
+    assert standing(checked, "given = ['a > 0']", words, r"a \le 2a") == "proved"
+
+
 def test_a_start_that_is_only_inside_expectations_may_be_fixed(checked):
     assert standing(checked, SGD, "", r"\E \langle g_0, x_0 \rangle = 0") == "conditional"
 

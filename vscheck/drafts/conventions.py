@@ -91,9 +91,10 @@ def conventions_of(prose: str) -> Conventions:
 
 def _sources(formula: str) -> Iterator[tuple[str, str]]:
     with suppress(NotRead):
-        name, *rest = layout(formula)
-        if name.kind == "name" and rest[0].is_sign("=", ":=", "≔") and not _AVERAGING.search(formula):
-            yield from ((name.head, letter) for letter in letters_in(tuple(rest)))
+        row = layout(formula)  # The = of X_{i=1} is inside its one atom.
+        is_setting = len(row) > 1 and row[0].kind == "name" and row[1].is_sign("=", ":=", "≔")
+        if is_setting and not _AVERAGING.search(formula):
+            yield from ((row[0].head, letter) for letter in letters_in(row[1:]))
 
 
 def _logarithm(prose: str) -> tuple[int | None, bool]:
