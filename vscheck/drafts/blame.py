@@ -115,9 +115,10 @@ def _of_randomness(claim: LinkClaim, taken: Sequence[Term], setting: ProseInForc
     if is_conditioned(claim, [*claim.given, *taken]) and not has_reading:
         yield "its expectations may be conditional on the past"
     is_declared = any(_is_joint(each, claim) for each in declared)
-    is_joint = any(_is_joint(each, claim, _made_of_several(claim)) for each in own if each not in declared)
-    if setting.independence and not is_declared and is_joint:
-        yield f'the word "{setting.independence}" was not read'
+    if setting.independence and not is_declared:
+        several = _made_of_several(claim)
+        if any(_is_joint(each, claim, several) for each in own if each not in declared):
+            yield f'the word "{setting.independence}" was not read'
     stated = free_names(join("and", list(claim.given)))
     for mean in (each for each in own if setting.has_law and each not in declared):
         if stated.isdisjoint(free_names(mean).intersection(claim.declared.random)) or not _is_moment(

@@ -10,7 +10,7 @@ from itertools import product
 
 from vscheck.claims.typeset import typeset
 from vscheck.drafts.lines import Line
-from vscheck.drafts.prose import ProseInForce
+from vscheck.drafts.prose import INLINE, ProseInForce
 from vscheck.drafts.questions import LinkClaim, body_of, free_names
 from vscheck.expressions.terms import join, variable
 from vscheck.reading.latex.atoms import layout, letters_in
@@ -41,7 +41,6 @@ _OF_AN_OPERATOR = re.compile(
     re.I,
 )
 _CLAUSE_END = re.compile(r"[.;]\s")
-_INLINE = re.compile(r"\$([^$]+)\$")
 _LIST = re.compile(r"\$\w(, ?|\$,? and \$|\$, \$)\w\$|\b[Bb]oth\b")
 _OPTIMAL = re.compile(
     r"minimi[sz]|arg\W*min|\b(best|smallest|least|lowest)\b|\boptim(um|al)|leader|\bsol(ution|ves)", re.I
@@ -58,7 +57,7 @@ def hearsay(line: Line, before: Sequence[Line], setting: ProseInForce) -> Iterat
     for clause, (word, answer) in product(_CLAUSE_END.split(words), _WORDS.items()):
         if found := re.search(word, clause, re.I):
             answers = [each for each in given if re.search(answer, each, re.I)]
-            named = letters.intersection(x for each in _INLINE.findall(clause) for x in _letters_of(each))
+            named = letters.intersection(x for each in INLINE.findall(clause) for x in _letters_of(each))
             # Where it names several functions, the word may be about any of them.
             if not answers or (named and not _is_answered(named, answers, clause)):
                 yield f'the word "{found[0]}" was not read'
@@ -91,8 +90,8 @@ def _of_operators(claim: LinkClaim, words: str) -> Iterator[str]:
     if not claim.operators:
         return
     for clause in _CLAUSE_END.split(words):
-        named = {x for each in _INLINE.findall(clause) if "(" not in each for x in _letters_of(each)}
-        said = re.findall(r"(?<![\\a-z])[a-z]+", _INLINE.sub(" ", clause).lower())
+        named = {x for each in INLINE.findall(clause) if "(" not in each for x in _letters_of(each)}
+        said = re.findall(r"(?<![\\a-z])[a-z]+", INLINE.sub(" ", clause).lower())
         if named & claim.operators or "operator" in said:
             yield from (f'the word "{each}" was not read' for each in said if not _PLAIN.fullmatch(each))
     if found := _OF_AN_OPERATOR.search(words):

@@ -13,7 +13,7 @@ from vscheck.drafts.questions import LinkClaim
 from vscheck.expressions.terms import apply
 from vscheck.prover import UNITS, Decision
 from vscheck.prover.attempts import Reduction, WorkBudget, is_valid
-from vscheck.prover.layers import rule_out
+from vscheck.prover.layers import rule_out, with_fact
 from vscheck.prover.storage import certificate_from_json, certificate_to_json
 
 
@@ -71,10 +71,7 @@ def _inside(problem: Problem, piece: Piece, effort: float) -> Certificate:
     """The piece's proof in the larger problem. What it took for its terms to have values is shown first."""
     known, goal, (*facts, _) = Reduction(problem), problem.facts[-1], _denial(piece.statement).facts
     for fact in (each for each in facts if each not in problem.facts):
-        denied = Reduction(premises(known.problem, "cases", (fact,))[0].problem)
-        denied = denied.keeping(tuple(each for each in denied.problem.facts if each != goal))
-        if proof := rule_out(denied.problem, WorkBudget(UNITS * effort / 10)):
-            known = known.then("cases", fact, by=(denied.closed(proof),))
+        known = with_fact(known, fact, lambda each: each != goal, WorkBudget(UNITS * effort / 10))
     known = known.keeping((*facts, goal))
     if is_valid(known.problem, piece.proof):
         return known.closed(piece.proof)

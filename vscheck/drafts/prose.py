@@ -58,7 +58,7 @@ _OTHERWISE = re.compile(r"\b(Otherwise|If not|In the (other|opposite|remaining) 
 _BRANCH = re.compile(r"\b(?:if|case|when)\b[^$.]*(?:\$([^$]+)\$)?", re.IGNORECASE)
 _ARGUING = re.compile(r"proof|item|enum|desc|assum|assu?mp|asm|hyp|cond", re.IGNORECASE)
 _STATING = re.compile(r"theo|thm|lem|prop|cor|claim|fact|restatable", re.IGNORECASE)
-_INLINE = re.compile(r"\$([^$]+)\$")
+INLINE = re.compile(r"\$([^$]+)\$")
 _RELATION = re.compile(
     r"[=<>]|\\([lgn]e(q|qslant)?|in|ll|gg|perp|parallel|propto)(?![a-zA-Z])"
     r"|\\(to|rightarrow)\b(?!\s*(\\(R|mathbb\W*R|infty)|0)\W*$)"  # A function's range, unless it is all of ℝ.
@@ -197,7 +197,7 @@ class ProseInForce:
 
     def formulas(self) -> list[Said]:
         """The latest first."""
-        stated = [Said(each) for each in reversed(self.inline)]
+        stated = [Said(each) for each in reversed(INLINE.findall(self.words))]
         every = [*(Said(each, is_denied=True) for each in self.denied), *stated]
         related = (each for each in dict.fromkeys(every) if _RELATION.search(each.latex))
         return [each._replace(latex=_LEAST.sub(r"minimum(\4, \1, \3)", each.latex)) for each in related]
@@ -232,10 +232,6 @@ class ProseInForce:
     @property
     def independence(self) -> str:
         return found[0] if (found := _INDEPENDENCE.search(self.words)) else ""
-
-    @property
-    def inline(self) -> list[str]:
-        return _INLINE.findall(self.words)
 
     @property
     def has_law(self) -> bool:

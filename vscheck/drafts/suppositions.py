@@ -31,8 +31,9 @@ class Suppositions:
         self.setting = ProseInForce(line.display, whole=bool(declared.given))
         said = self.setting.formulas()[: MOST_IN_FORCE if declared.given else MOST_NEAR]
         said += map(Said, line.link.notes)
+        functions = sorted(self._functions()) if declared.given else []
         if declared.given:
-            said += filter(self._is_news, self.setting.sayings(sorted(self._functions())))
+            said += filter(self._is_news, self.setting.sayings(functions))
         self.facts: list[LinkClaim] = []
         self.unread: list[str] = []
         self.in_words: list[str] = []  # What was said in words and read, such as convex(f).
@@ -55,7 +56,7 @@ class Suppositions:
                 if fact.goal != self.claim.goal and free_names(fact.goal).isdisjoint(fact.opaque):
                     self.facts.append(replace(fact, cases=tuple(cases) or None))
 
-        if declared.given and len(functions := self._functions()) == 1:  # By custom, x⋆ is a minimiser.
+        if len(functions) == 1:  # By custom, x⋆ is a minimiser.
             stars = (x for x in self.claim.goal.names if "⋆" in x and x in self.claim.declared.vectors)
             free = (x for x in stars if not is_placed(x, self.claim))
             optima = (Term("minimum", (variable(x),), *functions) for x in free)

@@ -16,10 +16,11 @@ from flint import arb
 from vscheck.checker.arithmetic.points import PRECISIONS
 from vscheck.checker.certificate import Certificate, InvalidCertificate, rejecting_malformed
 from vscheck.checker.problem import Problem
+from vscheck.checker.rules import premises
 from vscheck.checker.witnesses import check_solution
 from vscheck.expressions.evaluate import NoValue, TooCoarse, precision
 from vscheck.expressions.sorts import Sort
-from vscheck.expressions.terms import RELATIONS
+from vscheck.expressions.terms import RELATIONS, Term
 from vscheck.prover.attempts import Reduction, Resolution, WorkBudget, is_valid
 from vscheck.prover.reasons import is_numeral, sides
 from vscheck.prover.search.crossing import crossing
@@ -104,6 +105,14 @@ def rule_out(problem: Problem, budget: WorkBudget, start: int = 0) -> Certificat
     named = Reduction(problem).then("name")
     found = prove(named.problem, budget) if named.problem.facts else None
     return found and named.closed(found)
+
+
+def with_fact(known: Reduction, fact: Term, is_used: Callable[[Term], bool], budget: WorkBudget) -> Reduction:
+    """With one more fact, if it can be proved from those that `is_used` admits."""
+    denied = Reduction(premises(known.problem, "cases", (fact,))[0].problem)
+    denied = denied.keeping(tuple(filter(is_used, denied.problem.facts)))
+    proof = rule_out(denied.problem, budget)
+    return known.then("cases", fact, by=(denied.closed(proof),)) if proof else known
 
 
 def _by_numbers(problem: Problem, budget: WorkBudget) -> Certificate | None:

@@ -6,8 +6,8 @@ from vscheck.checker.certificate import Certificate
 from vscheck.checker.problem import Problem
 from vscheck.checker.rules import premises
 from vscheck.expressions.logic import negation
-from vscheck.expressions.terms import EXPECTATIONS
 from vscheck.prover.attempts import Reduction, WorkBudget
+from vscheck.prover.expectations.moments import has_expectation
 from vscheck.prover.layers import Rest, rule_out
 from vscheck.prover.sequences.comparison import totals_in
 from vscheck.prover.vectors.direct import first_of
@@ -26,7 +26,7 @@ def by_sure_sums(problem: Problem, budget: WorkBudget, rest: Rest) -> Certificat
 def _attempts(problem: Problem, budget: WorkBudget) -> Iterator[Certificate | None]:
     claim = negation(problem.facts[-1])
     surely = Reduction(premises(problem, "expectation", (claim,))[0].problem)
-    facts = (fact for fact in surely.problem.facts if all(p.op not in EXPECTATIONS for p in fact.walk()))
+    facts = (fact for fact in surely.problem.facts if not has_expectation(fact))
     kept = surely.keeping(tuple(facts))
     if kept.problem.facts[-1:] == surely.problem.facts[-1:] and (found := rule_out(kept.problem, budget)):
         yield Certificate("expectation", (claim,), (kept.closed(found), Certificate("clash")))

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from vscheck.checker.certificate import Certificate
 from vscheck.checker.hints import is_scalar_operator
 from vscheck.checker.problem import Problem
-from vscheck.checker.rules import premises
 from vscheck.checker.sequences.indices import SUMS, at, linear, tidied
 from vscheck.checker.vectors.expansion import Expansion
 from vscheck.expressions.terms import BINDERS, ONE, ZERO, Term, apply, call
 from vscheck.prover.attempts import Reduction, WorkBudget
-from vscheck.prover.layers import Rest, rule_out
+from vscheck.prover.layers import Rest, rule_out, with_fact
 from vscheck.prover.sequences import closing
 from vscheck.prover.sequences.shapes import is_real, is_term
 from vscheck.prover.sequences.witnesses import by_families
@@ -45,10 +44,7 @@ def _attempts(known: Reduction, budget: WorkBudget) -> Iterator[Certificate | No
     if not 0 < len(terms) <= _MOST_TERMS:
         return
     for start in [each for term in terms for each in _starts(term, k, known.problem)]:
-        denied = Reduction(premises(known.problem, "cases", (start,))[0].problem)
-        denied = denied.keeping(tuple(x for x in denied.problem.facts if not any(_binders(x))))
-        if proof := rule_out(denied.problem, budget.share(0.2)):
-            known = known.then("cases", start, by=(denied.closed(proof),))
+        known = with_fact(known, start, _has_no_binder, budget.share(0.2))
     for number, term in enumerate(terms, 1):
         known = known.then("abbreviate", call(f"a{'′' * number}", k), term)
     problem = known.problem
@@ -62,8 +58,8 @@ def _attempts(known: Reduction, budget: WorkBudget) -> Iterator[Certificate | No
             yield (found := rule_out(known.problem, budget)) and known.closed(found)
 
 
-def _binders(term: Term) -> Iterator[Term]:
-    return (part for part in term.walk() if part.op in BINDERS)
+def _has_no_binder(term: Term) -> bool:
+    return all(part.op not in BINDERS for part in term.walk())
 
 
 def _starts(term: Term, k: Term, problem: Problem) -> Iterator[Term]:
